@@ -1,0 +1,52 @@
+// Package sim stands in for the parts of a cluster that need real machines:
+// nodes, their kubelets and a volume provisioner. No container ever runs.
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/textlogger"
+	kwoklog "sigs.k8s.io/kwok/pkg/log"
+)
+
+// Simulator is a running simulation.
+type Simulator struct {
+	client    kubernetes.Interface
+	informers informers.SharedInformerFactory
+	cancel    context.CancelFunc
+	workers   sync.WaitGroup
+}
+
+// Start registers the nodes and the storage class, and simulates them until Stop.
+// The context bounds only start-up.
+func Start(ctx context.Context, client kubernetes.Interface, log io.Writer) (*Simulator, error) {
+	// Loggers travel in the context so that the program's global ones are left alone.
+	life := klog.NewContext(context.Background(), textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(log))))
+	life = kwoklog.NewContext(life, kwoklog.NewLogger(log, kwoklog.LevelWarn))
+	life, cancel := context.WithCancel(life)
+	detach := context.AfterFunc(ctx, cancel)
+
+	s := &Simulator{client: client, informers: informers.NewSharedInformerFactory(client, 0), cancel: cancel}
+	err := errors.Join(s.simulateNodes(life), s.simulatePods(life), s.simulateVolumes(life))
+	if !detach() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		s.Stop()
+		return nil, fmt.Errorf("start the simulation: %w", err)
+	}
+	return s, nil
+}
+
+// Stop ends the simulation, leaving every object as it is.
+func (s *Simulator) Stop() {
+	s.cancel()
+	s.workers.Wait()
+}
