@@ -1,0 +1,52 @@
+# Generators and linters are pinned in tools/ and built into .cache/tools on first use.
+TOOLS := .cache/tools
+
+.DEFAULT_GOAL := help
+.PHONY: help dev build test bench generate manifests install run lint
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+dev: build ## Run all of Berth on this machine. Pass flags as ARGS="--listen ...".
+	@exec bin/berth-dev $(ARGS)
+
+build: ## Write bin/berthd, bin/berth and bin/berth-dev.
+	@tools/with-progress "Building Berth (the first build takes a few minutes)" go build -o bin/ ./cmd/...
+
+test: ## Run every test, on real Postgres and a real control plane.
+	go test ./...
+
+bench: ## Compare gRPC writes with the same rows written straight to Postgres.
+	go test ./test/bench -run '^$$' -bench . -benchtime 20000x -count 3
+
+generate: $(TOOLS)/buf ## Rewrite gen/ from proto/, and the CRD types' DeepCopy methods.
+	$(TOOLS)/protoimports .cache/proto
+	$(TOOLS)/buf format --write proto
+	$(TOOLS)/buf generate
+	$(TOOLS)/controller-gen object paths=./reconciler/api/...
+
+manifests: $(TOOLS)/buf ## Rewrite the CRD and the RBAC rules in deploy/ from the markers in reconciler/.
+	$(TOOLS)/controller-gen crd:maxDescLen=0 paths=./reconciler/api/... output:crd:dir=deploy/crd
+	$(TOOLS)/controller-gen rbac:roleName=berth-reconciler paths=./reconciler/... output:rbac:dir=deploy/rbac
+
+install: ## Install the CRD in the cluster that KUBECONFIG names. Needs kubectl.
+	kubectl apply --server-side -f deploy/crd
+	kubectl wait --for=condition=Established -f deploy/crd
+
+run: ## Run the operator alone against the cluster that KUBECONFIG names.
+	go build -o bin/ ./cmd/berthd
+	@exec bin/berthd reconciler --kubeconfig "$${KUBECONFIG:-$$HOME/.kube/config}" $(ARGS)
+
+lint: $(TOOLS)/buf $(TOOLS)/golangci-lint ## Lint the proto and the Go code, import rules included.
+	$(TOOLS)/protoimports .cache/proto
+	$(TOOLS)/buf lint proto
+	$(TOOLS)/golangci-lint run
+	cd tools && ../$(TOOLS)/golangci-lint run
+
+$(TOOLS)/buf: tools/go.mod tools/protoimports/main.go
+	go -C tools build -o ../$(TOOLS)/ tool
+	@touch $@
+
+$(TOOLS)/golangci-lint: tools/lint/go.mod
+	go -C tools/lint build -o ../../$(TOOLS)/ tool
+	@touch $@
