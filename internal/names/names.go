@@ -1,0 +1,34 @@
+// Package names formats and parses the API's resource names.
+package names
+
+import "strings"
+
+// All stands for every environment where an id is expected.
+const All = "-"
+
+// Cluster returns the resource name of a cluster.
+func Cluster(id string) string { return "clusters/" + id }
+
+// Environment returns the resource name of an environment.
+func Environment(id string) string { return "environments/" + id }
+
+// ID returns the last segment of a resource name.
+func ID(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
+
+// App identifies an app by the ids in its resource name.
+type App struct {
+	Environment string
+	ID          string
+}
+
+// ParseApp splits an app's resource name. It checks the form, not the ids.
+func ParseApp(name string) (app App, ok bool) {
+	parts := strings.Split(name, "/")
+	if len(parts) != 4 || parts[0] != "environments" || parts[2] != "appServices" {
+		return App{}, false
+	}
+	return App{Environment: parts[1], ID: parts[3]}, true
+}
+
+// String returns the app's resource name.
+func (a App) String() string { return Environment(a.Environment) + "/appServices/" + a.ID }

@@ -1,0 +1,97 @@
+package spec
+
+import (
+	"google.golang.org/genproto/googleapis/api/annotations"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// Merge returns a copy of resource in which the fields that paths name are as
+// in patch. A path names a field or one key of a map, "*" names every field,
+// and no paths at all mean whatever patch sets. Setting one of several
+// alternatives clears the others. Fields that callers cannot write stay.
+func Merge[T proto.Message](resource, patch T, paths []string) (T, error) {
+	merged := proto.CloneOf(resource)
+	to, from := merged.ProtoReflect(), proto.Clone(patch).ProtoReflect()
+	targets, err := targetsOf(from, paths)
+	if err != nil {
+		return merged, err
+	}
+	for _, target := range targets {
+		if isWritable(target.fields[0]) {
+			target.copy(to, from)
+		}
+	}
+	return merged, nil
+}
+
+// Replace returns a copy of resource whose writable fields are all as in body.
+func Replace[T proto.Message](resource, body T) T {
+	replaced, _ := Merge(resource, body, []string{"*"}) // "*" is always a valid mask.
+	return replaced
+}
+
+// CheckImmutable refuses a change to a field that the API marks as immutable.
+func CheckImmutable(before, after proto.Message) error {
+	var v Violations
+	old, next := before.ProtoReflect(), after.ProtoReflect()
+	fields := old.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		if hasBehavior(field, annotations.FieldBehavior_IMMUTABLE) && !old.Get(field).Equal(next.Get(field)) {
+			v.addf(path(field.JSONName()), "never changes; it is %q", old.Get(field))
+		}
+	}
+	return v.err()
+}
+
+func (t target) copy(to, from protoreflect.Message) {
+	last := len(t.fields) - 1
+	for _, field := range t.fields[:last] {
+		from = from.Get(field).Message()
+	}
+	field := t.fields[last]
+	value, set := from.Get(field), from.Has(field)
+	if t.key != nil {
+		value = value.Map().Get(t.mapKey())
+		set = value.IsValid()
+	}
+	if set {
+		t.set(to, value)
+	} else {
+		t.clear(to)
+	}
+}
+
+func (t target) set(message protoreflect.Message, value protoreflect.Value) {
+	for i, field := range t.fields {
+		for _, other := range alternatives(field) {
+			message.Clear(other)
+		}
+		switch {
+		case i < len(t.fields)-1:
+			message = message.Mutable(field).Message()
+		case t.key != nil:
+			message.Mutable(field).Map().Set(t.mapKey(), value)
+		default:
+			message.Set(field, value)
+		}
+	}
+}
+
+func (t target) clear(message protoreflect.Message) {
+	for i, field := range t.fields {
+		switch {
+		case !message.Has(field):
+			return
+		case i < len(t.fields)-1:
+			message = message.Mutable(field).Message()
+		case t.key != nil:
+			message.Mutable(field).Map().Clear(t.mapKey())
+		default:
+			message.Clear(field)
+		}
+	}
+}
+
+func (t target) mapKey() protoreflect.MapKey { return protoreflect.ValueOfString(*t.key).MapKey() }

@@ -1,0 +1,142 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	"buf.build/go/protovalidate"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+// Validate checks a request or a resource, and returns [Violations] with every
+// fault. The rules about single fields are in the proto. The Go rules here are
+// those that need a parser or must point at one entry among several.
+//
+// Paths start at the resource even inside a request, as a REST body does.
+func Validate(message proto.Message) error {
+	var v Violations
+	if err := protovalidate.Validate(message); err != nil {
+		broken, ok := errors.AsType[*protovalidate.ValidationError](err)
+		if !ok {
+			return fmt.Errorf("evaluate the API's rules: %w", err)
+		}
+		for _, violation := range broken.Violations {
+			v.addRule(message.ProtoReflect().Descriptor(), violation)
+		}
+	}
+	v.walk(message.ProtoReflect(), "", false)
+	return v.err()
+}
+
+// addRule restates a protovalidate violation in JSON spelling.
+func (v *Violations) addRule(message protoreflect.MessageDescriptor, violation *protovalidate.Violation) {
+	var at path
+	for _, element := range violation.Proto.GetField().GetElements() {
+		field := FieldNamed(message, element.GetFieldName())
+		at, message = at.enter(field), field.Message()
+		switch subscript := element.GetSubscript().(type) {
+		case *validate.FieldPathElement_Index:
+			at = at.index(int(subscript.Index))
+		case *validate.FieldPathElement_StringKey:
+			at = at.key(subscript.StringKey)
+		}
+	}
+	if at == "" {
+		at = path(violation.FieldDescriptor.JSONName())
+	}
+	description := strings.TrimPrefix(violation.Proto.GetMessage(), "value ")
+	if violation.Proto.GetRuleId() == "message.oneof" {
+		description = respell(message, description)
+	}
+	if violation.Proto.GetForKey() {
+		description = "key " + description
+	}
+	v.addf(at, "%s", description)
+}
+
+// respell turns the field names of message in text into their JSON spelling.
+func respell(message protoreflect.MessageDescriptor, text string) string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		name := strings.TrimSuffix(word, ",")
+		if field := FieldNamed(message, name); field != nil {
+			words[i] = field.JSONName() + word[len(name):]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// enter extends the path by a field, unless that is a request's resource.
+func (p path) enter(field protoreflect.FieldDescriptor) path {
+	if p == "" && isObject(field) && strings.HasSuffix(string(field.ContainingMessage().Name()), "Request") {
+		return ""
+	}
+	return p.field(field.JSONName())
+}
+
+// walk applies the Go rules to message and everything in it. In a partial
+// message it looks only for what could not survive a merge unnoticed.
+func (v *Violations) walk(message protoreflect.Message, at path, partial bool) {
+	if len(message.GetUnknown()) > 0 {
+		v.addf(at.field("*"), "has fields that this server does not know; upgrade the server or leave them out")
+	}
+	if !partial {
+		v.check(message.Interface(), at)
+	}
+	for field, value := range message.Range {
+		at := at.enter(field)
+		switch {
+		case field.IsList():
+			for i := range value.List().Len() {
+				v.walkValue(field, value.List().Get(i), at.index(i), partial)
+			}
+		case field.IsMap():
+			for key, entry := range value.Map().Range {
+				v.walkValue(field.MapValue(), entry, at.key(key.String()), partial)
+			}
+		default:
+			v.walkValue(field, value, at, partial || at == "" && isPartial(field))
+		}
+	}
+}
+
+func (v *Violations) walkValue(field protoreflect.FieldDescriptor, value protoreflect.Value, at path, partial bool) {
+	switch {
+	case hasFields(field):
+		v.walk(value.Message(), at, partial)
+	case field.Kind() == protoreflect.StringKind && strings.ContainsRune(value.String(), 0):
+		v.addf(at, "must not contain a NUL character")
+	}
+}
+
+func (v *Violations) check(message proto.Message, at path) {
+	switch m := message.(type) {
+	case *pb.AppService:
+		v.checkMetadata(m, at)
+	case *pb.AppServiceSpec:
+		v.checkContainer(m, at)
+		v.checkServicePorts(m.GetPorts(), at.field("ports"))
+	case *pb.Resources:
+		v.checkResources(m, at)
+	case *pb.ResourceFieldSelector:
+		v.checkDivisor(m, at)
+	case *pb.Rollout:
+		v.checkRollout(m, at)
+	}
+}
+
+// firstUse remembers where each value first stood, to point out repeats.
+type firstUse[T comparable] map[T]path
+
+// claim records value at a path, or returns the path that has it already.
+func (f firstUse[T]) claim(value T, at path) (earlier path, repeated bool) {
+	if earlier, repeated = f[value]; !repeated {
+		f[value] = at
+	}
+	return earlier, repeated
+}

@@ -1,0 +1,74 @@
+// Package spec holds the pure rules about an intent: how it is parsed,
+// validated, patched, compared and held to policy. Nothing here does I/O.
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Violation is a fault in one field.
+type Violation struct {
+	// Field is the field's path in JSON spelling, such as spec.ports[1].name.
+	Field string
+	// Description says what is wrong and how to mend it.
+	Description string
+}
+
+// Violations is the error for bad input. It lists every fault that was found.
+type Violations []Violation
+
+// Invalid returns the error for a single faulty field.
+func Invalid(field, format string, args ...any) error {
+	return Violations{{Field: field, Description: fmt.Sprintf(format, args...)}}
+}
+
+func (v Violations) Error() string {
+	const shown = 5
+	var parts []string
+	for _, violation := range v[:min(len(v), shown)] {
+		parts = append(parts, violation.Field+": "+violation.Description)
+	}
+	if len(v) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", len(v)-shown))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (v *Violations) addf(field path, format string, args ...any) {
+	*v = append(*v, Violation{Field: string(field), Description: fmt.Sprintf(format, args...)})
+}
+
+// err returns nil if there are no violations. It sorts them, since many come
+// from maps and the same request should get the same answer.
+func (v Violations) err() error {
+	if len(v) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(v, func(a, b Violation) int { return strings.Compare(a.Field, b.Field) })
+	return v
+}
+
+// path locates a field for a Violation.
+type path string
+
+func (p path) field(name string) path {
+	if p == "" {
+		return path(Clip(name))
+	}
+	return p + "." + path(Clip(name))
+}
+
+func (p path) index(i int) path { return path(fmt.Sprintf("%s[%d]", p, i)) }
+
+func (p path) key(key string) path { return path(fmt.Sprintf("%s[%q]", p, Clip(key))) }
+
+// Clip bounds a piece of the caller's text that an error repeats.
+func Clip(text string) string {
+	const most = 100
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
