@@ -1,0 +1,44 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+)
+
+// reviseApps changes what is known about many apps, as opposed to what is asked
+// of them. which selects and locks rows of app_services a and environments e.
+// Rows that revise leaves as they are cause no write. It returns how many rows
+// were selected.
+func reviseApps(ctx context.Context, tx pgx.Tx, which statement, revise func(row *appRow, now time.Time)) (int, error) {
+	var now time.Time
+	rows, _ := tx.Query(ctx, `
+		select now(), e.cluster, a.environment, a.id, a.version, a.resource, a.report, a.silent
+		from app_services a join environments e on e.id = a.environment `+which.sql, which.args)
+	selected, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (r appRow, err error) {
+		err = row.Scan(&now, &r.cluster, &r.name.Environment, &r.name.ID, &r.version, decode(&r.app), decode(&r.report), &r.silent)
+		return r, err
+	})
+	if err != nil {
+		return 0, err
+	}
+	var batch pgx.Batch
+	for _, row := range selected {
+		next := row.clone()
+		revise(&next, now)
+		if next.app != nil {
+			if next.silent == row.silent && proto.Equal(next.report, row.report) {
+				continue
+			}
+			next.deriveStatus(now)
+		}
+		change := withReceipt(row.become(next), Write{}, nil, 0)
+		batch.Queue(change.sql, change.args)
+	}
+	if batch.Len() == 0 {
+		return len(selected), nil
+	}
+	return len(selected), tx.SendBatch(ctx, &batch).Close()
+}

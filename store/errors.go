@@ -1,0 +1,20 @@
+package store
+
+import "errors"
+
+// The errors that callers can tell apart. Each is wrapped in a sentence that is
+// fit to show, except ErrUnavailable, whose cause is for the log.
+var (
+	ErrNotFound           = errors.New("does not exist")
+	ErrAlreadyExists      = errors.New("already exists")
+	ErrHasChildren        = errors.New("is not empty")
+	ErrEtagMismatch       = errors.New("the precondition does not hold")
+	ErrKeyReused          = errors.New("the idempotency key was used for a different request; use a new key")
+	ErrUnknownCluster     = errors.New("is not a registered cluster; create it first")
+	ErrBadFilter          = errors.New("is not a valid filter")
+	ErrBadPageToken       = errors.New("was not issued for this list; pass nextPageToken unchanged, with the same filter")
+	ErrBadCursor          = errors.New("is not a cursor; pass one from a list or an event unchanged")
+	ErrCursorExpired      = errors.New("the cursor is too old or predates a database restore; list again and watch from the new cursor")
+	ErrConnectionReplaced = errors.New("another reconciler has connected for this cluster")
+	ErrUnavailable        = errors.New("the database is unavailable")
+)

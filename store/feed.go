@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/store/internal/filter"
+)
+
+// change is a row of the feed, with the app as it is now, not as it was then.
+// Changes are shared between watchers and never modified.
+type change struct {
+	mark
+	scope Scope
+	// prior is what a filter saw before this change; nil for a new app.
+	prior *filter.Facts
+	// now is nil if the app is out of the reader's scope. Changes to one app
+	// that were read together share it.
+	now *present
+}
+
+// present is an app's latest state.
+type present struct {
+	app         *pb.AppService
+	environment *pb.Environment
+	gone        bool
+}
+
+const feedPageSize = 256
+
+func (s *Store) feedHead(ctx context.Context) (mark, error) {
+	return query(ctx, func(ctx context.Context) (head mark, err error) {
+		err = s.pool.QueryRow(ctx, `select position, stamp from feed order by position desc limit 1`).Scan(&head.position, &head.stamp)
+		return head, err
+	})
+}
+
+// readFeed returns the changes that follow a mark, and whether there are more.
+// It reads the marked row too, in the same snapshot, to prove that the feed
+// still is the one that the mark came from.
+func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes []*change, more bool, err error) {
+	rows, _ := s.pool.Query(ctx, `
+		with page as (select * from feed where position >= $1 order by position limit $2),
+		wanted as (
+			select min(position) as position from page
+			where position > $1 and $3 in ('', cluster) and $4 in ('', environment) and $5 in ('', id)
+			group by uid)
+		select f.position, f.stamp, f.cluster, f.environment, f.id, f.uid, f.prior_labels, f.prior_image, f.prior_state,
+			live.app, live.environment,
+			case when w.position is not null and live.app is null then (select resource from deleted_app_services where uid = f.uid) end
+		from page f
+		left join wanted w using (position)
+		left join lateral (
+			select a.resource as app, e.resource as environment
+			from app_services a join environments e on e.id = a.environment
+			where w.position is not null and a.environment = f.environment and a.id = f.id and a.uid = f.uid
+			limit 1) live on true
+		order by f.position`,
+		after.position, feedPageSize+1, scope.Cluster, scope.Environment, scope.App)
+	defer rows.Close()
+
+	// An app comes with the first of its rows only.
+	apps := map[[16]byte]*present{}
+	for rows.Next() {
+		var (
+			c            change
+			uid          [16]byte
+			labels       map[string]string
+			image, state *string
+			now          present
+			tombstone    *pb.AppService
+		)
+		if err := rows.Scan(&c.position, &c.stamp, &c.scope.Cluster, &c.scope.Environment, &c.scope.App, &uid,
+			&labels, &image, &state, decode(&now.app), decode(&now.environment), decode(&tombstone)); err != nil {
+			return nil, false, err
+		}
+		if state != nil && image != nil {
+			c.prior = &filter.Facts{Labels: labels, Image: *image, State: *state}
+		}
+		if tombstone != nil {
+			now.app, now.gone = tombstone, true
+		}
+		if now.app != nil {
+			apps[uid] = &now
+		}
+		c.now = apps[uid]
+		changes = append(changes, &c)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, false, err
+	}
+	if len(changes) == 0 || changes[0].mark != after {
+		return nil, false, ErrCursorExpired
+	}
+	return changes[1:], len(changes) > feedPageSize, nil
+}

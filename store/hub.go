@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// maxBacklog is how many changes wait for a watcher before it is left to read
+// the feed from the database by itself.
+const maxBacklog = 1024
+
+// hub fans the feed out to this server's watchers, so that the database is read
+// once however many there are. It never waits for any of them.
+type hub struct {
+	mu            sync.Mutex
+	head          mark
+	subscriptions map[Scope]map[*subscription]struct{}
+}
+
+// subscription collects the changes in one scope for one watcher.
+type subscription struct {
+	hub   *hub
+	scope Scope
+	ready signal
+
+	// Guarded by hub.mu.
+	backlog []*change
+	lost    bool
+}
+
+func newHub(head mark) *hub {
+	return &hub{head: head, subscriptions: map[Scope]map[*subscription]struct{}{}}
+}
+
+// feedHub hands the next page of the feed to the hub.
+func (s *Store) feedHub(ctx context.Context) (more bool, err error) {
+	changes, more, err := s.readFeed(ctx, s.hub.position(), Scope{})
+	if errors.Is(err, ErrCursorExpired) {
+		head, err := s.feedHead(ctx)
+		if err == nil {
+			s.config.Log.Warn("the change feed is not where it was, as after a database restore")
+			s.hub.restart(head)
+		}
+		return true, err
+	}
+	s.hub.publish(changes)
+	return more, err
+}
+
+func (h *hub) position() mark {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.head
+}
+
+func (h *hub) publish(changes []*change) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, c := range changes {
+		h.head = c.mark
+		// Every scope that a subscription can have and that holds this app.
+		for _, scope := range []Scope{
+			{},
+			{Cluster: c.scope.Cluster},
+			{Environment: c.scope.Environment},
+			{App: c.scope.App},
+			{Environment: c.scope.Environment, App: c.scope.App},
+		} {
+			for sub := range h.subscriptions[scope] {
+				sub.add(c)
+			}
+		}
+	}
+}
+
+// restart moves to another feed, and sends every watcher to check its cursor.
+func (h *hub) restart(head mark) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.head = head
+	for _, subs := range h.subscriptions {
+		for sub := range subs {
+			sub.backlog, sub.lost = nil, true
+			sub.ready.raise()
+		}
+	}
+}
+
+func (h *hub) subscribe(scope Scope) *subscription {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	sub := &subscription{hub: h, scope: scope, ready: newSignal()}
+	if h.subscriptions[scope] == nil {
+		h.subscriptions[scope] = map[*subscription]struct{}{}
+	}
+	h.subscriptions[scope][sub] = struct{}{}
+	return sub
+}
+
+func (s *subscription) close() {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	delete(s.hub.subscriptions[s.scope], s)
+	if len(s.hub.subscriptions[s.scope]) == 0 {
+		delete(s.hub.subscriptions, s.scope)
+	}
+}
+
+func (s *subscription) add(c *change) {
+	if s.lost = s.lost || len(s.backlog) == maxBacklog; s.lost {
+		s.backlog = nil
+	} else {
+		s.backlog = append(s.backlog, c)
+	}
+	s.ready.raise()
+}
+
+// take returns every change in scope since the last take, up to head. If some
+// were lost it says so, and collects afresh from here.
+func (s *subscription) take() (changes []*change, head mark, lost bool) {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	changes, lost = s.backlog, s.lost
+	s.backlog, s.lost = nil, false
+	return changes, s.hub.head, lost
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	defaultPageSize = 50
+	maxPageSize     = 1000
+	// maxPageBytes keeps a page within gRPC's default limit of 4 MiB.
+	maxPageBytes = 2 << 20
+)
+
+// PageRequest asks for one page of a list.
+type PageRequest struct {
+	Size  int32
+	Token string
+}
+
+func (r PageRequest) size() int {
+	if r.Size <= 0 {
+		return defaultPageSize
+	}
+	return min(int(r.Size), maxPageSize)
+}
+
+// Page is one page of a list.
+type Page[T any] struct {
+	Items []T
+	// NextToken is empty on the last page.
+	NextToken string
+}
+
+// collectPage reads up to limit rows, or fewer if they are large, from a query
+// that asked for one more.
+func collectPage[T any](rows pgx.Rows, limit int, scan func(pgx.Rows) (T, error)) (items []T, more bool, err error) {
+	defer rows.Close()
+	size := 0
+	for rows.Next() {
+		if len(items) == limit || size > maxPageBytes {
+			return items, true, nil
+		}
+		item, err := scan(rows)
+		if err != nil {
+			return nil, false, err
+		}
+		items = append(items, item)
+		for _, column := range rows.RawValues() {
+			size += len(column)
+		}
+	}
+	return items, false, rows.Err()
+}
+
+func (s *Store) loadPageTokenKey(ctx context.Context) (cipher.AEAD, error) {
+	var key []byte
+	if err := s.pool.QueryRow(ctx, `select key from sealing_keys where purpose = 'page token'`).Scan(&key); err != nil {
+		return nil, fmt.Errorf("load the page token key: %w", err)
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+// sealPageToken hides a place in a list, and ties it to that list.
+func (s *Store) sealPageToken(list, place string) string {
+	return base64.RawURLEncoding.EncodeToString(s.pageTokens.Seal(nil, nil, []byte(place), []byte(list)))
+}
+
+// openPageToken returns the place in a token. No token is the empty place.
+func (s *Store) openPageToken(list, token string) (string, error) {
+	if token == "" {
+		return "", nil
+	}
+	sealed, err := base64.RawURLEncoding.Strict().DecodeString(token)
+	if err != nil {
+		return "", ErrBadPageToken
+	}
+	place, err := s.pageTokens.Open(nil, nil, sealed, []byte(list))
+	if err != nil {
+		return "", ErrBadPageToken
+	}
+	return string(place), nil
+}

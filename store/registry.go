@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"berth.dev/berth/internal/names"
+)
+
+// Verb returns the next state of a cluster or an environment. Nil stands for one
+// that does not exist, before or after. A verb must not change stored, and may
+// be called more than once.
+type Verb[T Resource] func(stored T) (T, error)
+
+// registry is a table of resources that a single id names: clusters or environments.
+type registry[T Resource] struct {
+	store *Store
+	table string
+	// columns are what scan reads.
+	columns string
+	scan    func(row pgx.Row) (T, error)
+	// insert returns the statement that adds a row, up to its WHERE.
+	insert func(T) statement
+}
+
+func (r registry[T]) name(id string) string { return r.table + "/" + id }
+
+func (r registry[T]) get(ctx context.Context, id string) (T, error) {
+	return query(ctx, func(ctx context.Context) (T, error) { return r.load(ctx, r.store.pool, id) })
+}
+
+func (r registry[T]) load(ctx context.Context, q querier, id string) (T, error) {
+	found, err := r.scan(q.QueryRow(ctx, `select `+r.columns+` from `+r.table+` where id = $1`, id))
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = fmt.Errorf("%s %w", r.name(id), ErrNotFound)
+	}
+	return found, err
+}
+
+func (r registry[T]) list(ctx context.Context, request PageRequest) (Page[T], error) {
+	after, err := r.store.openPageToken(r.table, request.Token)
+	if err != nil {
+		return Page[T]{}, err
+	}
+	return query(ctx, func(ctx context.Context) (Page[T], error) {
+		rows, _ := r.store.pool.Query(ctx,
+			`select `+r.columns+` from `+r.table+` where id > $1 order by id limit $2`, after, request.size()+1)
+		items, more, err := collectPage(rows, request.size(), func(rows pgx.Rows) (T, error) { return r.scan(rows) })
+		page := Page[T]{Items: items}
+		if more {
+			page.NextToken = r.store.sealPageToken(r.table, names.ID(items[len(items)-1].GetName()))
+		}
+		return page, err
+	})
+}
+
+func (r registry[T]) write(ctx context.Context, w Write, id string, verb Verb[T]) (Result[T], error) {
+	return write(ctx, r.store, w, registryMutation[T]{r, id, verb})
+}
+
+type registryMutation[T Resource] struct {
+	registry registry[T]
+	id       string
+	verb     Verb[T]
+}
+
+func (m registryMutation[T]) name() string { return m.registry.name(m.id) }
+
+func (m registryMutation[T]) lock() statement {
+	return statement{`select from ` + m.registry.table + ` where id = @id for update`, pgx.NamedArgs{"id": m.id}}
+}
+
+func (m registryMutation[T]) decide(ctx context.Context, q querier) (stored, next T, now time.Time, err error) {
+	if err := q.QueryRow(ctx, `select clock_timestamp()`).Scan(&now); err != nil {
+		return stored, next, now, err
+	}
+	if stored, err = m.registry.load(ctx, q, m.id); err != nil && !errors.Is(err, ErrNotFound) {
+		return stored, next, now, err
+	}
+	next, err = m.verb(stored)
+	return stored, next, now, err
+}
+
+func (m registryMutation[T]) save(stored, next T) statement {
+	const unchanged = ` where id = @id and etag = @stored_etag and ` + keyIsFree
+	change := statement{args: pgx.NamedArgs{}}
+	switch {
+	case !exists(stored):
+		change = m.registry.insert(next)
+		change.sql += ` where ` + keyIsFree + ` on conflict (id) do nothing`
+	case !exists(next):
+		change.sql = `delete from ` + m.registry.table + unchanged
+	default:
+		change.sql = `update ` + m.registry.table + ` set etag = @etag, resource = @resource` + unchanged
+	}
+	change.sql = `saved as (` + change.sql + ` returning id)`
+	change.args["id"], change.args["stored_etag"] = m.id, stored.GetEtag()
+	change.args["etag"], change.args["resource"] = next.GetEtag(), encoded{next}
+	return change
+}

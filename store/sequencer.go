@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	feedChannel = "berth_feed"
+	// feedLock is the advisory lock that sequencers take turns on: "berthseq" in ASCII.
+	feedLock      = 0x6265727468736571
+	sequenceLimit = 2000
+	// sequencePause lets writes gather, so that under load one commit and one
+	// NOTIFY serve many. A lone write does not wait for it.
+	sequencePause = 10 * time.Millisecond
+)
+
+// sequence moves committed changes from the outbox to the end of the feed.
+//
+// A position taken inside a write would not be in commit order, and a reader
+// could pass it before it commits. Here only committed rows are numbered, by one
+// transaction at a time, so the feed has no gaps and writers share no lock.
+func (s *Store) sequence(ctx context.Context) (more bool, err error) {
+	// One round trip is one transaction that a frozen server cannot hold open.
+	var batch pgx.Batch
+	// The lock is a statement of its own: the next one then gets a snapshot that
+	// includes the last holder's rows. If the database's default isolation is
+	// stricter, positions collide on the primary key and the next try succeeds.
+	batch.Queue(`select pg_advisory_xact_lock($1)`, int64(feedLock))
+	var moved int
+	batch.Queue(`
+		with taken as (
+			delete from outbox where arrival = any (array(select arrival from outbox order by arrival limit $1))
+			returning *),
+		placed as (
+			insert into feed (position, stamp, create_time, cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
+			select (select max(position) from feed) + row_number() over (order by arrival), $2, clock_timestamp(),
+				cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state
+			from taken
+			returning position)
+		select count(*), case when count(*) > 0 then pg_notify($3, '')::text end from placed`,
+		sequenceLimit, uuid.New(), feedChannel,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&moved, nil) })
+	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil || moved == 0 {
+		return false, err
+	}
+	s.sequenced.raise()
+	pause(ctx, sequencePause)
+	return moved == sequenceLimit, nil
+}

@@ -1,0 +1,116 @@
+// Package store keeps Berth's resources in Postgres and turns their changes
+// into a feed. Any number of servers may share one database.
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/cipher"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Config configures a Store. A zero duration takes its default.
+type Config struct {
+	// URL is a Postgres connection string. Its pool_max_conns defaults to 16.
+	URL string
+	// Log receives the failures of background work. The default is slog's.
+	Log *slog.Logger
+	// Retention is how long idempotency keys and cursors last: 24 hours.
+	Retention time.Duration
+	// Silence is how long a cluster may go unheard before its apps are UNKNOWN: 30 seconds.
+	Silence time.Duration
+	// Bookmark is the time between a watch's bookmarks: 15 seconds.
+	Bookmark time.Duration
+	// Poll is the time between looks for work that nothing announced: 1 second.
+	Poll time.Duration
+}
+
+// Store is Berth's database. It is safe for concurrent use.
+type Store struct {
+	config     Config
+	pool       *pgxpool.Pool
+	pageTokens cipher.AEAD
+	hub        *hub
+	// written wakes the sequencer, and sequenced the hub.
+	written, sequenced signal
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Open connects, migrates the schema and starts the background work that the
+// feed depends on. ctx bounds only the opening.
+func Open(ctx context.Context, config Config) (_ *Store, err error) {
+	config.Log = cmp.Or(config.Log, slog.Default())
+	config.Retention = cmp.Or(config.Retention, 24*time.Hour)
+	config.Silence = cmp.Or(config.Silence, 30*time.Second)
+	config.Bookmark = cmp.Or(config.Bookmark, 15*time.Second)
+	config.Poll = cmp.Or(config.Poll, time.Second)
+
+	s := &Store{config: config, written: newSignal(), sequenced: newSignal()}
+	if s.pool, err = connect(ctx, config.URL); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.pool.Close()
+		}
+	}()
+	if err := migrate(ctx, s.pool); err != nil {
+		return nil, err
+	}
+	if s.pageTokens, err = s.loadPageTokenKey(ctx); err != nil {
+		return nil, err
+	}
+	head, err := s.feedHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.hub = newHub(head)
+	s.startWorkers(context.WithoutCancel(ctx))
+	return s, nil
+}
+
+// Close stops the background work and closes the connections.
+func (s *Store) Close() {
+	s.stop()
+	s.workers.Wait()
+	s.pool.Close()
+}
+
+// Ping reports whether Postgres answers.
+func (s *Store) Ping(ctx context.Context) error {
+	return bounded(ctx, s.pool.Ping)
+}
+
+func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// pgx repeats the string, and cannot always find the password in a broken one.
+		return nil, errors.New("the database URL is malformed; write postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		// pgx's default follows the CPU count, but writers mostly wait for the disk.
+		config.MaxConns = 16
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
+	params := config.ConnConfig.RuntimeParams
+	params["application_name"] = cmp.Or(params["application_name"], "berth")
+
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to Postgres: %w", err)
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("connect to Postgres: %w", err)
+	}
+	return pool, nil
+}

@@ -1,0 +1,185 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+// Write holds what every mutating call has in common.
+type Write struct {
+	// Caller is who writes. Idempotency keys are per caller.
+	Caller string
+	// Key is the idempotency key, if any, and Digest identifies the request that it was used for.
+	Key    string
+	Digest []byte
+	// IfMatch, unless empty, lists the etags that the resource may have. "*" is any.
+	IfMatch []string
+	// IfAbsent demands that the resource does not exist.
+	IfAbsent bool
+	// AllowMissing turns ErrNotFound into a success that changes nothing.
+	AllowMissing bool
+	// ValidateOnly runs the write and rolls it back.
+	ValidateOnly bool
+}
+
+// Result is the answer to a write.
+type Result[T proto.Message] struct {
+	Resource T
+	// Replayed says that this is the answer to an earlier call with the same key.
+	Replayed bool
+}
+
+// Resource is an app, an environment or a cluster.
+type Resource interface {
+	proto.Message
+	GetName() string
+	GetEtag() string
+	GetUpdateTime() *timestamppb.Timestamp
+}
+
+// mutation is one verb aimed at one resource. The write path calls decide and
+// then save, and starts again if another writer got in between.
+type mutation[T Resource] interface {
+	name() string
+	// lock locks the resource's row, if it has one.
+	lock() statement
+	// decide reads the resource and the database's clock, and applies the verb.
+	// Nil stands for a resource that does not exist, before or after.
+	decide(ctx context.Context, q querier) (stored, next T, now time.Time, err error)
+	// save returns the WITH clauses that replace stored by next. The one named
+	// "saved" has a row only if stored is still current and keyIsFree holds.
+	save(stored, next T) statement
+}
+
+var (
+	errRaced      = errors.New("another write came first")
+	errRolledBack = errors.New("validated only")
+)
+
+// write is the one write path. The usual write is a read and one statement,
+// with no lock and no transaction of its own. One that loses a race goes again
+// under the row's lock, so that many writers on one resource queue up instead
+// of spinning.
+func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T]) (Result[T], error) {
+	return query(ctx, func(ctx context.Context) (Result[T], error) {
+		for locked := w.ValidateOnly; ; locked = true {
+			reply, err := attempt(ctx, s, w, m, locked)
+			if err == nil || isOutage(err) {
+				return Result[T]{Resource: reply}, err
+			}
+			// Whatever went wrong may be the work of this same request's first try.
+			if earlier, err := recall[T](ctx, s.pool, w); err != nil || exists(earlier) {
+				return Result[T]{Resource: earlier, Replayed: true}, err
+			}
+			if !errors.Is(err, errRaced) && violated(err) != "idempotency_key" {
+				return Result[T]{}, err
+			}
+		}
+	})
+}
+
+func attempt[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], locked bool) (reply T, err error) {
+	if !locked {
+		return apply(ctx, s.pool, w, m, s.config.Retention)
+	}
+	err = s.transact(ctx, func(tx pgx.Tx) error {
+		lock := m.lock()
+		if _, err := tx.Exec(ctx, lock.sql, lock.args); err != nil {
+			return err
+		}
+		if reply, err = apply(ctx, tx, w, m, s.config.Retention); err == nil && w.ValidateOnly {
+			return errRolledBack
+		}
+		return err
+	})
+	if errors.Is(err, errRolledBack) {
+		err = nil
+	}
+	return reply, err
+}
+
+func apply[T Resource](ctx context.Context, q querier, w Write, m mutation[T], retention time.Duration) (T, error) {
+	reply, change, err := plan(ctx, q, w, m)
+	if err != nil || change == nil && w.Key == "" {
+		return reply, err
+	}
+	if change == nil {
+		// Repeated after someone else's write, this would no longer be a no-op.
+		change = &statement{sql: `saved as (select where ` + keyIsFree + `)`, args: pgx.NamedArgs{}}
+	}
+	commit := withReceipt(*change, w, reply, retention)
+	var saved bool
+	if err := q.QueryRow(ctx, commit.sql, commit.args).Scan(&saved); err != nil {
+		return reply, err
+	}
+	if !saved {
+		return reply, errRaced
+	}
+	return reply, nil
+}
+
+// plan works out a write's reply and its change, which is nil for a no-op.
+func plan[T Resource](ctx context.Context, q querier, w Write, m mutation[T]) (reply T, change *statement, err error) {
+	stored, next, now, err := m.decide(ctx, q)
+	if w.AllowMissing && errors.Is(err, ErrNotFound) {
+		reply = blank[T]()
+		set(reply, "name", protoreflect.ValueOfString(m.name()))
+		return reply, nil, nil
+	}
+	if err == nil {
+		err = w.checkPreconditions(m.name(), stored)
+	}
+	switch {
+	case err != nil:
+		return reply, nil, err
+	case proto.Equal(stored, next):
+		return stored, nil, nil
+	case !exists(next):
+		return stored, new(m.save(stored, next)), nil
+	}
+	stamp(stored, next, m.name(), now)
+	return next, new(m.save(stored, next)), nil
+}
+
+func (w Write) checkPreconditions(name string, stored Resource) error {
+	switch {
+	case w.IfAbsent && exists(stored):
+		return fmt.Errorf("%w: %s exists, and If-None-Match asks that it does not", ErrEtagMismatch, name)
+	case len(w.IfMatch) == 0:
+		return nil
+	case !exists(stored):
+		return fmt.Errorf("%w: %s does not exist; leave out the etag to create it", ErrEtagMismatch, name)
+	case !slices.Contains(w.IfMatch, stored.GetEtag()) && !slices.Contains(w.IfMatch, "*"):
+		return fmt.Errorf("%w: %s was written after this etag was read; get it again and redo the change", ErrEtagMismatch, name)
+	}
+	return nil
+}
+
+// stamp marks next as a new write.
+func stamp(stored, next Resource, name string, now time.Time) {
+	// Mirrors order writes by this time, so it rises even if the clock steps back.
+	if last := stored.GetUpdateTime().AsTime(); !now.After(last) {
+		now = last.Add(time.Microsecond)
+	}
+	set(next, "name", protoreflect.ValueOfString(name))
+	set(next, "etag", protoreflect.ValueOfString(strings.ToLower(rand.Text()[:16])))
+	set(next, "update_time", protoreflect.ValueOfMessage(timestamppb.New(now).ProtoReflect()))
+	if !exists(stored) {
+		set(next, "create_time", protoreflect.ValueOfMessage(timestamppb.New(now).ProtoReflect()))
+	}
+}
+
+func set(message proto.Message, field protoreflect.Name, value protoreflect.Value) {
+	m := message.ProtoReflect()
+	m.Set(m.Descriptor().Fields().ByName(field), value)
+}
