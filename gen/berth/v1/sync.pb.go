@@ -379,12 +379,13 @@ func (x *Orphans) GetNames() []string {
 	return nil
 }
 
-// A message from the server. An empty one is a heartbeat.
+// A message from the server.
 type SyncResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An intent that is new or has changed.
 	Intent *Intent `protobuf:"bytes,1,opt,name=intent,proto3" json:"intent,omitempty"`
-	// Every intent that existed when the stream began has now been sent.
+	// Every intent that existed when the stream began has now been sent. This
+	// repeats as a heartbeat.
 	Complete      bool `protobuf:"varint,2,opt,name=complete,proto3" json:"complete,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1,0 +1,95 @@
+// Package client is the Go SDK for Berth's API.
+//
+// A [Client] has every method of the generated gRPC clients. It gives each
+// write an idempotency key and retries with that same key while the server is
+// unavailable, so a write takes effect once however often it is sent.
+package client
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/loopback"
+)
+
+// Config says how to reach a server.
+type Config struct {
+	// Server is the host and port of the gRPC API.
+	Server string
+	// Token is sent with every call, unless it is empty.
+	Token string
+	// TLS configures the connection. If it is nil, a loopback address is reached
+	// in plaintext, and any other with TLS and the system's roots.
+	TLS *tls.Config
+	// AllowPlaintext drops TLS beyond loopback too, for a network that is
+	// encrypted by other means.
+	AllowPlaintext bool
+	// RetryFor is how long a call is retried while the server is unavailable.
+	// The default is 30 seconds.
+	RetryFor time.Duration
+}
+
+// Client is a connection to a Berth server. It is safe for concurrent use.
+type Client struct {
+	pb.AppServicesClient
+	pb.EnvironmentsClient
+	pb.ClustersClient
+	pb.SyncServiceClient
+	conn *grpc.ClientConn
+}
+
+// New returns a client. It connects on the first call, and again as needed.
+func New(config Config) (*Client, error) {
+	conn, err := grpc.NewClient(config.Server,
+		grpc.WithTransportCredentials(config.transport()),
+		grpc.WithPerRPCCredentials(bearer(config.Token)),
+		grpc.WithUnaryInterceptor(retrying(config.RetryFor)),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
+		// gRPC would back off for up to two minutes, long after a server is back.
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: firstDelay, Multiplier: 1.6, Jitter: 0.2, MaxDelay: longestDelay},
+			MinConnectTimeout: 10 * time.Second,
+		}),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("server address %q: %w", config.Server, err)
+	}
+	return &Client{
+		AppServicesClient:  pb.NewAppServicesClient(conn),
+		EnvironmentsClient: pb.NewEnvironmentsClient(conn),
+		ClustersClient:     pb.NewClustersClient(conn),
+		SyncServiceClient:  pb.NewSyncServiceClient(conn),
+		conn:               conn,
+	}, nil
+}
+
+// Close ends the connection and every call on it.
+func (c *Client) Close() error { return c.conn.Close() }
+
+func (c Config) transport() credentials.TransportCredentials {
+	if c.TLS == nil && (c.AllowPlaintext || loopback.Is(c.Server)) {
+		return insecure.NewCredentials()
+	}
+	return credentials.NewTLS(c.TLS)
+}
+
+type bearer string
+
+func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	if b == "" {
+		return nil, nil
+	}
+	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+}
+
+// RequireTransportSecurity is false because Config.transport has already decided.
+func (bearer) RequireTransportSecurity() bool { return false }

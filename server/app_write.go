@@ -1,0 +1,115 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+type appServices struct {
+	pb.UnimplementedAppServicesServer
+	store   *store.Store
+	serving context.Context
+}
+
+// appRequest is the request of any call on one app.
+type appRequest interface {
+	GetEnvironment() string
+	GetAppServiceId() string
+}
+
+type appWriteRequest interface {
+	appRequest
+	writeRequest
+}
+
+func appName(request appRequest) names.App {
+	return names.App{Environment: request.GetEnvironment(), ID: request.GetAppServiceId()}
+}
+
+func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAppServiceRequest) (*pb.AppService, error) {
+	body := request.GetAppService()
+	if err := checkName(body, appName(request).String()); err != nil {
+		return nil, err
+	}
+	return s.put(ctx, request, "", func(stored *pb.AppService) (*pb.AppService, error) {
+		if stored != nil {
+			return nil, alreadyExists(stored.GetName())
+		}
+		return spec.Apply(nil, body), nil
+	})
+}
+
+func (s *appServices) ApplyAppService(ctx context.Context, request *pb.ApplyAppServiceRequest) (*pb.AppService, error) {
+	body := request.GetAppService()
+	if err := checkName(body, appName(request).String()); err != nil {
+		return nil, err
+	}
+	return s.put(ctx, request, body.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		return spec.Apply(stored, body), nil
+	})
+}
+
+func (s *appServices) UpdateAppService(ctx context.Context, request *pb.UpdateAppServiceRequest) (_ *pb.AppService, err error) {
+	patch := request.GetAppService()
+	if request.UpdateMask, err = checkPatch(patch, appName(request).String(), request.GetUpdateMask()); err != nil {
+		return nil, err
+	}
+	return s.edit(ctx, request, patch.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		return spec.Update(stored, patch, request.GetUpdateMask().GetPaths())
+	})
+}
+
+func (s *appServices) ScaleAppService(ctx context.Context, request *pb.ScaleAppServiceRequest) (*pb.AppService, error) {
+	return s.edit(ctx, request, request.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		return spec.Scale(stored, request.GetReplicas()), nil
+	})
+}
+
+func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAppServiceRequest) (*pb.AppService, error) {
+	return s.write(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
+		switch {
+		case basis.App == nil:
+			return nil, notFound(appName(request).String())
+		case request.GetUid() != "" && request.GetUid() != basis.App.GetUid():
+			return nil, notFound(basis.App.GetName() + " with this uid")
+		case basis.App.GetDeleteTime() != nil:
+			return basis.App, nil
+		}
+		next := proto.CloneOf(basis.App)
+		next.DeleteTime = timestamppb.New(basis.Now)
+		return next, nil
+	})
+}
+
+// edit is put for a verb that needs the app to exist.
+func (s *appServices) edit(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
+	return s.put(ctx, request, etag, existing(appName(request).String(), verb))
+}
+
+// put applies a verb to an app that is not being deleted, and holds the result to policy.
+func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
+	return s.write(ctx, request, etag, func(basis store.Basis) (*pb.AppService, error) {
+		if basis.App.GetDeleteTime() != nil {
+			return nil, fmt.Errorf("%s %w", basis.App.GetName(), errBeingDeleted)
+		}
+		next, err := verb(basis.App)
+		if err != nil {
+			return nil, err
+		}
+		return next, spec.Admit(basis.App, next, basis.Environment.GetPolicy())
+	})
+}
+
+func (s *appServices) write(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
+	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.AppService], error) {
+		return s.store.WriteApp(ctx, w, appName(request), verb)
+	})
+}

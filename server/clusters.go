@@ -1,0 +1,58 @@
+package server
+
+import (
+	"context"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+type clusters struct {
+	pb.UnimplementedClustersServer
+	store *store.Store
+}
+
+func (s *clusters) CreateCluster(ctx context.Context, request *pb.CreateClusterRequest) (*pb.Cluster, error) {
+	id, body := request.GetClusterId(), request.GetCluster()
+	if err := checkName(body, names.Cluster(id)); err != nil {
+		return nil, err
+	}
+	blank := &pb.Cluster{Status: &pb.ClusterStatus{Connected: new(false)}}
+	return s.write(ctx, request, id, "", creating(blank, body))
+}
+
+func (s *clusters) GetCluster(ctx context.Context, request *pb.GetClusterRequest) (*pb.Cluster, error) {
+	return s.store.GetCluster(ctx, request.GetClusterId())
+}
+
+func (s *clusters) ListClusters(ctx context.Context, request *pb.ListClustersRequest) (*pb.ListClustersResponse, error) {
+	page, err := s.store.ListClusters(ctx, pageOf(request))
+	return &pb.ListClustersResponse{Clusters: page.Items, NextPageToken: page.NextToken}, err
+}
+
+func (s *clusters) UpdateCluster(ctx context.Context, request *pb.UpdateClusterRequest) (_ *pb.Cluster, err error) {
+	id, patch := request.GetClusterId(), request.GetCluster()
+	if request.UpdateMask, err = checkPatch(patch, names.Cluster(id), request.GetUpdateMask()); err != nil {
+		return nil, err
+	}
+	return s.write(ctx, request, id, patch.GetEtag(), existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
+		next, err := spec.Merge(stored, patch, request.GetUpdateMask().GetPaths())
+		if err != nil {
+			return nil, err
+		}
+		return next, spec.Validate(next)
+	}))
+}
+
+func (s *clusters) DeleteCluster(ctx context.Context, request *pb.DeleteClusterRequest) (*pb.Cluster, error) {
+	id := request.GetClusterId()
+	return s.write(ctx, request, id, request.GetEtag(), existing(names.Cluster(id), removing[*pb.Cluster]))
+}
+
+func (s *clusters) write(ctx context.Context, request writeRequest, id, etag string, verb store.Verb[*pb.Cluster]) (*pb.Cluster, error) {
+	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Cluster], error) {
+		return s.store.WriteCluster(ctx, w, id, verb)
+	})
+}

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"cmp"
+	"context"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+type environments struct {
+	pb.UnimplementedEnvironmentsServer
+	store *store.Store
+}
+
+func (s *environments) CreateEnvironment(ctx context.Context, request *pb.CreateEnvironmentRequest) (*pb.Environment, error) {
+	id, body := request.GetEnvironmentId(), request.GetEnvironment()
+	if err := checkName(body, names.Environment(id)); err != nil {
+		return nil, err
+	}
+	body.Namespace = cmp.Or(body.GetNamespace(), id)
+	return s.write(ctx, request, id, "", creating(new(pb.Environment), body))
+}
+
+func (s *environments) GetEnvironment(ctx context.Context, request *pb.GetEnvironmentRequest) (*pb.Environment, error) {
+	return s.store.GetEnvironment(ctx, request.GetEnvironmentId())
+}
+
+func (s *environments) ListEnvironments(ctx context.Context, request *pb.ListEnvironmentsRequest) (*pb.ListEnvironmentsResponse, error) {
+	page, err := s.store.ListEnvironments(ctx, pageOf(request))
+	return &pb.ListEnvironmentsResponse{Environments: page.Items, NextPageToken: page.NextToken}, err
+}
+
+func (s *environments) UpdateEnvironment(ctx context.Context, request *pb.UpdateEnvironmentRequest) (_ *pb.Environment, err error) {
+	id, patch := request.GetEnvironmentId(), request.GetEnvironment()
+	if request.UpdateMask, err = checkPatch(patch, names.Environment(id), request.GetUpdateMask()); err != nil {
+		return nil, err
+	}
+	return s.write(ctx, request, id, patch.GetEtag(), existing(names.Environment(id), func(stored *pb.Environment) (*pb.Environment, error) {
+		next, err := spec.Merge(stored, patch, request.GetUpdateMask().GetPaths())
+		if err != nil {
+			return nil, err
+		}
+		next.Namespace = cmp.Or(next.GetNamespace(), id)
+		if err := spec.CheckImmutable(stored, next); err != nil {
+			return nil, err
+		}
+		return next, spec.Validate(next)
+	}))
+}
+
+func (s *environments) DeleteEnvironment(ctx context.Context, request *pb.DeleteEnvironmentRequest) (*pb.Environment, error) {
+	id := request.GetEnvironmentId()
+	return s.write(ctx, request, id, request.GetEtag(), existing(names.Environment(id), removing[*pb.Environment]))
+}
+
+func (s *environments) write(ctx context.Context, request writeRequest, id, etag string, verb store.Verb[*pb.Environment]) (*pb.Environment, error) {
+	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Environment], error) {
+		return s.store.WriteEnvironment(ctx, w, id, verb)
+	})
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"google.golang.org/grpc/status"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
+	"berth.dev/berth/store"
+)
+
+var (
+	errBeingDeleted = errors.New("is being deleted; its name is free once the cluster confirms")
+	errShuttingDown = errors.New("this server is stopping; try again")
+)
+
+// reasons gives the reason of each error whose message is fit for callers, and
+// the field to blame where the error does not name one.
+var reasons = []struct {
+	err    error
+	reason pb.Failure_Reason
+	field  string
+}{
+	{err: errUnauthenticated, reason: pb.Failure_UNAUTHENTICATED},
+	{err: errBeingDeleted, reason: pb.Failure_BEING_DELETED},
+	{err: errShuttingDown, reason: pb.Failure_SHUTTING_DOWN},
+	{err: spec.ErrPolicy, reason: pb.Failure_POLICY_VIOLATION},
+	{err: spec.ErrTooLarge, reason: pb.Failure_TOO_LARGE},
+	{err: store.ErrNotFound, reason: pb.Failure_NOT_FOUND},
+	{err: store.ErrAlreadyExists, reason: pb.Failure_ALREADY_EXISTS},
+	{err: store.ErrHasChildren, reason: pb.Failure_HAS_CHILDREN},
+	{err: store.ErrEtagMismatch, reason: pb.Failure_ETAG_MISMATCH},
+	{err: store.ErrKeyReused, reason: pb.Failure_IDEMPOTENCY_KEY_REUSED},
+	{err: store.ErrCursorExpired, reason: pb.Failure_CURSOR_EXPIRED},
+	{err: store.ErrConnectionReplaced, reason: pb.Failure_CONNECTION_REPLACED},
+	{err: store.ErrUnknownCluster, reason: pb.Failure_INVALID_FIELD, field: "cluster"},
+	{err: store.ErrBadFilter, reason: pb.Failure_INVALID_FIELD, field: "filter"},
+	{err: store.ErrBadPageToken, reason: pb.Failure_INVALID_FIELD, field: "pageToken"},
+	{err: store.ErrBadCursor, reason: pb.Failure_INVALID_FIELD, field: "cursor"},
+	{err: context.Canceled, reason: pb.Failure_CANCELLED},
+	{err: context.DeadlineExceeded, reason: pb.Failure_DEADLINE_EXCEEDED},
+}
+
+// toStatus picks every gRPC code. What it does not recognise goes to the log
+// and not to the caller.
+func toStatus(ctx context.Context, log *slog.Logger, err error) error {
+	if errors.Is(err, store.ErrUnavailable) {
+		log.Debug("the database is unavailable", "error", err) // The store logs the outage once.
+		return apierror.New(pb.Failure_STORE_UNAVAILABLE, "the database is unavailable; try again with the same idempotency key")
+	}
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	for _, known := range reasons {
+		if !errors.Is(err, known.err) {
+			continue
+		}
+		if known.field != "" {
+			err = spec.Invalid(known.field, "%v", err)
+		}
+		return apierror.Wrap(known.reason, err)
+	}
+	if _, ok := errors.AsType[spec.Violations](err); ok {
+		return apierror.Wrap(pb.Failure_INVALID_FIELD, err)
+	}
+	if _, fromTransport := status.FromError(err); fromTransport {
+		return err
+	}
+	log.Error("call failed", "error", err)
+	return apierror.New(pb.Failure_INTERNAL, "something went wrong in Berth; the server's log has the cause")
+}

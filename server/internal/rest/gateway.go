@@ -1,0 +1,69 @@
+// Package rest serves the API as JSON over HTTP. It is a client of the gRPC
+// server, so both protocols pass through the same checks.
+package rest
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+// forwardedHeaders reach the server as metadata of the same name, as does Authorization.
+var forwardedHeaders = []string{"Idempotency-Key", "If-Match", "If-None-Match"}
+
+// New returns the handler of every route under /v1.
+func New(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
+	mux := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, new(jsonLine)),
+		runtime.WithMiddlewares(strict(routes())),
+		runtime.WithDisablePathLengthFallback(),
+		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+			WriteError(w, err)
+		}),
+		runtime.WithRoutingErrorHandler(routingError),
+		runtime.WithIncomingHeaderMatcher(func(name string) (string, bool) {
+			return strings.ToLower(name), slices.Contains(forwardedHeaders, name)
+		}),
+		runtime.WithOutgoingHeaderMatcher(func(key string) (string, bool) {
+			return key, key == "idempotent-replayed"
+		}),
+		runtime.WithForwardResponseOption(setEtag),
+	)
+	err := errors.Join(
+		pb.RegisterAppServicesHandler(ctx, mux, conn),
+		pb.RegisterEnvironmentsHandler(ctx, mux, conn),
+		pb.RegisterClustersHandler(ctx, mux, conn),
+		// Registered last, so that it takes the generated handler's place.
+		mux.HandlePath(http.MethodGet, watchPath, watch(mux, pb.NewAppServicesClient(conn))),
+	)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Status moves without the etag, so no cache may answer for the server.
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	}), err
+}
+
+func setEtag(_ context.Context, w http.ResponseWriter, response proto.Message) error {
+	if resource, ok := response.(interface{ GetEtag() string }); ok && resource.GetEtag() != "" {
+		w.Header().Set("ETag", strconv.Quote(resource.GetEtag()))
+	}
+	return nil
+}
+
+// jsonLine ends each body with a newline, for terminals.
+type jsonLine struct{ runtime.JSONPb }
+
+func (j *jsonLine) Marshal(v any) ([]byte, error) {
+	data, err := j.JSONPb.Marshal(v)
+	return append(data, '\n'), err
+}

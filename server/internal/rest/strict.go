@@ -1,0 +1,164 @@
+package rest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
+)
+
+const bodyTimeout = 30 * time.Second
+
+// strict reads a request ahead of the generated handler, which would skip
+// unknown parameters and odd headers in silence, could not name a faulty field,
+// and knows nothing of merge patches. It hands on a request that is known to be good.
+func strict(routes routeTable) runtime.Middleware {
+	return func(next runtime.HandlerFunc) runtime.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request, pathParams map[string]string) {
+			switch err := routes.match(r).vet(w, r, pathParams); {
+			case errors.Is(err, spec.ErrTooLarge):
+				WriteError(w, apierror.Wrap(pb.Failure_TOO_LARGE, err))
+			case err != nil:
+				WriteError(w, apierror.Wrap(pb.Failure_INVALID_FIELD, err))
+			default:
+				next(w, r, pathParams)
+			}
+		}
+	}
+}
+
+func (rt route) vet(w http.ResponseWriter, r *http.Request, pathParams map[string]string) error {
+	if err := checkHeaders(r.Header); err != nil {
+		return err
+	}
+	request := rt.request.New()
+	for name, value := range pathParams {
+		if !utf8.ValidString(value) {
+			return spec.Invalid(spec.FieldNamed(request.Descriptor(), name).JSONName(), "must be UTF-8")
+		}
+	}
+	data, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	body := rt.bodyOf(request)
+	var mask []string
+	switch {
+	case len(bytes.TrimSpace(data)) == 0:
+	case body == nil && string(bytes.TrimSpace(data)) != "{}":
+		return spec.Invalid("body", "must be empty; %s takes its options as query parameters", r.Method)
+	case body != nil:
+		if mask, err = spec.ParseMergePatch(data, body); err != nil {
+			return err
+		}
+	}
+	if err := rt.parseQuery(r.URL.RawQuery, request, pathParams); err != nil {
+		return err
+	}
+
+	if r.Method == http.MethodPatch && len(mask) > 0 && !request.Has(request.Descriptor().Fields().ByName("update_mask")) {
+		r.URL.RawQuery += "&updateMask=" + url.QueryEscape(strings.Join(mask, ","))
+	}
+	if body == nil {
+		return nil
+	}
+	// curl calls every body a form, which net/http would then consume as one.
+	r.Header.Set("Content-Type", "application/json")
+	data, err = protojson.Marshal(body)
+	r.Body = io.NopCloser(bytes.NewReader(data))
+	return err
+}
+
+func (rt route) bodyOf(request protoreflect.Message) proto.Message {
+	switch rt.body {
+	case "":
+		return nil
+	case "*":
+		return request.Interface()
+	default:
+		return request.Mutable(spec.FieldNamed(request.Descriptor(), rt.body)).Message().Interface()
+	}
+}
+
+func checkHeaders(header http.Header) error {
+	for _, name := range forwardedHeaders {
+		for _, value := range header.Values(name) {
+			if !spec.IsPrintableASCII(value) {
+				return spec.Invalid(name, "must be printable ASCII")
+			}
+		}
+	}
+	// One that cannot be metadata cannot be a token either.
+	if !spec.IsPrintableASCII(strings.Join(header.Values("Authorization"), "")) {
+		header.Del("Authorization")
+	}
+	return nil
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength == 0 {
+		return nil, nil
+	}
+	controller := http.NewResponseController(w)
+	_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout)) // Every writer of net/http's supports it.
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, spec.MaxRequestBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, spec.ErrRequestTooLarge
+	}
+	if err != nil {
+		return nil, spec.Invalid("body", "did not arrive whole within %s", bodyTimeout)
+	}
+	_ = controller.SetReadDeadline(time.Time{})
+	return data, nil
+}
+
+func (rt route) parseQuery(raw string, request protoreflect.Message, pathParams map[string]string) error {
+	query, err := url.ParseQuery(raw)
+	if err != nil {
+		return spec.Invalid("query", "is malformed; percent-encode its values")
+	}
+	var known []protoreflect.FieldDescriptor
+	for i := range request.Descriptor().Fields().Len() {
+		field := request.Descriptor().Fields().Get(i)
+		if _, inPath := pathParams[string(field.Name())]; !inPath && string(field.Name()) != rt.body {
+			known = append(known, field)
+		}
+	}
+	var violations spec.Violations
+	refuse := func(name, why string) {
+		violations = append(violations, spec.Violation{Field: spec.Clip(name), Description: why})
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		values, field := query[name], spec.FieldNamed(request.Descriptor(), name)
+		switch {
+		case !slices.Contains(known, field):
+			refuse(name, "is not a parameter of this route; "+spec.SuggestAmong(known, name))
+		case len(values) > 1 || name != field.JSONName() && query.Has(field.JSONName()):
+			refuse(name, "is given more than once")
+		case !utf8.ValidString(values[0]):
+			refuse(name, "must be UTF-8")
+		case runtime.PopulateQueryParameters(request.Interface(), url.Values{name: values}, utilities.NewDoubleArray(nil)) != nil:
+			refuse(name, "must be "+spec.DescribeType(field))
+		}
+	}
+	if violations != nil {
+		return violations
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+type syncService struct {
+	pb.UnimplementedSyncServiceServer
+	store *store.Store
+	log   *slog.Logger
+}
+
+func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
+	first, err := stream.Recv()
+	if err != nil {
+		return ignoreEOF(err)
+	}
+	hello := first.GetHello()
+	if hello == nil {
+		return spec.Invalid("hello", "must be the first message")
+	}
+	hello.ProtoReflect().SetUnknown(nil)
+	if err := spec.Validate(hello); err != nil {
+		return err
+	}
+	connection, err := s.store.Connect(stream.Context(), hello)
+	if err != nil {
+		return err
+	}
+	s.log.Info("cluster connected", "cluster", hello.GetCluster(), "version", hello.GetReconcilerVersion())
+
+	// Nothing interrupts Recv but this handler's return, so it is not waited for.
+	ctx, fail := context.WithCancelCause(stream.Context())
+	go func() { fail(receiveReports(ctx, stream, connection)) }()
+	fail(s.sendIntents(ctx, stream, hello.GetCluster()))
+	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", context.Cause(ctx))
+	return ignoreEOF(context.Cause(ctx))
+}
+
+func receiveReports(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection) error {
+	for {
+		request, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		if err := connection.Report(ctx, request.GetReport()); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_SyncServer, cluster string) error {
+	// Most events are the echo of the cluster's own reports, and need not go back.
+	sent := map[string]string{}
+	for event, err := range s.store.Watch(ctx, store.Scope{Cluster: cluster}, "", "") {
+		if err != nil {
+			return err
+		}
+		response := new(pb.SyncResponse)
+		switch uid := event.App.GetUid(); {
+		case event.Type == pb.WatchAppServicesResponse_BOOKMARK:
+			response.Complete = true
+		case event.Type == pb.WatchAppServicesResponse_DELETED:
+			delete(sent, uid)
+			continue
+		case sent[uid] == event.App.GetEtag():
+			continue
+		default:
+			sent[uid], response.Intent = event.App.GetEtag(), intentOf(event)
+		}
+		if err := stream.Send(response); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func intentOf(event store.Event) *pb.Intent {
+	app := proto.CloneOf(event.App)
+	app.Status = nil
+	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace()}
+}
+
+func ignoreEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+// writeRequest is the request of any mutating call.
+type writeRequest interface {
+	proto.Message
+	GetRequestId() string
+	GetValidateOnly() bool
+}
+
+// commit gathers what all writes share from a request and its metadata, runs the
+// write, and marks a replayed answer. etag is the one in the request, if any.
+func commit[T proto.Message](ctx context.Context, request writeRequest, etag string, run func(store.Write) (store.Result[T], error)) (reply T, err error) {
+	w := store.Write{Caller: callerOf(ctx), ValidateOnly: request.GetValidateOnly()}
+	if deletion, ok := request.(interface{ GetAllowMissing() bool }); ok {
+		w.AllowMissing = deletion.GetAllowMissing()
+	}
+	if w.Key, err = idempotencyKey(ctx, request.GetRequestId()); err != nil {
+		return reply, err
+	}
+	if w.IfMatch, w.IfAbsent, err = preconditions(ctx, etag); err != nil {
+		return reply, err
+	}
+	if w.Key != "" {
+		w.Digest = digest(request, w)
+	}
+	result, err := run(w)
+	if err == nil && result.Replayed {
+		err = grpc.SetHeader(ctx, metadata.Pairs("idempotent-replayed", "true"))
+	}
+	return result.Resource, err
+}
+
+func idempotencyKey(ctx context.Context, key string) (string, error) {
+	const rule = "must be 1 to 255 printable ASCII characters, such as a UUID"
+	valid := func(key string) bool { return key != "" && len(key) <= 255 && spec.IsPrintableASCII(key) }
+	if key != "" && !valid(key) {
+		return "", spec.Invalid("requestId", rule)
+	}
+	for _, header := range metadata.ValueFromIncomingContext(ctx, "idempotency-key") {
+		switch header = unquote(header); {
+		case !valid(header):
+			return "", spec.Invalid("Idempotency-Key", rule)
+		case key != "" && key != header:
+			return "", spec.Invalid("Idempotency-Key", "differs from another key in the same request; send one")
+		}
+		key = header
+	}
+	return key, nil
+}
+
+func preconditions(ctx context.Context, etag string) (ifMatch []string, ifAbsent bool, err error) {
+	for _, header := range metadata.ValueFromIncomingContext(ctx, "if-none-match") {
+		if ifAbsent = strings.TrimSpace(header) == "*"; !ifAbsent {
+			return nil, false, spec.Invalid("If-None-Match", "can only be * on a write")
+		}
+	}
+	for _, header := range metadata.ValueFromIncomingContext(ctx, "if-match") {
+		for tag := range strings.SplitSeq(header, ",") {
+			ifMatch = append(ifMatch, bareEtag(tag))
+		}
+	}
+	if etag == "" {
+		return ifMatch, ifAbsent, nil
+	}
+	etag = bareEtag(etag)
+	if ifMatch != nil && !slices.Contains(ifMatch, etag) && !slices.Contains(ifMatch, "*") {
+		return nil, false, fmt.Errorf("%w: If-Match and the etag field differ; send one", store.ErrEtagMismatch)
+	}
+	return []string{etag}, ifAbsent, nil
+}
+
+// bareEtag also drops the W/ that a compressing proxy puts on an ETag header.
+func bareEtag(tag string) string { return unquote(strings.TrimPrefix(strings.TrimSpace(tag), "W/")) }
+
+var quotedPairs = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+func unquote(text string) string {
+	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		return quotedPairs.Replace(text[1 : len(text)-1])
+	}
+	return text
+}
+
+// digest identifies what a request asks for, whether its key and etag came as
+// fields or as headers.
+func digest(request proto.Message, w store.Write) []byte {
+	bare := proto.Clone(request).ProtoReflect()
+	clearFields(bare, "request_id", "validate_only", "etag")
+	for field, value := range bare.Range {
+		if field.Message() != nil {
+			clearFields(value.Message(), "etag")
+		}
+	}
+	sum := sha256.Sum256(fmt.Appendf(spec.Digest(bare.Interface()), "%q %t", w.IfMatch, w.IfAbsent))
+	return sum[:]
+}
+
+func clearFields(message protoreflect.Message, names ...protoreflect.Name) {
+	for _, name := range names {
+		if field := message.Descriptor().Fields().ByName(name); field != nil && message.Has(field) {
+			message.Clear(field)
+		}
+	}
+}
+
+// checkName refuses a body that names another resource than the request does.
+func checkName(body store.Resource, name string) error {
+	if given := body.GetName(); given != "" && given != name {
+		return spec.Invalid("name", "is %q, but the request is for %s; remove it or make them agree", spec.Clip(given), name)
+	}
+	return nil
+}
+
+// checkPatch checks an Update's name and mask, and returns the mask in canonical form.
+func checkPatch(patch store.Resource, name string, mask *fieldmaskpb.FieldMask) (*fieldmaskpb.FieldMask, error) {
+	if err := checkName(patch, name); err != nil {
+		return nil, err
+	}
+	paths, err := spec.CanonicalMask(patch, mask.GetPaths())
+	return &fieldmaskpb.FieldMask{Paths: paths}, err
+}
