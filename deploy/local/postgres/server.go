@@ -70,6 +70,9 @@ func (s *Server) Destroy() error {
 // Done is closed once the server has exited, for whatever reason.
 func (s *Server) Done() <-chan struct{} { return s.process.Done() }
 
+// Err is nil until Done is closed. Then it says how the server ended, quoting its log.
+func (s *Server) Err() error { return s.process.Err() }
+
 func (s *Server) start(ctx context.Context, log *slog.Logger) (err error) {
 	if s.account, err = serverAccount(); err != nil {
 		return err

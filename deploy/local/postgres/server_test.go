@@ -23,6 +23,7 @@ func TestDataSurvivesARestart(t *testing.T) {
 	query(t, first.URL(database), "CREATE TABLE kept AS SELECT 42")
 	require.NoError(t, first.Stop())
 	<-first.Done()
+	require.ErrorContains(t, first.Err(), "database system is shut down")
 
 	second := start(t, dir)
 	require.NoError(t, second.EnsureDatabase(t.Context(), database))
