@@ -1,0 +1,48 @@
+package manifest
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
+)
+
+func TestTextStaysAsTyped(t *testing.T) {
+	for _, text := range []string{"8080", "no", "True", "1.10", "010", "0x1F", "1e3", "1_000", "12:30", "2030-01-02", ".inf", "12345678901234567890123"} {
+		documents := mustRead(t, "name: web\nspec:\n  image: x\n  env:\n  - name: A\n    value: "+text)
+		assert.Equal(t, text, documents[0].App.GetSpec().GetEnv()[0].GetValue())
+	}
+}
+
+func TestAnchorsMergesAndNulls(t *testing.T) {
+	documents := mustRead(t, `
+- name: a
+  labels: &labels {team: shop}
+  spec: &spec
+    image: x
+    replicas: 0
+    ports: [{containerPort: 80, expose: no}]
+- name: b
+  labels: *labels
+  annotations:
+  spec:
+    image: y
+    <<: [*spec, {replicas: 9, args: [z]}]
+    env: ~
+    resources:
+`)
+	assert.JSONEq(t, `{"labels": {"team": "shop"}, "spec": {
+		"image": "y", "replicas": 0, "args": ["z"], "ports": [{"containerPort": 80, "expose": false}]}}`,
+		protojson.Format(documents[1].App))
+}
+
+func TestFreeFormKeepsTypesAndNulls(t *testing.T) {
+	roots, flaw := parseYAML(`{a: 1, b: "1", c: true, d: ~, e: [{defaultMode: 0644}], f: 2030-01-02}`)
+	require.Nil(t, flaw)
+	var p parser
+	p.budget.startDocument()
+	value := p.freeForm(roots[0], "", "", 0)
+	assert.Empty(t, p.faults)
+	assert.JSONEq(t, `{"a": 1, "b": "1", "c": true, "d": null, "e": [{"defaultMode": 420}], "f": "2030-01-02"}`, protojson.Format(value))
+}

@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+)
+
+var (
+	// appMetadata are the fields of an app that a custom resource has under metadata.
+	appMetadata = []string{"name", "labels", "annotations"}
+	// clusterMetadata is the rest of Kubernetes' ObjectMeta, which means nothing outside a cluster.
+	clusterMetadata = []string{
+		"namespace", "uid", "resourceVersion", "generation", "generateName", "selfLink", "creationTimestamp",
+		"deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences", "finalizers", "managedFields",
+	}
+)
+
+func isResourceHeader(m member) bool {
+	return m.key == "apiVersion" || m.key == "kind" || m.key == "metadata"
+}
+
+func isMetadata(path string) bool {
+	field, _, _ := strings.Cut(path, "[")
+	return slices.Contains(appMetadata, field)
+}
+
+// fromCustomResource rearranges the members of a custom resource into an app's.
+func (p *parser) fromCustomResource(resource []member) (app []member) {
+	p.document.customResource = true
+	if !p.expect(resource, "kind", "AppService") || !p.expect(resource, "apiVersion", "berth.dev/v1") {
+		return nil
+	}
+	for _, m := range resource {
+		switch m.key {
+		case "apiVersion", "kind", "status":
+		case "metadata":
+			app = append(app, p.fromMetadata(m)...)
+		case "spec":
+			app = append(app, m)
+		default:
+			p.failf(m.line, spec.Clip(m.key), "is not a known field; %s", suggestInResource(m.key))
+		}
+	}
+	return app
+}
+
+func (p *parser) expect(resource []member, key, want string) bool {
+	switch i := slices.IndexFunc(resource, func(m member) bool { return m.key == key }); {
+	case i < 0:
+		p.failf(p.document.Position.Line, key, "is missing; add %q", key+": "+want)
+	case resource[i].value.Value != want:
+		p.failf(resource[i].line, key, "must be %s, not %q", want, spec.Clip(resource[i].value.Value))
+	default:
+		return true
+	}
+	return false
+}
+
+func (p *parser) fromMetadata(metadata member) (app []member) {
+	if metadata.value.Kind != yaml.MappingNode {
+		p.failf(metadata.line, "metadata", "must be an object with a name")
+		return nil
+	}
+	for _, m := range p.members(metadata.value, "metadata", 1) {
+		if slices.Contains(appMetadata, m.key) {
+			app = append(app, m)
+		} else if !slices.Contains(clusterMetadata, m.key) {
+			p.failf(m.line, fieldPath("metadata", m.key), "is not a known field; %s", suggestAmong(appMetadata, m.key))
+		}
+	}
+	return app
+}
+
+func suggestInResource(key string) string {
+	if slices.Contains(appMetadata, key) {
+		return "a custom resource has it under metadata"
+	}
+	if suggestion := suggestAmong([]string{"spec"}, key); strings.HasSuffix(suggestion, "?") {
+		return suggestion
+	}
+	return "use one of apiVersion, kind, metadata, spec"
+}
+
+func suggestAmong(appFields []string, key string) string {
+	fields := make([]protoreflect.FieldDescriptor, len(appFields))
+	for i, name := range appFields {
+		fields[i] = spec.FieldNamed(appDescriptor, name)
+	}
+	return spec.SuggestAmong(fields, key)
+}
+
+// dropReservedKeys removes what Berth and kubectl wrote on a custom resource.
+func dropReservedKeys(app *pb.AppService) {
+	reserved := func(key, _ string) bool { return spec.IsReservedKey(key) }
+	maps.DeleteFunc(app.GetLabels(), reserved)
+	maps.DeleteFunc(app.GetAnnotations(), reserved)
+}

@@ -1,0 +1,66 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestFaults(t *testing.T) {
+	const app = "name: web\nspec:\n  image: x\n"
+	const resource = "apiVersion: berth.dev/v1\nkind: AppService\nspec: {image: x}\nmetadata:\n  name: web\n"
+	for name, c := range map[string]struct{ text, want string }{
+		"misspelt field":    {app + "  replcas: 2", `:4: spec.replcas: is not a known field; did you mean "replicas"?`},
+		"wrong type":        {app + "  replicas: many", ":4: spec.replicas: must be a whole number"},
+		"broken rule":       {app + "  ports:\n  - containerPort: 80\n  - name: b\n    container_port: 70000", ":7: spec.ports[1].containerPort: "},
+		"missing field":     {"name: web\nspec:\n  replicas: 1", ":2: spec.image: "},
+		"missing name":      {"spec: {image: x}", ":1: name: is required"},
+		"bad label":         {app + "labels:\n  a: b\n  x.io/c: no way", `:6: labels["x.io/c"]: `},
+		"reserved label":    {app + "labels: {berth.dev/uid: a}", `:4: labels["berth.dev/uid"]: is set by Berth`},
+		"control in an app": {app + "  control: {}", ":4: spec.control: is not a known field"},
+		"second document":   {app + "---\n" + app + "  x: 1", ":8: spec.x: "},
+		"repeated key":      {app + "  image: y", `:4: spec: the key "image" is already on line 3`},
+		"leading zero":      {app + "  replicas: 010", ":4: spec.replicas: 010 could be octal or decimal"},
+		"custom tag":        {app + "  args: [!Ref a]", ":4: spec.args[0]: has the YAML tag !Ref"},
+		"template":          {app + "  args:\n  - {{ arg }}", ":5: spec.args[0]: has a key that is not text"},
+		"bad merge":         {app + "  <<: 1", ":4: spec: << takes an object"},
+		"tab":               {"name: web\nspec:\n\timage: x", ":3: is indented with a tab"},
+		"tab after a block": {app + "  args:\n  - |\n    a\n    b\n\tenv: []", ":8: is indented with a tab"},
+		"no-break space":    {"name:\u00a0web\nspec: {image: x}", ":1: has a no-break space"},
+		"code fence":        {"```yaml\n" + app + "```", ":1: is a Markdown code fence"},
+		"JSON open comment": {"{\"name\": \"a\"}\n/* {}", "is not valid JSON"},
+		"Latin-1":           {app + "  args: [gr\xfc\xdf]", ":4: is not UTF-8"},
+		"not an app":        {"hello", ":1: is not an app"},
+		"nothing":           {"# for later\n", "holds no apps"},
+		"JSON field":        {"{\"name\": \"web\",\n\t\"spec\": {\n\t\t\"imge\": \"x\"}}", `:3: spec.imge: is not a known field; did you mean "image"?`},
+		"JSON repeat":       {"{\"name\": \"a\",\n\"name\": \"b\"}", `:2: the key "name" is already on line 1`},
+		"JSON comma":        {"{\"name\": \"a\"\n\"spec\": {}}", ":2: is not valid JSON"},
+		"JSON cut short":    {"{\"name\": \"a\",\n\"spec\": {", ":2: is not valid JSON: unexpected EOF"},
+		"other kind":        {"apiVersion: apps/v1\nkind: Deployment", `:2: kind: must be AppService, not "Deployment"`},
+		"resource metadata": {resource + "  lables: {}", `:6: metadata.lables: is not a known field; did you mean "labels"?`},
+		"resource label":    {resource + "  labels:\n    a: no way", `:7: metadata.labels["a"]: `},
+		"oversized":         {strings.Repeat("#\n", maxFileBytes), "is larger than 4 MiB"},
+		"alias cycle":       {app + "  args: &a [*a]", "is too large or too deeply nested"},
+		"merge cycle":       {app + "labels: &a {<<: *a}", "is too large or too deeply nested"},
+		"alias bomb":        {app + "  args:\n" + bomb("[%s]"), "is too large or too deeply nested"},
+		"merge bomb":        {app + "  args:\n" + bomb("{<<: [%s]}"), "is too large or too deeply nested"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, faults := read(c.text)
+			require.Len(t, faults, 1)
+			assert.Contains(t, faults.Error(), c.want)
+		})
+	}
+}
+
+// bomb returns list items that each hold the one before ten times.
+func bomb(shape string) string {
+	items := []string{"  - &a0 {}"}
+	for i := range 12 {
+		items = append(items, fmt.Sprintf("  - &a%d "+shape, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10)))
+	}
+	return strings.Join(items, "\n")
+}

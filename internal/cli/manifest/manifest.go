@@ -1,0 +1,66 @@
+// Package manifest reads apps from YAML and JSON files, as people save them,
+// and traces each fault back to its line.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+)
+
+// Document is one app in a file.
+type Document struct {
+	// Name is the app's id or full resource name, as it was written.
+	Name string
+	// App holds the labels, annotations and spec.
+	App *pb.AppService
+	// Position is where the document starts.
+	Position Position
+
+	// lines has the line of each field, by its path in a [spec.Violation].
+	lines map[string]int
+	// customResource is set when the name, labels and annotations are under metadata.
+	customResource bool
+}
+
+// Fault places a complaint about a field, which has the API's spelling. A field
+// that is missing takes the line of the closest thing around it.
+func (d Document) Fault(field, message string) Fault {
+	fault := Fault{Position: d.Position, Field: field, Message: message}
+	for path := field; path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
+		if line, ok := d.lines[path]; ok {
+			fault.Line = line
+			break
+		}
+	}
+	if d.customResource && isMetadata(field) {
+		fault.Field = "metadata." + field
+	}
+	return fault
+}
+
+// faults places the violations in an error from package spec.
+func (d Document) faults(err error) Faults {
+	violations, ok := errors.AsType[spec.Violations](err)
+	if !ok && err != nil {
+		return Faults{d.Fault("", err.Error())}
+	}
+	faults := make(Faults, len(violations))
+	for i, violation := range violations {
+		faults[i] = d.Fault(violation.Field, violation.Description)
+	}
+	return faults
+}
+
+// These three spell paths as a [spec.Violation] does.
+
+func fieldPath(parent, name string) string {
+	return strings.TrimPrefix(parent+"."+spec.Clip(name), ".")
+}
+
+func indexPath(parent string, i int) string { return fmt.Sprintf("%s[%d]", parent, i) }
+
+func keyPath(parent, key string) string { return fmt.Sprintf("%s[%q]", parent, spec.Clip(key)) }

@@ -1,0 +1,80 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+)
+
+// parser turns one file into documents. It goes on after a fault, to find them all in one run.
+type parser struct {
+	file   string
+	faults Faults
+	budget budget
+	// document is the one being read.
+	document Document
+}
+
+func (p *parser) parse(content []byte) (documents []Document) {
+	text, flaw := decodeText(content)
+	var roots []*yaml.Node
+	if flaw == nil {
+		roots, flaw = parseSyntax(text)
+	}
+	if flaw != nil {
+		p.failf(flaw.line, "", "%s", flaw.message)
+	}
+	for _, root := range roots {
+		for _, node := range unwrapList(root) {
+			if node = follow(node); !isNull(node) && p.parseDocument(node) {
+				documents = append(documents, p.document)
+			}
+			if p.budget.exceeded {
+				p.failf(node.Line, "", "is too large or too deeply nested once its aliases are expanded; an app may take 1 MiB")
+				return nil
+			}
+		}
+	}
+	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+	return documents
+}
+
+// parseDocument fills p.document, and reports whether it is sound.
+func (p *parser) parseDocument(node *yaml.Node) bool {
+	p.document = Document{App: new(pb.AppService), Position: Position{p.file, node.Line}, lines: map[string]int{}}
+	p.budget.startDocument()
+	before := len(p.faults)
+	sound := func() bool { return len(p.faults) == before && !p.budget.exceeded }
+
+	app := p.document.App
+	data, err := protojson.Marshal(p.message(p.appMembers(node), app.ProtoReflect().Descriptor(), "", 0))
+	if !sound() {
+		return false
+	}
+	if err == nil {
+		err = spec.ParseJSON(data, app)
+	}
+	if err == nil {
+		if p.document.customResource {
+			dropReservedKeys(app)
+		}
+		if p.document.Name, app.Name = app.GetName(), ""; p.document.Name == "" {
+			p.faults = append(p.faults, p.document.Fault("name", "is required"))
+		}
+		err = spec.Validate(app)
+	}
+	p.faults = append(p.faults, p.document.faults(err)...)
+	return sound()
+}
+
+func (p *parser) failf(line int, field, format string, args ...any) {
+	fault := p.document.Fault(field, fmt.Sprintf(format, args...))
+	fault.Position = Position{p.file, line}
+	p.faults = append(p.faults, fault)
+}
