@@ -7,7 +7,9 @@ import (
 )
 
 const (
-	maxDepth = 48
+	maxFileBytes   = 4 << 20
+	maxAppsPerFile = 5000
+	maxDepth       = 48
 	// nodeBytes is charged on top of a node's text, so that empty ones count too.
 	nodeBytes = 8
 )

@@ -43,6 +43,7 @@ func TestFaults(t *testing.T) {
 		"resource metadata": {resource + "  lables: {}", `:6: metadata.lables: is not a known field; did you mean "labels"?`},
 		"resource label":    {resource + "  labels:\n    a: no way", `:7: metadata.labels["a"]: `},
 		"oversized":         {strings.Repeat("#\n", maxFileBytes), "is larger than 4 MiB"},
+		"too many apps":     {strings.Repeat("- {}\n", maxAppsPerFile+1), "holds more than 5000 apps"},
 		"alias cycle":       {app + "  args: &a [*a]", "is too large or too deeply nested"},
 		"merge cycle":       {app + "labels: &a {<<: *a}", "is too large or too deeply nested"},
 		"alias bomb":        {app + "  args:\n" + bomb("[%s]"), "is too large or too deeply nested"},

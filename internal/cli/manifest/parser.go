@@ -30,15 +30,21 @@ func (p *parser) parse(content []byte) (documents []Document) {
 	if flaw != nil {
 		p.failf(flaw.line, "", "%s", flaw.message)
 	}
+	var nodes []*yaml.Node
 	for _, root := range roots {
-		for _, node := range unwrapList(root) {
-			if node = follow(node); !isNull(node) && p.parseDocument(node) {
-				documents = append(documents, p.document)
-			}
-			if p.budget.exceeded {
-				p.failf(node.Line, "", "is too large or too deeply nested once its aliases are expanded; an app may take 1 MiB")
-				return nil
-			}
+		nodes = append(nodes, unwrapList(root)...)
+	}
+	if len(nodes) > maxAppsPerFile {
+		p.failf(0, "", "holds more than %d apps; split it into several files", maxAppsPerFile)
+		return nil
+	}
+	for _, node := range nodes {
+		if node = follow(node); !isNull(node) && p.parseDocument(node) {
+			documents = append(documents, p.document)
+		}
+		if p.budget.exceeded {
+			p.failf(node.Line, "", "is too large or too deeply nested; an app may take 1 MiB, with any aliases expanded")
+			break
 		}
 	}
 	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })

@@ -10,8 +10,6 @@ import (
 	"strings"
 )
 
-const maxFileBytes = 4 << 20
-
 var extensions = []string{".yaml", ".yml", ".json"}
 
 // Read returns the apps at the given paths. A path is a file, a folder, whose
