@@ -1,0 +1,53 @@
+package output
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+// Column is one column of a table of T.
+type Column[T any] struct {
+	Title string
+	Cell  func(T) string
+}
+
+func writeTable[T any](w io.Writer, rows []T, columns []Column[T]) error {
+	if len(rows) == 0 || len(columns) == 0 {
+		return nil
+	}
+	var text strings.Builder
+	addRow := func(cell func(Column[T]) string) {
+		cells := make([]string, len(columns))
+		for i, column := range columns {
+			cells[i] = Line(cell(column))
+		}
+		text.WriteString(strings.Join(cells, "\t") + "\n")
+	}
+	addRow(func(column Column[T]) string { return column.Title })
+	for _, row := range rows {
+		addRow(func(column Column[T]) string { return column.Cell(row) })
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	if _, err := io.WriteString(table, text.String()); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+// Age writes a duration in one unit, such as 45s, 3h or 12d.
+func Age(age time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case age < 2*time.Minute:
+		return fmt.Sprintf("%ds", max(age, 0)/time.Second) // The server's clock may be ahead.
+	case age < 2*time.Hour:
+		return fmt.Sprintf("%dm", age/time.Minute)
+	case age < 2*day:
+		return fmt.Sprintf("%dh", age/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", age/day)
+	}
+}
