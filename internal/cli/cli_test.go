@@ -1,0 +1,63 @@
+package cli_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"berth.dev/berth/internal/cli"
+)
+
+func TestUsageErrors(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	for line, want := range map[string]string{
+		"aply":                     "Did you mean this?\n  apply",
+		"get":                      "takes one app's id or full name",
+		"get web --colour":         "unknown flag",
+		"get web -e dev -o xml":    "use table, json or yaml",
+		"get dev/web":              "is neither an id nor",
+		"get web -e Dev":           `the environment "Dev"`,
+		"wait web --timeout 60":    "such as 90s",
+		"apply web.yaml":           "-f web.yaml",
+		"apply -e dev":             "no files given",
+		"apply -e dev -f none.yml": "none.yml: ",
+		"get web":                  "add -e ENVIRONMENT or set BERTH_ENVIRONMENT\nEnvironments: dev, prod",
+		"list":                     "Environments: dev, prod",
+		"apply -f -":               "Environments: dev, prod",
+	} {
+		assert.Contains(t, b.fails(cli.ExitUsage, line, web), want)
+	}
+}
+
+func TestUnknownEnvironment(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	for _, line := range []string{"list -e qa", "apply -e qa -f -"} {
+		assert.Contains(t, b.fails(cli.ExitError, line, web), "environments/qa ")
+	}
+}
+
+func TestVariablesStandInForFlags(t *testing.T) {
+	b := startBerth(t)
+	t.Setenv("BERTH_SERVER", b.address)
+	t.Setenv("BERTH_ENVIRONMENT", "prod")
+	t.Setenv("BERTH_OUTPUT", "json")
+	r := run(t.Context(), web, "apply", "-f", "-", "-e", "dev")
+	assert.Equal(t, "dev/web created, generation 1\n", r.err)
+	assert.Contains(t, r.out, `"name": "environments/dev/appServices/web"`)
+}
+
+func TestServerThatNeverAnswers(t *testing.T) {
+	t.Parallel()
+	silent := listen(t)
+	t.Cleanup(func() { _ = silent.Close() })
+	r := run(t.Context(), "", "list", "-A", "--server", silent.Addr().String())
+	assert.Equal(t, cli.ExitError, r.code)
+	assert.Contains(t, r.err, "cannot reach a Berth server at "+silent.Addr().String())
+}
+
+func TestVersion(t *testing.T) {
+	t.Parallel()
+	assert.Contains(t, run(t.Context(), "", "--version").out, "berth version ")
+}
