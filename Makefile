@@ -24,9 +24,10 @@ generate: $(TOOLS)/buf ## Rewrite gen/ from proto/, and the CRD types' DeepCopy 
 	$(TOOLS)/buf format --write proto
 	$(TOOLS)/buf generate
 	$(TOOLS)/controller-gen object paths=./reconciler/api/...
+	go generate ./deploy/local/...
 
 manifests: $(TOOLS)/buf ## Rewrite the CRD and the RBAC rules in deploy/ from the markers in reconciler/.
-	$(TOOLS)/controller-gen crd:maxDescLen=0 paths=./reconciler/api/... output:crd:dir=deploy/crd
+	$(TOOLS)/controller-gen crd paths=./reconciler/api/... output:crd:dir=deploy/crd
 	$(TOOLS)/controller-gen rbac:roleName=berth-reconciler paths=./reconciler/... output:rbac:dir=deploy/rbac
 
 install: ## Install the CRD in the cluster that KUBECONFIG names. Needs kubectl.
@@ -35,7 +36,7 @@ install: ## Install the CRD in the cluster that KUBECONFIG names. Needs kubectl.
 
 run: ## Run the operator alone against the cluster that KUBECONFIG names.
 	go build -o bin/ ./cmd/berthd
-	@exec bin/berthd reconciler --kubeconfig "$${KUBECONFIG:-$$HOME/.kube/config}" $(ARGS)
+	@KUBECONFIG="$${KUBECONFIG:-$$HOME/.kube/config}" exec bin/berthd reconciler $(ARGS)
 
 lint: $(TOOLS)/buf $(TOOLS)/golangci-lint ## Lint the proto and the Go code, import rules included.
 	$(TOOLS)/protoimports .cache/proto

@@ -1,0 +1,50 @@
+package v1
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Declare sets the state and the problems, and the conditions that follow from
+// them. A condition's time moves only when its status flips, so declaring the
+// same thing again changes nothing.
+func (s *AppServiceStatus) Declare(state State, problems []Problem) {
+	s.State, s.Problems = state, problems
+	reason, message := camelCase(string(state)), summaries[state]
+	if len(problems) > 0 && state != Ready {
+		reason, message = camelCase(problems[0].Reason), problems[0].Message
+	}
+	set := func(kind string, holds, keepIfFalse bool) {
+		condition := metav1.Condition{
+			Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: s.ObservedGeneration,
+		}
+		if holds {
+			condition.Status = metav1.ConditionTrue
+		}
+		if holds || keepIfFalse {
+			meta.SetStatusCondition(&s.Conditions, condition)
+		} else {
+			meta.RemoveStatusCondition(&s.Conditions, kind)
+		}
+	}
+	set(ConditionReady, state == Ready, true)
+	set(ConditionReconciling, state == Progressing || state == Degraded, false)
+	set(ConditionStalled, state == Failed, false)
+}
+
+var summaries = map[State]string{
+	Progressing: "Pods are rolling out.",
+	Ready:       "All pods are up to date and available.",
+	Degraded:    "Some pods are no longer available.",
+}
+
+// camelCase turns IMAGE_PULL_FAILED into ImagePullFailed, as conditions spell reasons.
+func camelCase(reason string) string {
+	var out strings.Builder
+	for word := range strings.SplitSeq(reason, "_") {
+		out.WriteString(word[:1] + strings.ToLower(word[1:]))
+	}
+	return out.String()
+}

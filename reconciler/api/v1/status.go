@@ -1,0 +1,118 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// State is how an app is doing, as far as a cluster can tell. The API adds
+// PENDING, UNKNOWN and DELETING.
+type State string
+
+// The states. Each describes status.observedGeneration.
+const (
+	Progressing State = "PROGRESSING"
+	Ready       State = "READY"
+	Degraded    State = "DEGRADED"
+	Failed      State = "FAILED"
+)
+
+// The types of conditions. The last two appear only while they are true.
+const (
+	ConditionReady       = "Ready"
+	ConditionReconciling = "Reconciling"
+	ConditionStalled     = "Stalled"
+)
+
+// The reasons of problems.
+const (
+	ReasonAdmissionDenied    = "ADMISSION_DENIED"
+	ReasonClusterError       = "CLUSTER_ERROR"
+	ReasonCrashLoop          = "CRASH_LOOP"
+	ReasonDeadlineExceeded   = "DEADLINE_EXCEEDED"
+	ReasonHandEdited         = "HAND_EDITED"
+	ReasonImagePullFailed    = "IMAGE_PULL_FAILED"
+	ReasonInvalidSpec        = "INVALID_SPEC"
+	ReasonNameConflict       = "NAME_CONFLICT"
+	ReasonNamespaceNotServed = "NAMESPACE_NOT_SERVED"
+	ReasonOutOfMemory        = "OUT_OF_MEMORY"
+	ReasonQuotaExceeded      = "QUOTA_EXCEEDED"
+	ReasonReconcilerOutdated = "RECONCILER_OUTDATED"
+	ReasonStoreBehindCluster = "STORE_BEHIND_CLUSTER"
+	ReasonUnschedulable      = "UNSCHEDULABLE"
+)
+
+// AppServiceStatus says how an app is doing.
+type AppServiceStatus struct {
+	// PROGRESSING, READY, DEGRADED or FAILED.
+	State State `json:"state,omitempty"`
+
+	// The metadata.generation that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// The last generation that was ready. For a mirrored app it is the intent's.
+	ReadyGeneration int64 `json:"readyGeneration,omitempty"`
+
+	// A hash of that generation's spec, since a restored database reuses numbers.
+	ReadyHash string `json:"readyHash,omitempty"`
+
+	// The uid of the intent that this object mirrors.
+	IntentUID string `json:"intentUID,omitempty"`
+
+	// Pod counts.
+	// +optional
+	Replicas ReplicaCounts `json:"replicas"`
+
+	// The label selector of the app's pods, for the scale subresource.
+	Selector string `json:"selector,omitempty"`
+
+	// Ready, and Reconciling or Stalled while they are true.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Where the app answers.
+	Addresses []string `json:"addresses,omitempty"`
+
+	// What keeps the app from being ready.
+	Problems []Problem `json:"problems,omitempty"`
+
+	// The objects that were written for the app.
+	Children []Child `json:"children,omitempty"`
+}
+
+// ReplicaCounts says how many pods an app has.
+type ReplicaCounts struct {
+	// Pods that should run.
+	Desired int32 `json:"desired"`
+	// Pods of the latest spec.
+	Updated int32 `json:"updated"`
+	// Pods that are ready, of any spec.
+	Ready int32 `json:"ready"`
+	// Pods that have been ready for rollout.minReadySeconds, of any spec.
+	Available int32 `json:"available"`
+	// All pods that are not stopping, of any spec.
+	Current int32 `json:"current"`
+}
+
+// Problem is something that keeps an app from being ready.
+type Problem struct {
+	// A stable name for the cause, such as IMAGE_PULL_FAILED.
+	Reason string `json:"reason"`
+	// What happened.
+	Message string `json:"message"`
+	// What to do about it.
+	Hint string `json:"hint,omitempty"`
+	// The container at fault, if it is one.
+	Container string `json:"container,omitempty"`
+}
+
+// Child records the last write of one object. While both hashes hold, the
+// object needs no write, whatever defaults and admission added to it.
+type Child struct {
+	// The object's kind.
+	Kind string `json:"kind"`
+	// The object's name.
+	Name string `json:"name"`
+	// A hash of what was sent.
+	Rendered string `json:"rendered"`
+	// A hash of what the API server made of it.
+	Stored string `json:"stored"`
+}

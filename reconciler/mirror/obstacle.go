@@ -1,0 +1,70 @@
+package mirror
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/refusal"
+)
+
+// obstacleError is a reason not to mirror an intent that retrying cannot remove.
+type obstacleError berthv1.Problem
+
+func (e obstacleError) Error() string { return e.Message }
+
+// explain turns a failure to mirror into a status for the API, which follows on
+// from the one before. It returns the error again if a retry could help.
+func explain(failure error, before *berthv1.AppServiceStatus) (*berthv1.AppServiceStatus, error) {
+	if failure == nil {
+		return nil, nil
+	}
+	problem, fatal := refusal.Explain(failure)
+	if obstacle, ok := errors.AsType[obstacleError](failure); ok {
+		problem, fatal, failure = berthv1.Problem(obstacle), true, nil
+	}
+	state := berthv1.Progressing
+	if fatal {
+		state = berthv1.Failed
+	}
+	status := new(berthv1.AppServiceStatus)
+	if before != nil {
+		status = before.DeepCopy()
+	}
+	status.Declare(state, []berthv1.Problem{problem})
+	return status, failure
+}
+
+func outdated() error {
+	return obstacleError{
+		Reason:  berthv1.ReasonReconcilerOutdated,
+		Message: "The spec uses fields that this cluster's reconciler does not know.",
+		Hint:    "Upgrade the reconciler to the server's version, or leave out the new fields.",
+	}
+}
+
+func notServed(app *berthv1.AppService) error {
+	return obstacleError{
+		Reason:  berthv1.ReasonNamespaceNotServed,
+		Message: fmt.Sprintf("This cluster's reconciler does not serve namespace %s.", app.Namespace),
+		Hint:    "Ask the cluster's operators to add it to the reconciler's --namespaces.",
+	}
+}
+
+func nameTaken(app *berthv1.AppService) error {
+	return obstacleError{
+		Reason:  berthv1.ReasonNameConflict,
+		Message: fmt.Sprintf("AppService %s exists in namespace %s and was not made through Berth's API.", app.Name, app.Namespace),
+		Hint:    "Delete that object, or give the app another name.",
+	}
+}
+
+func storeBehind(present *berthv1.AppService) error {
+	return obstacleError{
+		Reason: berthv1.ReasonStoreBehindCluster,
+		Message: fmt.Sprintf("The cluster runs a write from %s that the database does not have, as after a restore. The app is left as it is.",
+			present.WriteTime().Format(time.RFC3339)),
+		Hint: "Apply the spec that should run, with a change so that it is a new write, or delete the app.",
+	}
+}

@@ -1,0 +1,148 @@
+// Package reconciler assembles what runs in each cluster: the workload operator
+// and, given a server, the mirror and the reporter.
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"berth.dev/berth/client"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/version"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/report"
+	"berth.dev/berth/reconciler/workload"
+)
+
+// Config configures a reconciler.
+type Config struct {
+	// Kubernetes says how to reach the cluster.
+	Kubernetes *rest.Config
+	// Server is Berth's API. If it is nil, only the operator runs.
+	Server *client.Client
+	// Cluster is this cluster's id on that server.
+	Cluster string
+	// Namespaces, unless empty, are the only ones to serve.
+	Namespaces []string
+	// LeaseNamespace holds the Lease of the leader election. If it is empty, there is no election.
+	LeaseNamespace string
+	// MetricsAddress, unless empty, is where to serve /metrics, /healthz and /readyz.
+	MetricsAddress string
+	// Log defaults to slog's.
+	Log *slog.Logger
+}
+
+// Run reconciles until ctx ends. It fails if it loses the lead, as a process
+// that may have been frozen should not trust what it has in memory.
+func Run(ctx context.Context, config Config) error {
+	config.Log = cmp.Or(config.Log, slog.Default())
+	config.Kubernetes = rest.CopyConfig(config.Kubernetes)
+	config.Kubernetes.UserAgent = "berth-reconciler/" + version.String()
+	config.Kubernetes.QPS = -1 // The API server's own priority and fairness is the limit.
+
+	manager, err := newManager(config)
+	if err != nil {
+		return fmt.Errorf("reach the cluster: %w", err)
+	}
+	_, err = manager.GetRESTMapper().RESTMapping(berthv1.GroupVersion.WithKind(berthv1.Kind).GroupKind())
+	if meta.IsNoMatchError(err) {
+		return errors.New("the cluster lacks the AppService CRD; install it with make install")
+	}
+	operator, err := workload.New(ctx, manager)
+	if err != nil {
+		return err
+	}
+	if config.Server != nil {
+		if err := addLink(ctx, manager, operator, config); err != nil {
+			return err
+		}
+	}
+	return manager.Start(ctx)
+}
+
+func newManager(config Config) (manager ctrl.Manager, err error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), berthv1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	options := ctrl.Options{
+		Scheme:     scheme,
+		Logger:     logr.FromSlogHandler(config.Log.Handler()),
+		Cache:      workload.CacheOptions(),
+		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)}, // Run may be called again in one process.
+		Metrics: metricsserver.Options{
+			BindAddress: cmp.Or(config.MetricsAddress, "0"),
+			ExtraHandlers: map[string]http.Handler{
+				"/healthz": probe(func(context.Context) bool { return true }),
+				"/readyz":  probe(func(ctx context.Context) bool { return manager.GetCache().WaitForCacheSync(ctx) }),
+			},
+		},
+	}
+	if len(config.Namespaces) > 0 {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range config.Namespaces {
+			options.Cache.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	if config.LeaseNamespace != "" {
+		if err := electLeader(&options, config.Kubernetes, config.LeaseNamespace); err != nil {
+			return nil, err
+		}
+	}
+	return ctrl.NewManager(config.Kubernetes, options)
+}
+
+func probe(passes func(context.Context) bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+		defer cancel()
+		if !passes(ctx) {
+			http.Error(w, "not ready", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Controller, config Config) error {
+	cluster, err := discovery.NewDiscoveryClientForConfig(config.Kubernetes)
+	if err != nil {
+		return err
+	}
+	kubernetes, err := cluster.ServerVersion()
+	if err != nil {
+		return fmt.Errorf("ask the cluster its version: %w", err)
+	}
+	intents := new(mirror.Intents)
+	reporter, err := report.New(ctx, manager.GetCache(), intents)
+	if err != nil {
+		return err
+	}
+	mirrors, err := mirror.New(manager, mirror.Config{
+		Intents: intents, Namespaces: config.Namespaces, CleanUp: operator.CleanUp, Settled: reporter.Mark,
+	})
+	if err != nil {
+		return err
+	}
+	return manager.Add(&link{
+		server: config.Server, mirror: mirrors, reporter: reporter, log: config.Log,
+		hello: &pb.Hello{Cluster: config.Cluster, ReconcilerVersion: version.String(), KubernetesVersion: kubernetes.GitVersion},
+	})
+}

@@ -1,0 +1,167 @@
+// Package report tells the server how its intents are doing in the cluster.
+package report
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/mirror"
+)
+
+const (
+	heartbeatInterval = 5 * time.Second
+	batchSize         = 100
+	maxOrphans        = 1000
+)
+
+// Reporter collects which apps have news, and sends the latest of each.
+type Reporter struct {
+	cache   client.Reader
+	intents *mirror.Intents
+
+	mu    sync.Mutex
+	dirty map[types.NamespacedName]struct{}
+	wake  chan struct{}
+}
+
+// New returns a reporter that follows the AppServices in a cache.
+func New(ctx context.Context, cache cache.Cache, intents *mirror.Intents) (*Reporter, error) {
+	r := &Reporter{cache: cache, intents: intents, dirty: map[types.NamespacedName]struct{}{}, wake: make(chan struct{}, 1)}
+	informer, err := cache.GetInformer(ctx, &berthv1.AppService{})
+	if err != nil {
+		return nil, err
+	}
+	// The mirror announces these changes too, but only after the work ahead in its queue.
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, changed any) {
+		if object, ok := changed.(client.Object); ok {
+			r.Mark(client.ObjectKeyFromObject(object))
+		}
+	}})
+	return r, err
+}
+
+// Mark notes that an app may have news. It never blocks.
+func (r *Reporter) Mark(key types.NamespacedName) {
+	if _, mirrored := r.intents.Get(key); !mirrored {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.dirty[key] = struct{}{}
+	r.signal()
+}
+
+func (r *Reporter) signal() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Run sends reports on one connection until send fails or ctx ends. complete is
+// closed once every intent has arrived: only then can an orphan be told.
+func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(*pb.Report) error) error {
+	heartbeat := time.NewTicker(heartbeatInterval)
+	defer heartbeat.Stop()
+	var sentOrphans *pb.Orphans
+	for {
+		var report pb.Report
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-r.wake:
+			if report.Apps = r.collect(ctx); len(report.Apps) == 0 {
+				continue
+			}
+		case <-complete:
+			complete, report.Orphans = nil, r.orphans(ctx)
+		case <-heartbeat.C:
+			if complete == nil {
+				report.Orphans = r.orphans(ctx)
+			}
+		}
+		if sentOrphans != nil && slices.Equal(report.GetOrphans().GetNames(), sentOrphans.GetNames()) {
+			report.Orphans = nil
+		} else if report.Orphans != nil {
+			sentOrphans = report.Orphans
+		}
+		if err := send(&report); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reporter) collect(ctx context.Context) (reports []*pb.AppReport) {
+	for _, key := range r.takeBatch() {
+		if report := r.reportOn(ctx, key); report != nil {
+			reports = append(reports, report)
+		}
+	}
+	return reports
+}
+
+func (r *Reporter) takeBatch() (keys []types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key := range r.dirty {
+		if len(keys) == batchSize {
+			r.signal()
+			break
+		}
+		keys = append(keys, key)
+		delete(r.dirty, key)
+	}
+	return keys
+}
+
+// reportOn returns nil while there is nothing to say of an app's latest write.
+func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.AppReport {
+	entry, ok := r.intents.Get(key)
+	if !ok {
+		return nil
+	}
+	app := entry.Intent.GetAppService()
+	report := &pb.AppReport{Name: app.GetName(), Uid: app.GetUid()}
+	var object berthv1.AppService
+	switch {
+	case entry.Gone:
+		// If this report is lost, so is the connection, and the next brings the record again.
+		r.intents.Forget(key, app.GetUid())
+		report.News = &pb.AppReport_Gone{Gone: true}
+	case entry.Obstacle != nil:
+		report.News = &pb.AppReport_Status{Status: convertStatus(entry.Obstacle, app.GetGeneration())}
+	case r.cache.Get(ctx, key, &object) == nil && describes(&object, app):
+		report.News = &pb.AppReport_Status{Status: convertStatus(&object.Status, app.GetGeneration())}
+	default:
+		return nil
+	}
+	return report
+}
+
+// orphans returns the mirrored AppServices that no intent accounts for.
+func (r *Reporter) orphans(ctx context.Context) *pb.Orphans {
+	var objects berthv1.AppServiceList
+	if r.cache.List(ctx, &objects, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	var names []string
+	for i := range objects.Items {
+		object := &objects.Items[i]
+		key := client.ObjectKeyFromObject(object)
+		if entry, _ := r.intents.Get(key); object.Mirrored() && object.DeletionTimestamp == nil &&
+			entry.Intent.GetAppService().GetUid() != object.IntentUID() {
+			names = append(names, key.String())
+		}
+	}
+	slices.Sort(names)
+	return &pb.Orphans{Names: names[:min(len(names), maxOrphans)]}
+}

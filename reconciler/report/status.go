@@ -1,0 +1,40 @@
+package report
+
+import (
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+)
+
+// describes reports whether an AppService's status is about exactly this write
+// of an app: not an earlier one, and not someone's edit.
+func describes(object *berthv1.AppService, app *pb.AppService) bool {
+	return object.Annotations[berthv1.AnnotationEtag] == app.GetEtag() && object.Sealed() &&
+		object.Status.ObservedGeneration == object.Generation && object.DeletionTimestamp == nil
+}
+
+// convertStatus restates a status in the API's form and numbering.
+func convertStatus(status *berthv1.AppServiceStatus, generation int32) *pb.AppServiceStatus {
+	counts := status.Replicas
+	converted := &pb.AppServiceStatus{
+		State:              pb.AppServiceStatus_State(pb.AppServiceStatus_State_value[string(status.State)]),
+		ObservedGeneration: &generation,
+		ReadyGeneration:    new(int32(min(status.ReadyGeneration, int64(generation)))),
+		Replicas: &pb.ReplicaCounts{
+			Desired: &counts.Desired, Updated: &counts.Updated, Ready: &counts.Ready,
+			Available: &counts.Available, Current: &counts.Current,
+		},
+		Addresses: status.Addresses,
+	}
+	for _, c := range status.Conditions {
+		converted.Conditions = append(converted.Conditions, &pb.Condition{
+			Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message,
+			ObservedGeneration: generation, LastTransitionTime: timestamppb.New(c.LastTransitionTime.Time),
+		})
+	}
+	for _, p := range status.Problems {
+		converted.Problems = append(converted.Problems, &pb.Problem{Reason: p.Reason, Message: p.Message, Hint: p.Hint, Container: p.Container})
+	}
+	return converted
+}

@@ -1,0 +1,68 @@
+package workload
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/metadata"
+)
+
+const (
+	defaultReplicas        = 2
+	defaultDeadlineSeconds = 600
+)
+
+func renderDeployment(app *berthv1.AppService) *appsv1.Deployment {
+	rollout := ptr.Deref(app.Spec.Rollout, berthv1.Rollout{})
+	strategy := appsv1.DeploymentStrategy{Type: cmp.Or(appsv1.DeploymentStrategyType(rollout.Strategy), appsv1.RollingUpdateDeploymentStrategyType)}
+	if rollout.MaxSurge != nil || rollout.MaxUnavailable != nil {
+		strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: rollout.MaxSurge, MaxUnavailable: rollout.MaxUnavailable}
+	}
+	return &appsv1.Deployment{
+		ObjectMeta: objectMeta(app, app.Name),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:                cmp.Or(app.Spec.Replicas, new(int32(defaultReplicas))),
+			Selector:                &metav1.LabelSelector{MatchLabels: selector(app)},
+			Template:                renderPod(app),
+			Strategy:                strategy,
+			MinReadySeconds:         rollout.MinReadySeconds,
+			ProgressDeadlineSeconds: new(cmp.Or(rollout.DeadlineSeconds, defaultDeadlineSeconds+rollout.MinReadySeconds)),
+		},
+	}
+}
+
+// The scale is kept apart from the content, so that scaling sends the pod
+// template back untouched and cannot restart anything.
+var deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
+	hashOf: func(deployment *appsv1.Deployment) string {
+		spec := deployment.Spec
+		spec.Replicas = nil
+		return berthv1.Hash(spec)
+	},
+	replaceIn: func(next, desired *appsv1.Deployment) {
+		before := next.Spec
+		next.Spec = desired.Spec
+		next.Spec.Replicas = before.Replicas
+		keepOthersPodMetadata(next, before.Template.ObjectMeta)
+	},
+	adjustIn: func(next, desired *appsv1.Deployment) {
+		next.Spec.Replicas = desired.Spec.Replicas
+	},
+}
+
+// keepOthersPodMetadata carries over what others put on the pod template, such
+// as the stamp of kubectl rollout restart. Dropping it would restart the pods.
+// Which keys are ours is noted on the Deployment, where it restarts nothing.
+func keepOthersPodMetadata(next *appsv1.Deployment, before metav1.ObjectMeta) {
+	merge := func(entries *map[string]string, present map[string]string, note string) {
+		var own string
+		*entries, own = metadata.MergeKeys(present, *entries, next.Annotations[note])
+		metadata.Annotate(next, note, own)
+	}
+	merge(&next.Spec.Template.Labels, before.Labels, "berth.dev/pod-labels")
+	merge(&next.Spec.Template.Annotations, before.Annotations, "berth.dev/pod-annotations")
+}

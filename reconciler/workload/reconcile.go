@@ -1,0 +1,98 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/refusal"
+)
+
+// recheckInterval is how often an app with problems is looked at. Some end with
+// no event that we watch, and some turn fatal with age.
+const recheckInterval = 10 * time.Second
+
+// pass is one reconciliation of one app, and what it has learnt so far.
+type pass struct {
+	*Controller
+	app *berthv1.AppService
+	// status starts as the app's and is written back if the pass changes it.
+	status berthv1.AppServiceStatus
+	// children are the app's objects, as last read or written.
+	children []*child
+	// findings are what stands in the app's way.
+	findings []finding
+	// converged says that every child is as the spec asks.
+	converged bool
+}
+
+// Reconcile brings one app's objects in line with its spec, and its status in
+// line with them.
+func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	app, err := fetch(ctx, c.cluster, request.NamespacedName, func() *berthv1.AppService { return new(berthv1.AppService) })
+	if app == nil {
+		return ctrl.Result{}, err
+	}
+	p := &pass{Controller: c, app: app, status: *app.Status.DeepCopy()}
+	switch err := p.run(ctx); {
+	case refusal.IsRace(err):
+		return ctrl.Result{RequeueAfter: 20 * time.Millisecond}, nil
+	case err != nil:
+		return ctrl.Result{}, err
+	case len(p.findings) > 0 || p.awaitsDeletion():
+		return ctrl.Result{RequeueAfter: recheckInterval}, nil
+	default:
+		return ctrl.Result{}, nil
+	}
+}
+
+func (p *pass) run(ctx context.Context) error {
+	switch {
+	case p.app.DeletionTimestamp != nil:
+		return p.tearDown(ctx)
+	case p.app.Mirrored() && !p.app.Sealed():
+		p.declareHandEdited()
+		return p.writeStatus(ctx)
+	case p.app.Mirrored() && p.app.Spec.Control.Deletion != nil:
+		return nil // The mirror deletes it next.
+	}
+	if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
+		return err
+	}
+	failure := p.converge(ctx)
+	if refusal.IsRace(failure) {
+		return failure
+	}
+	if failure != nil {
+		problem, fatal := refusal.Explain(failure)
+		p.findings = append(p.findings, finding{problem, fatal})
+	}
+	if err := p.assess(ctx); err != nil {
+		return errors.Join(failure, err)
+	}
+	return errors.Join(failure, p.writeStatus(ctx))
+}
+
+// setFinalizer patches, since an update would rewrite the spec in our spelling.
+func (p *pass) setFinalizer(ctx context.Context, change func(client.Object, string) bool) error {
+	before := p.app.DeepCopy()
+	if !change(p.app, berthv1.Finalizer) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return p.cluster.write(p.app, func() error { return p.cluster.Patch(ctx, p.app, patch) })
+}
+
+func (p *pass) writeStatus(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(p.status, p.app.Status) {
+		return nil
+	}
+	p.app.Status = p.status
+	return client.IgnoreNotFound(p.cluster.write(p.app, func() error { return p.cluster.Status().Update(ctx, p.app) }))
+}

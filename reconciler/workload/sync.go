@@ -1,0 +1,123 @@
+package workload
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/metadata"
+)
+
+// sync makes one object what the spec asks for, with no write if it already is.
+//
+// It replaces the object's content as a whole. Server-side apply would keep a
+// variable that was added by hand, and cannot repair an edited Service port or
+// switch a Deployment to Recreate.
+func (p *pass) sync(ctx context.Context, c *child) error {
+	switch {
+	case c.live == nil:
+		return p.create(ctx, c)
+	case c.live.GetDeletionTimestamp() != nil:
+		return nil
+	}
+	next := clone(c.live)
+	metadata.Merge(next, c.desired)
+	setOwners(next, c.desired.GetOwnerReferences())
+	c.kind.adjust(next, c.desired)
+
+	next, err := p.withContent(ctx, c, next)
+	if err != nil {
+		return err
+	}
+	if !equality.Semantic.DeepEqual(next, c.live) {
+		if err := p.cluster.update(ctx, next); err != nil {
+			return err
+		}
+		p.noteRepair(c, next)
+		c.live = next
+	}
+	p.record(c)
+	return nil
+}
+
+func (p *pass) create(ctx context.Context, c *child) error {
+	object := clone(c.desired)
+	metadata.Merge(object, c.desired)
+	c.kind.replace(object, c.desired)
+	if err := p.cluster.Create(ctx, object); err != nil {
+		return err
+	}
+	p.noteRepair(c, object)
+	c.live = object
+	p.record(c)
+	return nil
+}
+
+// withContent returns next with the desired content, or as it is if the API
+// server would only turn that content back into what it has.
+func (p *pass) withContent(ctx context.Context, c *child, next client.Object) (client.Object, error) {
+	last, present := p.lastWrite(c), c.kind.hash(c.live)
+	rendered := c.kind.hash(c.desired)
+	if last.Rendered == rendered && last.Stored == present {
+		return next, nil
+	}
+	replaced := clone(next)
+	c.kind.replace(replaced, c.desired)
+	if last.Rendered != rendered && last.Rendered != "" {
+		return replaced, nil
+	}
+	// Only the API server can tell drift from its defaults and admission's changes.
+	trial := clone(replaced)
+	if err := p.cluster.Update(ctx, trial, client.DryRunAll); err != nil {
+		return nil, err
+	}
+	if c.kind.hash(trial) == present {
+		return next, nil
+	}
+	return replaced, nil
+}
+
+// noteRepair records a write that no change of the spec called for.
+func (p *pass) noteRepair(c *child, written client.Object) {
+	specIsOld := p.app.Status.ObservedGeneration == p.app.Generation && p.lastWrite(c).Rendered == c.kind.hash(c.desired)
+	switch {
+	case !specIsOld:
+	case c.live == nil:
+		p.events.Eventf(p.app, written, corev1.EventTypeWarning, "DriftRepaired", "Repair", "%s was deleted outside Berth and has been made again", c)
+	default:
+		if fields := changedFields(c.live, written); fields != "" {
+			p.events.Eventf(p.app, written, corev1.EventTypeWarning, "DriftRepaired", "Repair", "%s was changed outside Berth; put back %s", c, fields)
+		}
+	}
+}
+
+func (p *pass) recordIndex(c *child) int {
+	return slices.IndexFunc(p.status.Children, func(record berthv1.Child) bool {
+		return record.Kind == c.kind.name() && record.Name == c.desired.GetName()
+	})
+}
+
+func (p *pass) lastWrite(c *child) berthv1.Child {
+	if i := p.recordIndex(c); i >= 0 {
+		return p.status.Children[i]
+	}
+	return berthv1.Child{}
+}
+
+func (p *pass) record(c *child) {
+	record := berthv1.Child{Kind: c.kind.name(), Name: c.desired.GetName(), Rendered: c.kind.hash(c.desired), Stored: c.kind.hash(c.live)}
+	if i := p.recordIndex(c); i >= 0 {
+		p.status.Children[i] = record
+	} else {
+		p.status.Children = append(p.status.Children, record)
+	}
+}
+
+func clone[T client.Object](object T) T {
+	copied, _ := object.DeepCopyObject().(T)
+	return copied
+}
