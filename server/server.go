@@ -67,6 +67,7 @@ func Serve(ctx context.Context, config Config) error {
 		return err
 	}
 
+	config.Log.Info("serving", "rest", config.REST.Addr().String(), "grpc", config.GRPC.Addr().String())
 	group.Go(func() error { return grpcServer.Serve(config.GRPC) })
 	group.Go(func() error { return grpcServer.Serve(pipe) })
 	group.Go(func() error { return httpServer.Serve(config.REST) })

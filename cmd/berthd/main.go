@@ -1,0 +1,45 @@
+// Command berthd runs Berth's API server, or the reconciler of one cluster.
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"berth.dev/berth/internal/daemon"
+	"berth.dev/berth/internal/spec"
+)
+
+func main() {
+	var level logLevel
+	daemon.UseLog(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level}))
+	root := &cobra.Command{Use: "berthd", Long: "Runs Berth's API server, or the reconciler of one cluster."}
+	root.PersistentFlags().Var(&level, "log-level", "debug, info, warn or error")
+	root.AddCommand(serverCommand(), reconcilerCommand(), migrateCommand())
+	daemon.Main(root)
+}
+
+type logLevel struct{ slog.LevelVar }
+
+func (l *logLevel) Set(text string) error { return l.UnmarshalText([]byte(text)) }
+func (l *logLevel) String() string        { return strings.ToLower(l.Level().String()) }
+func (l *logLevel) Type() string          { return "level" }
+
+// readToken returns the token in the file that a flag names, or "" if it names none.
+func readToken(flag, path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("--%s: %w", flag, err)
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if token == "" || !spec.IsPrintableASCII(token) {
+		return "", fmt.Errorf("--%s: %s must hold a token on one line, such as the output of openssl rand -hex 32", flag, path)
+	}
+	return token, nil
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"berth.dev/berth/client"
+	"berth.dev/berth/reconciler"
+)
+
+type reconcilerFlags struct {
+	config                reconciler.Config
+	server                client.Config
+	tokenFile, kubeconfig string
+	leaderElect           bool
+}
+
+func reconcilerCommand() *cobra.Command {
+	var f reconcilerFlags
+	command := &cobra.Command{
+		Use: "reconciler", Short: "Run the apps of one cluster", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command.Context()) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.server.Server, "server", "", "the server's gRPC address; without it, only the operator runs")
+	flags.StringVar(&f.config.Cluster, "cluster", "", "this cluster's id on the server")
+	flags.StringVar(&f.tokenFile, "token-file", "", "a file with the token to send")
+	flags.BoolVar(&f.server.AllowPlaintext, "allow-plaintext", false, "reach a server beyond loopback without TLS")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "how to reach the cluster (default $KUBECONFIG, or the pod's service account)")
+	flags.StringSliceVar(&f.config.Namespaces, "namespaces", nil, "serve only these namespaces (default all)")
+	flags.StringVar(&f.config.MetricsAddress, "metrics-listen", "", "the address of /metrics, /healthz and /readyz (default none)")
+	flags.BoolVar(&f.leaderElect, "leader-elect", true, "let one of several reconcilers work at a time")
+	flags.StringVar(&f.config.LeaseNamespace, "lease-namespace", "", "where the leader's Lease is (default the pod's or the kubeconfig's namespace)")
+	return command
+}
+
+func (f *reconcilerFlags) run(ctx context.Context) (err error) {
+	if (f.server.Server == "") != (f.config.Cluster == "") {
+		return errors.New("set both --server and --cluster, or neither to run the operator alone")
+	}
+	if err := f.findCluster(); err != nil {
+		return err
+	}
+	if f.server.Server != "" {
+		if f.server.Token, err = readToken("token-file", f.tokenFile); err != nil {
+			return err
+		}
+		if f.config.Server, err = client.New(f.server); err != nil {
+			return err
+		}
+		defer f.config.Server.Close()
+	}
+	return reconciler.Run(ctx, f.config)
+}
+
+// findCluster leaves ~/.kube/config alone: its context may be anyone's production.
+func (f *reconcilerFlags) findCluster() (err error) {
+	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: f.kubeconfig, Precedence: filepath.SplitList(os.Getenv("KUBECONFIG"))}
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
+	switch f.config.Kubernetes, err = loader.ClientConfig(); {
+	case clientcmd.IsEmptyConfig(err):
+		return errors.New("this is not a pod, so say which cluster to use with --kubeconfig")
+	case err != nil:
+		return fmt.Errorf("--kubeconfig: %w", err)
+	case !f.leaderElect:
+		f.config.LeaseNamespace = ""
+	case f.config.LeaseNamespace == "":
+		f.config.LeaseNamespace, _, err = loader.Namespace()
+	}
+	return err
+}
