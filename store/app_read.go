@@ -109,11 +109,11 @@ func (s *Store) scanApps(ctx context.Context, scope Scope, match filter.Filter, 
 	})
 
 	err = bounded(ctx, func(ctx context.Context) error {
-		// Filters come in endless shapes, which would only churn the statement cache.
+		// Not prepared: the best plan depends on the filter, and filters come in endless shapes.
 		rows, _ := s.pool.Query(ctx, `
 			select a.environment, a.id, a.resource, e.resource
 			from app_services a join environments e on e.id = a.environment
-			where `+where+` order by a.environment, a.id limit @limit`, pgx.QueryExecModeExec, args)
+			where `+where+` order by a.environment, a.id limit @limit`, pgx.QueryExecModeCacheDescribe, args)
 		apps, more, err = collectPage(rows, limit, func(rows pgx.Rows) (row listedApp, err error) {
 			err = rows.Scan(&row.name.Environment, &row.name.ID, decode(&row.app), decode(&row.environment))
 			return row, err

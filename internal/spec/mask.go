@@ -16,8 +16,13 @@ func CanonicalMask(patch proto.Message, paths []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	canonical := make([]string, len(targets))
-	for i, t := range targets {
+	// The name is never written. It is always there so that a mask of nothing
+	// writable does not come out empty, which would mean something else.
+	canonical := []string{"name"}
+	for _, t := range targets {
+		if !isWritable(t.fields[0]) {
+			continue
+		}
 		var segments []string
 		for _, field := range t.fields {
 			segments = append(segments, string(field.Name()))
@@ -25,7 +30,7 @@ func CanonicalMask(patch proto.Message, paths []string) ([]string, error) {
 		if t.key != nil {
 			segments = append(segments, "`"+*t.key+"`")
 		}
-		canonical[i] = strings.Join(segments, ".")
+		canonical = append(canonical, strings.Join(segments, "."))
 	}
 	slices.Sort(canonical)
 	return slices.Compact(canonical), nil

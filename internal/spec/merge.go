@@ -45,8 +45,8 @@ func CheckImmutable(before, after proto.Message) error {
 	return v.err()
 }
 
-func (t target) copy(to, from protoreflect.Message) {
-	last := len(t.fields) - 1
+func (t target) copy(to, patch protoreflect.Message) {
+	from, last := patch, len(t.fields)-1
 	for _, field := range t.fields[:last] {
 		from = from.Get(field).Message()
 	}
@@ -57,20 +57,23 @@ func (t target) copy(to, from protoreflect.Message) {
 		set = value.IsValid()
 	}
 	if set {
-		t.set(to, value)
+		t.set(to, patch, value)
 	} else {
 		t.clear(to)
 	}
 }
 
-func (t target) set(message protoreflect.Message, value protoreflect.Value) {
+func (t target) set(message, patch protoreflect.Message, value protoreflect.Value) {
 	for i, field := range t.fields {
 		for _, other := range alternatives(field) {
-			message.Clear(other)
+			// If the patch sets both, validation must see both.
+			if !patch.Has(other) {
+				message.Clear(other)
+			}
 		}
 		switch {
 		case i < len(t.fields)-1:
-			message = message.Mutable(field).Message()
+			message, patch = message.Mutable(field).Message(), patch.Get(field).Message()
 		case t.key != nil:
 			message.Mutable(field).Map().Set(t.mapKey(), value)
 		default:

@@ -22,9 +22,11 @@ func FieldNamed(message protoreflect.MessageDescriptor, name string) protoreflec
 // Suggest completes a complaint about an unknown name: it offers the closest
 // field of message, or else lists them all.
 func Suggest(message protoreflect.MessageDescriptor, name string) string {
-	fields := make([]protoreflect.FieldDescriptor, message.Fields().Len())
-	for i := range fields {
-		fields[i] = message.Fields().Get(i)
+	var fields []protoreflect.FieldDescriptor
+	for i := range message.Fields().Len() {
+		if field := message.Fields().Get(i); !hasBehavior(field, annotations.FieldBehavior_OUTPUT_ONLY) {
+			fields = append(fields, field)
+		}
 	}
 	return SuggestAmong(fields, name)
 }

@@ -1,0 +1,80 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [berth.dev/berth]
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, noctx, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # The import rules of docs/architecture.md. A package may always use the
+    # leaves internal/names, loopback, flagenv and version.
+    depguard:
+      rules:
+        postgres-is-the-stores:
+          files: [$all, "!**/store/*.go", "!**/test/**"]
+          deny:
+            - {pkg: github.com/jackc/pgx, desc: only store talks to Postgres}
+        simulation-is-local:
+          files: [$all, "!$test", "!**/deploy/local/**", "!**/internal/dev/*.go"]
+          deny:
+            - {pkg: berth.dev/berth/deploy/local, desc: etcd and the simulated nodes stay out of berthd and berth}
+            - {pkg: go.etcd.io/, desc: etcd stays out of berthd and berth}
+            - {pkg: sigs.k8s.io/kwok, desc: kwok stays out of berthd and berth}
+        no-kubernetes-clients:
+          files: ["**/server/**", "**/store/**", "**/internal/spec/**", "**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: only the reconciler talks to Kubernetes}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: only the reconciler talks to Kubernetes}
+            - {pkg: berth.dev/berth/reconciler, desc: only the reconciler talks to Kubernetes}
+        spec:
+          files: ["**/internal/spec/**", "!$test"]
+          list-mode: lax
+          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names]
+          deny:
+            - {pkg: berth.dev/berth/, desc: spec is pure and imports only gen}
+        store:
+          files: ["**/store/**", "!$test"]
+          list-mode: lax
+          allow: [berth.dev/berth/gen/, berth.dev/berth/store/, berth.dev/berth/internal/names]
+          deny:
+            - {pkg: berth.dev/berth/, desc: store imports only gen}
+        server:
+          files: ["**/server/**", "!$test"]
+          deny:
+            - {pkg: berth.dev/berth/client, desc: "server imports only store, spec and gen"}
+            - {pkg: berth.dev/berth/internal/cli, desc: "server imports only store, spec and gen"}
+        client:
+          files: ["**/client/**", "!$test"]
+          list-mode: lax
+          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names, berth.dev/berth/internal/loopback]
+          deny:
+            - {pkg: berth.dev/berth/, desc: the SDK imports only gen}
+            - {pkg: k8s.io/, desc: the SDK links no Kubernetes code}
+            - {pkg: sigs.k8s.io/, desc: the SDK links no Kubernetes code}
+        clients-of-the-api:
+          files: ["**/reconciler/**", "**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: berth.dev/berth/store, desc: go through the API}
+            - {pkg: berth.dev/berth/server, desc: go through the API}
+        workload:
+          files: ["**/reconciler/workload/**", "**/reconciler/api/**", "**/reconciler/internal/**", "!$test"]
+          deny:
+            - {pkg: berth.dev/berth/gen, desc: the workload is a plain operator and never sees protobuf}
+            - {pkg: berth.dev/berth/client, desc: the workload runs with no server}
+            - {pkg: berth.dev/berth/internal/spec, desc: the workload is a plain operator and never sees protobuf}
+            - {pkg: berth.dev/berth/reconciler/mirror, desc: the workload runs with no server}
+            - {pkg: berth.dev/berth/reconciler/report, desc: the workload runs with no server}
+            - {pkg: google.golang.org/protobuf, desc: the workload is a plain operator and never sees protobuf}

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"berth.dev/berth/deploy/local/postgres/postgrestest"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/testkit"
+	"berth.dev/berth/test/harness"
+)
+
+const apps = "/v1/environments/dev/appServices"
+
+// stack is one test's own Berth, whose environment "dev" is a namespace of the shared cluster.
+type stack struct {
+	t          *testing.T
+	namespace  string
+	database   string
+	server     *harness.Server
+	reconciler *harness.Process
+	// front is the reconciler's one address for whichever server is running.
+	front *testkit.Proxy
+}
+
+var namespaces atomic.Int32
+
+// newNamespace returns a stack with nothing running.
+func newNamespace(t *testing.T) *stack {
+	t.Parallel()
+	s := &stack{t: t, namespace: fmt.Sprint("test-", namespaces.Add(1))}
+	require.NoError(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
+	return s
+}
+
+// newServer returns a stack with a server and no reconciler.
+func newServer(t *testing.T) *stack {
+	s := newNamespace(t)
+	s.database, s.front = postgrestest.NewDatabase(t), testkit.NewProxy(t, "")
+	s.startServer()
+	s.register()
+	return s
+}
+
+func newStack(t *testing.T) *stack {
+	s := newServer(t)
+	s.startReconciler()
+	return s
+}
+
+func (s *stack) startServer() {
+	s.server = harness.StartServer(s.t, program("berthd"), s.database)
+	s.front.Retarget(s.server.GRPC)
+}
+
+func (s *stack) register() {
+	s.server.Call(http.MethodPost, "/v1/clusters?clusterId=local", "").Into(s.t, new(pb.Cluster))
+	s.server.Call(http.MethodPost, "/v1/environments?environmentId=dev",
+		`{"cluster": "local", "namespace": "`+s.namespace+`"}`).Into(s.t, new(pb.Environment))
+}
+
+func (s *stack) startReconciler(args ...string) {
+	s.reconciler = s.launchReconciler(args...)
+	s.reconciler.Await("connected to the server\"")
+}
+
+// launchReconciler does not wait for it to lead. The audit log knows it by the namespace's name.
+func (s *stack) launchReconciler(args ...string) *harness.Process {
+	kubeconfig, err := controlPlane.KubeconfigFor(s.namespace)
+	require.NoError(s.t, err)
+	config, err := clientcmd.Load(kubeconfig)
+	require.NoError(s.t, err)
+	for _, user := range config.AuthInfos {
+		user.Impersonate = reconcilerUser
+	}
+	kubeconfig, err = clientcmd.Write(*config)
+	require.NoError(s.t, err)
+	return harness.Start(s.t, program("berthd"), append([]string{
+		"reconciler", "--server", s.front.Address(), "--cluster", "local", "--token-file", harness.File(s.t, harness.Token),
+		"--kubeconfig", harness.File(s.t, string(kubeconfig)), "--namespaces", s.namespace, "--lease-namespace", s.namespace,
+	}, args...)...)
+}
+
+// call makes a REST call on the apps of "dev" that must succeed.
+func (s *stack) call(method, path, body string) *pb.AppService {
+	s.t.Helper()
+	return s.server.Call(method, apps+"/"+path, body).App(s.t)
+}
+
+func (s *stack) get(id string) *pb.AppService {
+	s.t.Helper()
+	return s.call(http.MethodGet, id, "")
+}
+
+func (s *stack) apply(id, spec string) *pb.AppService {
+	s.t.Helper()
+	return s.call(http.MethodPut, id, `{"spec": `+spec+`}`)
+}
+
+func (s *stack) patch(id, spec string) *pb.AppService {
+	s.t.Helper()
+	return s.call(http.MethodPatch, id, `{"spec": `+spec+`}`)
+}
+
+// wait requires an outcome, and returns the app's status then.
+func (s *stack) wait(id, query, outcome string) *pb.AppServiceStatus {
+	s.t.Helper()
+	var response pb.WaitAppServiceResponse
+	s.server.Call(http.MethodGet, apps+"/"+id+":wait?"+query, "").Into(s.t, &response)
+	require.Equal(s.t, outcome, response.GetOutcome().String(), "%v", response.GetAppService().GetStatus())
+	return response.GetAppService().GetStatus()
+}
+
+func (s *stack) ready(id string) *pb.AppServiceStatus {
+	s.t.Helper()
+	return s.wait(id, "", "READY")
+}
+
+// deploy applies a spec and waits until it is ready.
+func (s *stack) deploy(id, spec string) *pb.AppServiceStatus {
+	s.t.Helper()
+	s.apply(id, spec)
+	return s.ready(id)
+}
+
+// remove deletes an app and waits until it is gone.
+func (s *stack) remove(id, query string) {
+	s.t.Helper()
+	s.wait(id, "uid="+s.call(http.MethodDelete, id+"?"+query, "").GetUid(), "DELETED")
+}
+
+// reach waits until the API shows a state with exactly the given problems.
+func (s *stack) reach(id, state string, reasons ...string) (status *pb.AppServiceStatus) {
+	s.t.Helper()
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		app, err := s.server.API.GetAppService(s.t.Context(), &pb.GetAppServiceRequest{Environment: "dev", AppServiceId: id})
+		require.NoError(c, err)
+		status = app.GetStatus()
+		require.Equal(c, state, status.GetState().String(), "%v", status)
+		require.Equal(c, reasons, reasonsOf(status), "%v", status)
+	})
+	return status
+}
+
+func reasonsOf(status *pb.AppServiceStatus) (reasons []string) {
+	for _, problem := range status.GetProblems() {
+		reasons = append(reasons, problem.GetReason())
+	}
+	return reasons
+}
