@@ -87,6 +87,8 @@ func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *healt
 	gate := &gate{serving: serving, auth: newAuthenticator(config), log: config.Log}
 	server := grpc.NewServer(
 		grpc.UnaryInterceptor(gate.unary),
+		// Reused goroutines have grown their stacks already.
+		grpc.NumStreamWorkers(64),
 		grpc.StreamInterceptor(gate.stream),
 		// Pings find peers that vanished, in both directions.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second}),

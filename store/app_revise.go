@@ -24,21 +24,25 @@ func reviseApps(ctx context.Context, tx pgx.Tx, which statement, revise func(row
 	if err != nil {
 		return 0, err
 	}
-	var batch pgx.Batch
+	var changes []appChange
+	var gone []appRow
 	for _, row := range selected {
 		next := row.clone()
-		revise(&next, now)
-		if next.app != nil {
-			if next.silent == row.silent && proto.Equal(next.report, row.report) {
-				continue
-			}
+		switch revise(&next, now); {
+		case next.app == nil:
+			gone = append(gone, row)
+		case next.silent != row.silent || !proto.Equal(next.report, row.report):
 			next.deriveStatus(now)
+			changes = append(changes, appChange{from: row, to: next})
 		}
-		change := withReceipt(row.become(next), Write{}, nil, 0)
-		batch.Queue(change.sql, change.args)
 	}
-	if batch.Len() == 0 {
-		return len(selected), nil
+	if len(changes) > 0 {
+		if _, err := saveApps(ctx, tx, changes, 0); err != nil {
+			return 0, err
+		}
 	}
-	return len(selected), tx.SendBatch(ctx, &batch).Close()
+	if len(gone) > 0 {
+		err = removeApps(ctx, tx, gone)
+	}
+	return len(selected), err
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -28,7 +27,7 @@ type AppVerb func(Basis) (*pb.AppService, error)
 // WriteApp applies a verb to an app. If the result differs, it is stored with a
 // new etag, a revision if its generation is new, and an entry in the feed.
 func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppVerb) (Result[*pb.AppService], error) {
-	result, err := write(ctx, s, w, &appMutation{verb: verb, silence: s.config.Silence, row: appRow{name: name}})
+	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}})
 	if violated(err) == "app_environment" {
 		err = fmt.Errorf("%s %w", names.Environment(name.Environment), ErrNotFound)
 	}
@@ -39,9 +38,9 @@ func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppV
 }
 
 type appMutation struct {
-	verb    AppVerb
-	silence time.Duration
-	row     appRow
+	store *Store
+	verb  AppVerb
+	row   appRow
 }
 
 func (m *appMutation) name() string { return m.row.name.String() }
@@ -53,29 +52,20 @@ func (m *appMutation) lock() statement {
 	}
 }
 
-func (m *appMutation) decide(ctx context.Context, q querier) (stored, next *pb.AppService, now time.Time, err error) {
-	row := appRow{name: m.row.name}
-	var environment *pb.Environment
-	err = q.QueryRow(ctx, `
-		select e.resource, clock_timestamp(), coalesce(a.version, 0), a.resource, a.report,
-			coalesce(a.silent, (select `+isSilent("$3")+` from clusters c where c.id = e.cluster))
-		from environments e left join app_services a on a.environment = e.id and a.id = $2
-		where e.id = $1`,
-		row.name.Environment, row.name.ID, m.silence,
-	).Scan(decode(&environment), &now, &row.version, decode(&row.app), decode(&row.report), &row.silent)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = fmt.Errorf("%s %w", names.Environment(row.name.Environment), ErrNotFound)
-	}
+func (m *appMutation) decide(ctx context.Context, tx querier) (stored, next *pb.AppService, now time.Time, err error) {
+	read, err := m.store.appReads.do(ctx, tx, m.row.name)
 	if err != nil {
 		return nil, nil, now, err
 	}
-	row.cluster = environment.GetCluster()
-	m.row = row
-	next, err = m.verb(Basis{App: row.app, Environment: environment, Now: now})
-	return row.app, next, now, err
+	if read.environment == nil {
+		return nil, nil, now, fmt.Errorf("%s %w", names.Environment(m.row.name.Environment), ErrNotFound)
+	}
+	m.row = read.row
+	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now})
+	return m.row.app, next, read.now, err
 }
 
-func (m *appMutation) save(stored, next *pb.AppService) statement {
+func (m *appMutation) save(ctx context.Context, tx querier, stored, next *pb.AppService, receipt receipt) (bool, error) {
 	if stored == nil {
 		// Ids that rise with time keep the indexes on them compact.
 		next.Uid = uuid.Must(uuid.NewV7()).String()
@@ -83,5 +73,35 @@ func (m *appMutation) save(stored, next *pb.AppService) statement {
 	row := m.row
 	row.app = next
 	row.deriveStatus(next.GetUpdateTime().AsTime())
-	return m.row.become(row)
+	return m.store.appSaves.do(ctx, tx, appChange{from: m.row, to: row, receipt: receipt})
+}
+
+// appRead is all that a write needs to know. The environment is nil if there is none.
+type appRead struct {
+	row         appRow
+	environment *pb.Environment
+	now         time.Time
+}
+
+// readApps is written for the planner in the same way as saveAppsSQL.
+func (s *Store) readApps(ctx context.Context, q querier, apps []names.App) ([]appRead, error) {
+	environments, ids := make([]string, len(apps)), make([]string, len(apps))
+	for i, name := range apps {
+		environments[i], ids[i] = name.Environment, name.ID
+	}
+	rows, _ := q.Query(ctx, `
+		select w.environment, w.id, clock_timestamp(), e.resource, coalesce(a.version, 0), a.resource, a.report,
+			coalesce(a.silent, e.silent, false)
+		from unnest((select $1::text[]), (select $2::text[])) with ordinality as w (environment, id, n)
+		left join lateral (
+			select e.resource, `+isSilent("$3")+` as silent
+			from environments e join clusters c on c.id = e.cluster where e.id = w.environment offset 0) e on true
+		left join lateral (select * from app_services where environment = w.environment and id = w.id offset 0) a on true
+		order by w.n`, environments, ids, s.config.Silence)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r appRead, err error) {
+		err = row.Scan(&r.row.name.Environment, &r.row.name.ID, &r.now, decode(&r.environment),
+			&r.row.version, decode(&r.row.app), decode(&r.row.report), &r.row.silent)
+		r.row.cluster = r.environment.GetCluster()
+		return r, err
+	})
 }

@@ -20,6 +20,14 @@ type querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
+// via returns tx, or the pool if there is no transaction.
+func (s *Store) via(tx querier) querier {
+	if tx == nil {
+		return s.pool
+	}
+	return tx
+}
+
 // statement is SQL with its arguments.
 type statement struct {
 	sql  string
@@ -39,7 +47,7 @@ func bounded(ctx context.Context, operation func(context.Context) error) error {
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case limited.Err() != nil || isOutage(err):
+	case !errors.Is(err, ErrUnavailable) && (limited.Err() != nil || isOutage(err)):
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	default:
 		return err
@@ -56,6 +64,9 @@ func query[T any](ctx context.Context, operation func(context.Context) (T, error
 }
 
 func isOutage(err error) bool {
+	if errors.Is(err, ErrUnavailable) {
+		return true
+	}
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}

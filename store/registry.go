@@ -74,7 +74,8 @@ func (m registryMutation[T]) lock() statement {
 	return statement{`select from ` + m.registry.table + ` where id = @id for update`, pgx.NamedArgs{"id": m.id}}
 }
 
-func (m registryMutation[T]) decide(ctx context.Context, q querier) (stored, next T, now time.Time, err error) {
+func (m registryMutation[T]) decide(ctx context.Context, tx querier) (stored, next T, now time.Time, err error) {
+	q := m.registry.store.via(tx)
 	if err := q.QueryRow(ctx, `select clock_timestamp()`).Scan(&now); err != nil {
 		return stored, next, now, err
 	}
@@ -85,20 +86,20 @@ func (m registryMutation[T]) decide(ctx context.Context, q querier) (stored, nex
 	return stored, next, now, err
 }
 
-func (m registryMutation[T]) save(stored, next T) statement {
+func (m registryMutation[T]) save(ctx context.Context, tx querier, stored, next T, receipt receipt) (bool, error) {
 	const unchanged = ` where id = @id and etag = @stored_etag and ` + keyIsFree
-	change := statement{args: pgx.NamedArgs{}}
+	change, reply := statement{args: pgx.NamedArgs{}}, next
 	switch {
 	case !exists(stored):
 		change = m.registry.insert(next)
 		change.sql += ` where ` + keyIsFree + ` on conflict (id) do nothing`
 	case !exists(next):
-		change.sql = `delete from ` + m.registry.table + unchanged
+		change.sql, reply = `delete from `+m.registry.table+unchanged, stored
 	default:
 		change.sql = `update ` + m.registry.table + ` set etag = @etag, resource = @resource` + unchanged
 	}
-	change.sql = `saved as (` + change.sql + ` returning id)`
+	change.sql += ` returning id`
 	change.args["id"], change.args["stored_etag"] = m.id, stored.GetEtag()
 	change.args["etag"], change.args["resource"] = next.GetEtag(), encoded{next}
-	return change
+	return m.registry.store.saveWithReceipt(ctx, tx, change, receipt, reply)
 }

@@ -23,8 +23,10 @@ func (s *Store) sweepSilence(ctx context.Context) (more bool, err error) {
 	err = s.pool.QueryRow(ctx, `
 		select e.id, c.silent
 		from environments e
-		join (select id, `+isSilent("$1")+` as silent from clusters c) c on c.id = e.cluster,
-		lateral (select from app_services where environment = e.id and silent = not c.silent limit 1) a
+		join (select id, `+isSilent("$1")+` as silent from clusters c) c on c.id = e.cluster
+		where case when c.silent
+			then exists (select from app_services where environment = e.id and not silent offset 0)
+			else exists (select from app_services where environment = e.id and silent offset 0) end
 		limit 1`, s.config.Silence).Scan(&environment, &silent)
 	if err != nil {
 		return false, ignoreNoRows(err)

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"berth.dev/berth/internal/names"
 )
 
 // Config configures a Store. A zero duration takes its default.
@@ -38,6 +40,8 @@ type Store struct {
 	pool       *pgxpool.Pool
 	pageTokens cipher.AEAD
 	hub        *hub
+	appReads   *group[names.App, appRead]
+	appSaves   *group[appChange, bool]
 	// written wakes the sequencer, and sequenced the hub.
 	written, sequenced signal
 
@@ -74,6 +78,10 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 		return nil, err
 	}
 	s.hub = newHub(head)
+	s.appReads = newGroup(s.readApps)
+	s.appSaves = newGroup(func(ctx context.Context, q querier, changes []appChange) ([]bool, error) {
+		return saveApps(ctx, q, changes, config.Retention)
+	})
 	s.startWorkers(context.WithoutCancel(ctx))
 	return s, nil
 }

@@ -58,7 +58,7 @@ func TestASlowTransactionThatCommitsLateIsNotMissed(t *testing.T) {
 	slow, err := one.pool.Begin(t.Context())
 	require.NoError(t, err)
 	defer slow.Rollback(t.Context()) //nolint:errcheck // It is committed by then, unless the test failed.
-	_, err = apply(t.Context(), slow, Write{}, &appMutation{verb: withImage("a"), row: appRow{name: dev("slow")}, silence: time.Hour}, 0)
+	_, err = apply(t.Context(), one, slow, Write{}, &appMutation{store: one, verb: withImage("a"), row: appRow{name: dev("slow")}})
 	require.NoError(t, err)
 
 	put(t, one, dev("quick"), withImage("a"))

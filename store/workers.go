@@ -27,6 +27,8 @@ func (s *Store) startWorkers(ctx context.Context) {
 	s.workers.Go(func() { s.repeat(ctx, "sweep for silent clusters", s.config.Poll, nil, s.sweepSilence) })
 	s.workers.Go(func() { s.repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
 	s.workers.Go(func() { s.listen(ctx) })
+	s.workers.Go(func() { s.appReads.work(ctx, s.pool) })
+	s.workers.Go(func() { s.appSaves.work(ctx, s.pool) })
 }
 
 // repeat runs work whenever it is woken, and every interval in case a wake-up

@@ -48,17 +48,18 @@ type Resource interface {
 }
 
 // mutation is one verb aimed at one resource. The write path calls decide and
-// then save, and starts again if another writer got in between.
+// then save, and starts again if another writer got in between. On the first
+// try there is no transaction, and tx is nil.
 type mutation[T Resource] interface {
 	name() string
 	// lock locks the resource's row, if it has one.
 	lock() statement
 	// decide reads the resource and the database's clock, and applies the verb.
 	// Nil stands for a resource that does not exist, before or after.
-	decide(ctx context.Context, q querier) (stored, next T, now time.Time, err error)
-	// save returns the WITH clauses that replace stored by next. The one named
-	// "saved" has a row only if stored is still current and keyIsFree holds.
-	save(stored, next T) statement
+	decide(ctx context.Context, tx querier) (stored, next T, now time.Time, err error)
+	// save replaces stored by next and keeps the receipt, in one statement. It
+	// does nothing if stored is no longer current or the receipt's key is taken.
+	save(ctx context.Context, tx querier, stored, next T, receipt receipt) (saved bool, err error)
 }
 
 var (
@@ -90,14 +91,14 @@ func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T]) (R
 
 func attempt[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], locked bool) (reply T, err error) {
 	if !locked {
-		return apply(ctx, s.pool, w, m, s.config.Retention)
+		return apply(ctx, s, nil, w, m)
 	}
 	err = s.transact(ctx, func(tx pgx.Tx) error {
 		lock := m.lock()
 		if _, err := tx.Exec(ctx, lock.sql, lock.args); err != nil {
 			return err
 		}
-		if reply, err = apply(ctx, tx, w, m, s.config.Retention); err == nil && w.ValidateOnly {
+		if reply, err = apply(ctx, s, tx, w, m); err == nil && w.ValidateOnly {
 			return errRolledBack
 		}
 		return err
@@ -108,47 +109,33 @@ func attempt[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], 
 	return reply, err
 }
 
-func apply[T Resource](ctx context.Context, q querier, w Write, m mutation[T], retention time.Duration) (T, error) {
-	reply, change, err := plan(ctx, q, w, m)
-	if err != nil || change == nil && w.Key == "" {
-		return reply, err
-	}
-	if change == nil {
-		// Repeated after someone else's write, this would no longer be a no-op.
-		change = &statement{sql: `saved as (select where ` + keyIsFree + `)`, args: pgx.NamedArgs{}}
-	}
-	commit := withReceipt(*change, w, reply, retention)
-	var saved bool
-	if err := q.QueryRow(ctx, commit.sql, commit.args).Scan(&saved); err != nil {
-		return reply, err
-	}
-	if !saved {
-		return reply, errRaced
-	}
-	return reply, nil
-}
-
-// plan works out a write's reply and its change, which is nil for a no-op.
-func plan[T Resource](ctx context.Context, q querier, w Write, m mutation[T]) (reply T, change *statement, err error) {
-	stored, next, now, err := m.decide(ctx, q)
-	if w.AllowMissing && errors.Is(err, ErrNotFound) {
-		reply = blank[T]()
-		set(reply, "name", protoreflect.ValueOfString(m.name()))
-		return reply, nil, nil
-	}
+func apply[T Resource](ctx context.Context, s *Store, tx querier, w Write, m mutation[T]) (reply T, err error) {
+	stored, next, now, err := m.decide(ctx, tx)
+	missing := w.AllowMissing && errors.Is(err, ErrNotFound)
 	if err == nil {
 		err = w.checkPreconditions(m.name(), stored)
 	}
+	receipt, saved := receipt{caller: w.Caller, key: w.Key, digest: w.Digest}, false
 	switch {
+	case missing:
+		reply = blank[T]()
+		set(reply, "name", protoreflect.ValueOfString(m.name()))
+		saved, err = s.keepNoOp(ctx, tx, receipt, reply)
 	case err != nil:
-		return reply, nil, err
 	case proto.Equal(stored, next):
-		return stored, nil, nil
-	case !exists(next):
-		return stored, new(m.save(stored, next)), nil
+		reply = stored
+		saved, err = s.keepNoOp(ctx, tx, receipt, reply)
+	default:
+		if reply = stored; exists(next) {
+			stamp(stored, next, m.name(), now)
+			reply = next
+		}
+		saved, err = m.save(ctx, tx, stored, next, receipt)
 	}
-	stamp(stored, next, m.name(), now)
-	return next, new(m.save(stored, next)), nil
+	if err == nil && !saved {
+		err = errRaced
+	}
+	return reply, err
 }
 
 func (w Write) checkPreconditions(name string, stored Resource) error {

@@ -201,3 +201,38 @@ func TestAnOutageIsUnavailableAndEndsUnaided(t *testing.T) {
 		assert.NoError(c, err)
 	})
 }
+
+func TestAStalledWriteHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	// A transaction that created the app holds up a whole group; one that changed it, none.
+	for _, existing := range []int32{0, 1} {
+		stallWrites(t, open(t, Config{}), existing)
+	}
+}
+
+func stallWrites(t *testing.T, s *Store, existing int32) {
+	for range existing {
+		put(t, s, dev("locked"), addOne)
+	}
+	holder, err := s.pool.Begin(t.Context())
+	require.NoError(t, err)
+	defer holder.Rollback(t.Context()) //nolint:errcheck // It is committed by then, unless the test failed.
+	_, err = apply(t.Context(), s, holder, Write{}, &appMutation{store: s, verb: addOne, row: appRow{name: dev("locked")}})
+	require.NoError(t, err)
+
+	const writers = 4
+	var waiting errgroup.Group
+	for range writers {
+		waiting.Go(func() error {
+			_, err := s.WriteApp(t.Context(), Write{}, dev("locked"), addOne)
+			return err
+		})
+	}
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		assert.Positive(c, count(t, s, "pg_stat_activity where datname = current_database() and wait_event in ('tuple', 'transactionid')"))
+	})
+	put(t, s, dev("free"), addOne)
+	require.NoError(t, holder.Commit(t.Context()))
+	require.NoError(t, waiting.Wait())
+	require.EqualValues(t, existing+1+writers, get(t, s, dev("locked")).GetSpec().GetReplicas())
+}

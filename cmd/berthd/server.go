@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -42,6 +44,10 @@ func serverCommand() *cobra.Command {
 func (f *serverFlags) serve(ctx context.Context) (err error) {
 	if f.databaseURL == "" {
 		return errNoDatabase
+	}
+	if os.Getenv("GOGC") == "" {
+		// The server's heap is a few megabytes, which the default would collect constantly.
+		debug.SetGCPercent(400)
 	}
 	config := server.Config{NoAuth: f.noAuth, AllowPlaintext: f.allowPlaintext}
 	if config.AdminToken, err = readToken("admin-token-file", f.adminTokenFile); err != nil {

@@ -11,12 +11,13 @@ import (
 // Apply returns the app that results from replacing stored, which is nil for a
 // new app, by body.
 func Apply(stored, body *pb.AppService) *pb.AppService {
-	if stored == nil {
-		return Replace(new(pb.AppService), body)
+	next := new(pb.AppService)
+	if stored != nil {
+		next = proto.CloneOf(stored)
 	}
-	next := Replace(stored, body)
+	next.Labels, next.Annotations, next.Spec = body.GetLabels(), body.GetAnnotations(), proto.CloneOf(body.GetSpec())
 	// A pipeline that does not mention the scale must not undo a :scale.
-	if next.Spec.Replicas == nil {
+	if stored != nil && next.Spec.Replicas == nil {
 		next.Spec.Replicas = stored.Spec.Replicas
 	}
 	return next

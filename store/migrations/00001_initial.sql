@@ -42,7 +42,9 @@ create table app_services (
     primary key (environment, id)
 ) with (fillfactor = 80);
 
-create index app_services_silence on app_services (environment, silent);
+-- Partial, so that the planner cannot take either for a lookup by name.
+create index app_services_silent on app_services (environment) where silent;
+create index app_services_heard on app_services (environment) where not silent;
 
 create table revisions (
     uid         uuid not null,
