@@ -12,7 +12,7 @@ import (
 // of them. which selects and locks rows of app_services a and environments e.
 // Rows that revise leaves as they are cause no write. It returns how many rows
 // were selected.
-func reviseApps(ctx context.Context, tx pgx.Tx, which statement, revise func(row *appRow, now time.Time)) (int, error) {
+func (s *Store) reviseApps(ctx context.Context, tx pgx.Tx, which statement, revise func(row *appRow, now time.Time)) (int, error) {
 	var now time.Time
 	rows, _ := tx.Query(ctx, `
 		select now(), e.cluster, a.environment, a.id, a.version, a.resource, a.report, a.silent
@@ -37,7 +37,7 @@ func reviseApps(ctx context.Context, tx pgx.Tx, which statement, revise func(row
 		}
 	}
 	if len(changes) > 0 {
-		if _, err := saveApps(ctx, tx, changes, 0); err != nil {
+		if _, err := s.saveApps(ctx, tx, changes); err != nil {
 			return 0, err
 		}
 	}

@@ -58,7 +58,7 @@ func (g *group[In, Out]) do(ctx context.Context, tx querier, in In) (out Out, er
 }
 
 // work runs batches until ctx ends. One at a time makes them largest, but one
-// that is held up, by a lock or a dead connection, is not waited for.
+// that is held up, as by a dead connection, is not waited for.
 func (g *group[In, Out]) work(ctx context.Context, pool querier) {
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -78,10 +78,7 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 		return nil, err
 	}
 	s.hub = newHub(head)
-	s.appReads = newGroup(s.readApps)
-	s.appSaves = newGroup(func(ctx context.Context, q querier, changes []appChange) ([]bool, error) {
-		return saveApps(ctx, q, changes, config.Retention)
-	})
+	s.appReads, s.appSaves = newGroup(s.readApps), newGroup(s.saveApps)
 	s.startWorkers(context.WithoutCancel(ctx))
 	return s, nil
 }
