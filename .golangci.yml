@@ -15,6 +15,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # A test helper takes the name of an app even while all its callers use one name.
+      - {path: _test\.go, linters: [unparam], text: always receives}
   settings:
     nolintlint:
       require-explanation: true

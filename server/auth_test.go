@@ -76,7 +76,7 @@ func TestAnOpenServerIsRefused(t *testing.T) {
 		"loopback only":     {NoAuth: true, AllowPlaintext: true},
 		"--allow-plaintext": {AdminToken: "secret"},
 	} {
-		config.REST, config.GRPC = listen(t, "127.0.0.1:0"), public{listen(t, "127.0.0.1:0")}
+		config.REST, config.GRPC = listen(t), public{listen(t)}
 		require.ErrorContains(t, server.Serve(t.Context(), config), advice)
 	}
 }

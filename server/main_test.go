@@ -36,8 +36,8 @@ type api struct {
 	stop       func()
 }
 
-func listen(t *testing.T, address string) net.Listener {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+func listen(t *testing.T) net.Listener {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	return listener
 }
@@ -52,7 +52,7 @@ func serve(t *testing.T, token string) *api {
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 
-	config := server.Config{Store: db, REST: listen(t, "127.0.0.1:0"), GRPC: listen(t, "127.0.0.1:0"), AdminToken: token, NoAuth: token == "", Log: log}
+	config := server.Config{Store: db, REST: listen(t), GRPC: listen(t), AdminToken: token, NoAuth: token == "", Log: log}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- server.Serve(ctx, config) }()

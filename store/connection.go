@@ -76,7 +76,8 @@ func (c *Connection) record(ctx context.Context, tx pgx.Tx, reports []*pb.AppRep
 		name, _ := names.ParseApp(report.GetName())
 		environments, ids, byUID[report.GetUid()] = append(environments, name.Environment), append(ids, name.ID), report
 	}
-	_, err := c.store.reviseApps(ctx, tx, statement{`
+	_, err := c.store.reviseApps(ctx, tx, statement{
+		`
 		where e.cluster = @cluster and (a.environment, a.id) in (select * from unnest(@environments::text[], @ids::text[]))
 		order by a.environment, a.id for update of a`,
 		pgx.NamedArgs{"cluster": c.cluster, "environments": environments, "ids": ids},

@@ -70,7 +70,8 @@ func TestReportsThatDoNotCount(t *testing.T) {
 	otherUID.Uid, future.GetStatus().ObservedGeneration = "another", new(int32(3))
 	for _, dropped := range []*pb.AppReport{
 		stateReport(first, pb.AppServiceStatus_READY), otherUID, future, goneReport(second),
-		stateReport(second, pb.AppServiceStatus_PROGRESSING), {Name: "nonsense"},
+		stateReport(second, pb.AppServiceStatus_PROGRESSING),
+		{Name: "nonsense"},
 	} {
 		report(t, c, dropped)
 	}

@@ -33,7 +33,8 @@ func (s *Store) sweepSilence(ctx context.Context) (more bool, err error) {
 	}
 	defer s.written.raise()
 	err = s.transact(ctx, func(tx pgx.Tx) error {
-		swept, err := s.reviseApps(ctx, tx, statement{`
+		swept, err := s.reviseApps(ctx, tx, statement{
+			`
 			join clusters c on c.id = e.cluster
 			where a.environment = @environment and a.silent = not @silent and ` + isSilent("@silence") + ` = @silent
 			limit @limit for update of a skip locked`,

@@ -62,7 +62,7 @@ func (v *Violations) checkEnv(env []*pb.EnvVar, at path) {
 }
 
 func (v *Violations) checkServicePorts(ports []*pb.Port, at path) {
-	var names, numbers, serviceNames, serviceNumbers = firstUse[string]{}, firstUse[string]{}, firstUse[string]{}, firstUse[string]{}
+	names, numbers, serviceNames, serviceNumbers := firstUse[string]{}, firstUse[string]{}, firstUse[string]{}, firstUse[string]{}
 	for i, port := range ports {
 		at := at.index(i)
 		protocol := cmp.Or(port.GetProtocol(), "TCP")

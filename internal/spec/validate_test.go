@@ -40,7 +40,7 @@ func checkSpecs(t *testing.T, cases map[string]string) {
 func TestImageMustBeAReference(t *testing.T) {
 	for image, valid := range map[string]bool{
 		"nginx": true, "localhost:5000/team/app:v1.2": true, "app@sha256:" + strings.Repeat("a", 64): true,
-		"": false, "Nginx": false, " nginx": false, "nginx:": false, "https://example.com/app": false, "app@sha256:abc": false,
+		"": false, "Nginx": false, "my app": false, "nginx:": false, "https://example.com/app": false, "app@sha256:abc": false,
 	} {
 		fields := blamed(t, spec.Validate(&pb.AppService{Spec: &pb.AppServiceSpec{Image: image}}))
 		if valid {

@@ -84,6 +84,7 @@ func TestAnIntentOverRESTBecomesReadyAndAWatcherSeesEveryChange(t *testing.T) {
 	})
 	require.Empty(t, s.kubectl("get", "appservices,deployments,services", "-o", "name"))
 	s.deploy("web", webSpec)
+	s.remove("web", "")
 }
 
 func TestAGeneratedGRPCClientDoesTheSame(t *testing.T) {

@@ -58,7 +58,7 @@ func build(e *expr.Expr) (Filter, error) {
 	case function == filtering.FunctionEquals, function == filtering.FunctionHas:
 		return comparison(args[0], args[1], function == filtering.FunctionHas)
 	default:
-		return nil, errors.New("the only comparisons are =, != and :")
+		return nil, errors.New("only =, != and : compare things")
 	}
 }
 
