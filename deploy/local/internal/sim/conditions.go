@@ -21,7 +21,7 @@ func fails(reason, message string) verdict { return verdict{corev1.ConditionFals
 // reportConditions sets the conditions that a kubelet owns from the phase and container statuses.
 func reportConditions(pod *corev1.Pod) {
 	sandbox := holds
-	if finished(pod.Status.Phase) {
+	if !hasSandbox(pod) || finished(pod.Status.Phase) {
 		sandbox = fails("", "")
 	}
 	setCondition(pod, corev1.PodReadyToStartContainers, sandbox)

@@ -51,10 +51,15 @@ func newContainer(pod *corev1.Pod, spec corev1.Container, role role) container {
 }
 
 // launched is the status once the kubelet has tried to run the container.
-func (c container) launched() corev1.ContainerStatus {
-	switch c.image.tag {
-	case tagPullError:
+// It pulls the image before it reads the variables.
+func (c container) launched(configError string) corev1.ContainerStatus {
+	if c.image.tag == tagPullError {
 		return c.waiting("ImagePullBackOff", c.image.notFoundMessage())
+	}
+	if configError != "" {
+		return c.waiting("CreateContainerConfigError", configError)
+	}
+	switch c.image.tag {
 	case tagCrash:
 		return c.failing(crashed)
 	case tagOOM:
@@ -68,8 +73,13 @@ func (c container) launched() corev1.ContainerStatus {
 	return c.running(true)
 }
 
-// held is the status while an earlier init container is in the way.
-func (c container) held() corev1.ContainerStatus { return c.waiting("PodInitializing", "") }
+// held is the status while a volume or an earlier init container is in the way.
+func (c container) held() corev1.ContainerStatus {
+	if len(c.pod.Spec.InitContainers) == 0 {
+		return c.waiting("ContainerCreating", "")
+	}
+	return c.waiting("PodInitializing", "")
+}
 
 // letsNextStart tells whether an init container is out of the way. A sidecar need only have started once.
 func (c container) letsNextStart(status corev1.ContainerStatus) bool {

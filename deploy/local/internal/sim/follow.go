@@ -2,6 +2,8 @@ package sim
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/cache"
@@ -9,7 +11,13 @@ import (
 	"k8s.io/klog/v2"
 )
 
-const workersPerKind = 8
+const (
+	workersPerKind = 8
+	lookAgainAfter = 500 * time.Millisecond
+)
+
+// errLookAgain is no failure: the object waits for something that will not change the object itself.
+var errLookAgain = errors.New("look again soon")
 
 // watch runs an informer until ctx ends, and returns once its cache is full.
 func (s *Simulator) watch(ctx context.Context, informer cache.SharedIndexInformer) error {
@@ -30,6 +38,10 @@ func follow[T interface{ DeepCopy() T }](
 		object, exists, err := informer.GetStore().GetByKey(key)
 		if exists && ctx.Err() == nil {
 			err = react(ctx, object.(T).DeepCopy())
+		}
+		if errors.Is(err, errLookAgain) {
+			queue.AddAfter(key, lookAgainAfter)
+			err = nil
 		}
 		if err == nil || ctx.Err() != nil {
 			queue.Forget(key)

@@ -45,32 +45,48 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	case finished(pod.Status.Phase):
 		return nil
 	}
+	inTheWay, err := k.findObstacles(ctx, pod)
+	if err != nil {
+		return err
+	}
 	before := pod.Status.DeepCopy()
 	if pod.Status.StartTime == nil {
-		k.admit(pod)
+		admit(pod)
 	}
-	reportStatus(pod)
-	if equality.Semantic.DeepEqual(before, &pod.Status) {
-		return nil
+	if !hasSandbox(pod) && !inTheWay.unmounted {
+		k.createSandbox(pod)
 	}
-	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	reportStatus(pod, inTheWay)
+	if !equality.Semantic.DeepEqual(before, &pod.Status) {
+		_, err = k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	}
+	if err == nil && inTheWay.exist() {
+		return errLookAgain
+	}
 	return err
 }
 
 // admit settles the facts that hold for the pod's whole life.
-func (k *kubelet) admit(pod *corev1.Pod) {
+func admit(pod *corev1.Pod) {
 	status := &pod.Status
 	status.StartTime = new(metav1.Now())
 	if i := slices.IndexFunc(machines, func(m machine) bool { return m.name == pod.Spec.NodeName }); i >= 0 {
 		status.HostIP = machines[i].ip
 		status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
 	}
+}
+
+// createSandbox gives the pod its address, which a kubelet does only once the volumes are mounted.
+func (k *kubelet) createSandbox(pod *corev1.Pod) {
+	status := &pod.Status
 	status.PodIP = status.HostIP
 	if !pod.Spec.HostNetwork || status.HostIP == "" {
 		status.PodIP = k.addresses.next()
 	}
 	status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 }
+
+func hasSandbox(pod *corev1.Pod) bool { return pod.Status.PodIP != "" }
 
 func (k *kubelet) remove(ctx context.Context, pod *corev1.Pod) error {
 	pods := k.client.CoreV1().Pods(pod.Namespace)

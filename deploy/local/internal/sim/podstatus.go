@@ -8,27 +8,27 @@ import (
 
 // reportStatus sets the status that a kubelet would settle on. It skips the
 // states on the way, so a faulty pod is never ready, and it derives all else
-// from the spec and start time, so a second report changes nothing.
-func reportStatus(pod *corev1.Pod) {
+// from its arguments, so a second report changes nothing.
+func reportStatus(pod *corev1.Pod, inTheWay obstacles) {
 	status := &pod.Status
 	status.ObservedGeneration = pod.Generation
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
 
-	initialized := true
+	mayStart := !inTheWay.unmounted
 	for _, spec := range pod.Spec.InitContainers {
 		c := newContainer(pod, spec, initRole(spec))
 		report := c.held()
-		if initialized {
-			report = c.launched()
-			initialized = c.letsNextStart(report)
+		if mayStart {
+			report = c.launched(inTheWay.configErrors[c.name])
+			mayStart = c.letsNextStart(report)
 		}
 		status.InitContainerStatuses = append(status.InitContainerStatuses, report)
 	}
 	for _, spec := range pod.Spec.Containers {
 		c := newContainer(pod, spec, roleMain)
 		report := c.held()
-		if initialized {
-			report = c.launched()
+		if mayStart {
+			report = c.launched(inTheWay.configErrors[c.name])
 		}
 		status.ContainerStatuses = append(status.ContainerStatuses, report)
 	}
