@@ -19,10 +19,11 @@ test: ## Run every test, on real Postgres and a real control plane.
 bench: ## Compare gRPC writes with the same rows written straight to Postgres.
 	go test ./test/bench -run '^$$' -bench . -benchtime 20000x -count 3
 
-generate: $(TOOLS)/buf ## Rewrite gen/ from proto/, and the CRD types' DeepCopy methods.
+generate: $(TOOLS)/buf ## Rewrite gen/ and docs/spec.md from proto/, and the CRD types' DeepCopy methods.
 	$(TOOLS)/protoimports .cache/proto
 	$(TOOLS)/buf format --write proto
 	$(TOOLS)/buf generate
+	$(TOOLS)/buf build proto -o - | $(TOOLS)/specdoc docs/spec.md
 	$(TOOLS)/controller-gen object paths=./reconciler/api/...
 	go generate ./deploy/local/...
 
@@ -44,7 +45,7 @@ lint: $(TOOLS)/buf $(TOOLS)/golangci-lint ## Lint the proto and the Go code, imp
 	$(TOOLS)/golangci-lint run
 	cd tools && ../$(TOOLS)/golangci-lint run
 
-$(TOOLS)/buf: tools/go.mod tools/protoimports/main.go
+$(TOOLS)/buf: tools/go.mod $(wildcard tools/*/*.go)
 	go -C tools build -o ../$(TOOLS)/ tool
 	@touch $@
 

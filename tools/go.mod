@@ -143,6 +143,7 @@ require (
 
 tool (
 	berth.dev/berth/tools/protoimports
+	berth.dev/berth/tools/specdoc
 	github.com/bufbuild/buf/cmd/buf
 	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-grpc-gateway
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc
