@@ -14,13 +14,14 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
@@ -41,6 +42,8 @@ type Config struct {
 	Cluster string
 	// Namespaces, unless empty, are the only ones to serve.
 	Namespaces []string
+	// DependencyKinds are the kinds of resource that an app may wait for.
+	DependencyKinds []schema.GroupKind
 	// LeaseNamespace holds the Lease of the leader election. If it is empty, there is no election.
 	LeaseNamespace string
 	// MetricsAddress, unless empty, is where to serve /metrics, /healthz and /readyz.
@@ -58,14 +61,13 @@ func Run(ctx context.Context, config Config) error {
 	config.Kubernetes.QPS = -1 // The API server's own priority and fairness is the limit.
 
 	manager, err := newManager(config)
-	if err != nil {
-		return fmt.Errorf("reach the cluster: %w", err)
-	}
-	_, err = manager.GetRESTMapper().RESTMapping(berthv1.GroupVersion.WithKind(berthv1.Kind).GroupKind())
 	if meta.IsNoMatchError(err) {
 		return errors.New("the cluster lacks the AppService CRD; install it with make install")
 	}
-	operator, err := workload.New(ctx, manager)
+	if err != nil {
+		return fmt.Errorf("reach the cluster: %w", err)
+	}
+	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds})
 	if err != nil {
 		return err
 	}
@@ -79,13 +81,13 @@ func Run(ctx context.Context, config Config) error {
 
 func newManager(config Config) (manager ctrl.Manager, err error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), berthv1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), gatewayv1.Install(scheme), berthv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	options := ctrl.Options{
 		Scheme:     scheme,
 		Logger:     logr.FromSlogHandler(config.Log.Handler()),
-		Cache:      workload.CacheOptions(),
+		Cache:      workload.CacheOptions(config.Namespaces),
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)}, // Run may be called again in one process.
 		Metrics: metricsserver.Options{
 			BindAddress: cmp.Or(config.MetricsAddress, "0"),
@@ -94,12 +96,6 @@ func newManager(config Config) (manager ctrl.Manager, err error) {
 				"/readyz":  probe(func(ctx context.Context) bool { return manager.GetCache().WaitForCacheSync(ctx) }),
 			},
 		},
-	}
-	if len(config.Namespaces) > 0 {
-		options.Cache.DefaultNamespaces = map[string]cache.Config{}
-		for _, namespace := range config.Namespaces {
-			options.Cache.DefaultNamespaces[namespace] = cache.Config{}
-		}
 	}
 	if config.LeaseNamespace != "" {
 		if err := electLeader(&options, config.Kubernetes, config.LeaseNamespace); err != nil {

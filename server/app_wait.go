@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -92,7 +93,11 @@ func (r rollout) outcome(app *pb.AppService) (outcome pb.WaitAppServiceResponse_
 		return pb.WaitAppServiceResponse_READY, true
 	case state == pb.AppServiceStatus_FAILED:
 		return pb.WaitAppServiceResponse_FAILED, true
+	case app.GetPaused() || slices.ContainsFunc(app.GetStatus().GetProblems(), isHandsOff):
+		return pb.WaitAppServiceResponse_PAUSED, true
 	default:
 		return 0, false
 	}
 }
+
+func isHandsOff(problem *pb.Problem) bool { return problem.GetReason() == "HANDS_OFF" }

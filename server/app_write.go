@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -69,22 +70,46 @@ func (s *appServices) UpdateAppService(ctx context.Context, request *pb.UpdateAp
 
 func (s *appServices) ScaleAppService(ctx context.Context, request *pb.ScaleAppServiceRequest) (*pb.AppService, error) {
 	return s.edit(ctx, request, request.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
-		return spec.Scale(stored, request.GetReplicas()), nil
+		return spec.Scale(stored, request.GetReplicas())
+	})
+}
+
+func (s *appServices) RestartAppService(ctx context.Context, request *pb.RestartAppServiceRequest) (*pb.AppService, error) {
+	return s.edit(ctx, request, request.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		return spec.Restart(stored, time.Now()), nil
+	})
+}
+
+func (s *appServices) PauseAppService(ctx context.Context, request *pb.PauseAppServiceRequest) (*pb.AppService, error) {
+	return s.edit(ctx, request, request.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		return spec.SetPaused(stored, true), nil
+	})
+}
+
+func (s *appServices) ResumeAppService(ctx context.Context, request *pb.ResumeAppServiceRequest) (*pb.AppService, error) {
+	return s.edit(ctx, request, request.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		return spec.SetPaused(stored, false), nil
 	})
 }
 
 func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAppServiceRequest) (*pb.AppService, error) {
+	var deletion *pb.Deletion
+	if request.GetOrphan() || request.GetDeleteStorage() {
+		deletion = &pb.Deletion{Orphan: request.GetOrphan(), DeleteStorage: request.GetDeleteStorage()}
+	}
 	return s.write(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
 		switch {
 		case basis.App == nil:
 			return nil, notFound(appName(request).String())
 		case request.GetUid() != "" && request.GetUid() != basis.App.GetUid():
 			return nil, notFound(basis.App.GetName() + " with this uid")
+		case basis.App.GetDeleteTime() != nil && !proto.Equal(deletion, basis.App.GetDeletion()):
+			return nil, fmt.Errorf("it is too late to change orphan or deleteStorage: %s %w", basis.App.GetName(), errBeingDeleted)
 		case basis.App.GetDeleteTime() != nil:
 			return basis.App, nil
 		}
 		next := proto.CloneOf(basis.App)
-		next.DeleteTime = timestamppb.New(basis.Now)
+		next.DeleteTime, next.Deletion = timestamppb.New(basis.Now), deletion
 		return next, nil
 	})
 }
@@ -102,6 +127,9 @@ func (s *appServices) put(ctx context.Context, request appWriteRequest, etag str
 		}
 		next, err := verb(basis.App)
 		if err != nil {
+			return nil, err
+		}
+		if err := spec.CheckID(request.GetAppServiceId(), next.GetSpec()); err != nil {
 			return nil, err
 		}
 		return next, spec.Admit(basis.App, next, basis.Environment.GetPolicy())

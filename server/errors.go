@@ -32,6 +32,8 @@ var reasons = []struct {
 	{err: spec.ErrTooLarge, reason: pb.Failure_TOO_LARGE},
 	{err: store.ErrNotFound, reason: pb.Failure_NOT_FOUND},
 	{err: store.ErrAlreadyExists, reason: pb.Failure_ALREADY_EXISTS},
+	{err: store.ErrRouteTaken, reason: pb.Failure_ALREADY_EXISTS},
+	{err: store.ErrCycle, reason: pb.Failure_INVALID_FIELD},
 	{err: store.ErrHasChildren, reason: pb.Failure_HAS_CHILDREN},
 	{err: store.ErrEtagMismatch, reason: pb.Failure_ETAG_MISMATCH},
 	{err: store.ErrKeyReused, reason: pb.Failure_IDEMPOTENCY_KEY_REUSED},
@@ -59,7 +61,9 @@ func toStatus(ctx context.Context, log *slog.Logger, err error) error {
 		if !errors.Is(err, known.err) {
 			continue
 		}
-		if known.field != "" {
+		if clash, ok := errors.AsType[*store.RelationError](err); ok {
+			err = spec.Invalid(clash.Field, "%v", clash.Err)
+		} else if known.field != "" {
 			err = spec.Invalid(known.field, "%v", err)
 		}
 		return apierror.Wrap(known.reason, err)

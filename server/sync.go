@@ -60,7 +60,7 @@ func receiveReports(ctx context.Context, stream pb.SyncService_SyncServer, conne
 
 func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_SyncServer, cluster string) error {
 	// Most events are the echo of the cluster's own reports, and need not go back.
-	sent := map[string]string{}
+	sent := map[string]intentVersion{}
 	for event, err := range s.store.Watch(ctx, store.Scope{Cluster: cluster}, "", "") {
 		if err != nil {
 			return err
@@ -72,10 +72,10 @@ func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_Syn
 		case event.Type == pb.WatchAppServicesResponse_DELETED:
 			delete(sent, uid)
 			continue
-		case sent[uid] == event.App.GetEtag():
+		case sent[uid].covers(event):
 			continue
 		default:
-			sent[uid], response.Intent = event.App.GetEtag(), intentOf(event)
+			sent[uid], response.Intent = intentVersion{event.App.GetEtag(), routingOf(event)}, intentOf(event)
 		}
 		if err := stream.Send(response); err != nil {
 			return err
@@ -87,7 +87,26 @@ func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_Syn
 func intentOf(event store.Event) *pb.Intent {
 	app := proto.CloneOf(event.App)
 	app.Status = nil
-	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace()}
+	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace(), Routing: routingOf(event)}
+}
+
+// routingOf leaves out what an app has no use for, so that a change of it
+// touches only the apps with routes.
+func routingOf(event store.Event) *pb.Routing {
+	if len(event.App.GetSpec().GetRoutes()) == 0 {
+		return nil
+	}
+	return event.Environment.GetRouting()
+}
+
+// intentVersion tells one intent of an app from the next.
+type intentVersion struct {
+	etag    string
+	routing *pb.Routing
+}
+
+func (v intentVersion) covers(event store.Event) bool {
+	return v.etag == event.App.GetEtag() && proto.Equal(v.routing, routingOf(event))
 }
 
 func ignoreEOF(err error) error {

@@ -14,14 +14,16 @@ import (
 
 // GetApp returns an app, even one that is DELETING.
 func (s *Store) GetApp(ctx context.Context, name names.App) (*pb.AppService, error) {
-	return query(ctx, func(ctx context.Context) (app *pb.AppService, err error) {
-		err = s.pool.QueryRow(ctx, `select resource from app_services where environment = $1 and id = $2`,
-			name.Environment, name.ID).Scan(decode(&app))
-		if errors.Is(err, pgx.ErrNoRows) {
-			err = fmt.Errorf("%s %w", name, ErrNotFound)
-		}
-		return app, err
-	})
+	return query(ctx, func(ctx context.Context) (*pb.AppService, error) { return loadApp(ctx, s.pool, name) })
+}
+
+func loadApp(ctx context.Context, q querier, name names.App) (app *pb.AppService, err error) {
+	err = q.QueryRow(ctx, `select resource from app_services where environment = $1 and id = $2`,
+		name.Environment, name.ID).Scan(decode(&app))
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = fmt.Errorf("%s %w", name, ErrNotFound)
+	}
+	return app, err
 }
 
 // Scope narrows a list or a watch. An empty field matches everything.

@@ -66,6 +66,10 @@ func (m *appMutation) decide(ctx context.Context, tx querier) (stored, next *pb.
 }
 
 func (m *appMutation) save(ctx context.Context, tx querier, stored, next *pb.AppService, receipt receipt) (bool, error) {
+	related := !relationsOf(stored).equal(relationsOf(next))
+	if related && tx == nil {
+		return false, nil // This takes a transaction, which the next try has.
+	}
 	if stored == nil {
 		// Ids that rise with time keep the indexes on them compact.
 		next.Uid = uuid.Must(uuid.NewV7()).String()
@@ -73,7 +77,11 @@ func (m *appMutation) save(ctx context.Context, tx querier, stored, next *pb.App
 	row := m.row
 	row.app = next
 	row.deriveStatus(next.GetUpdateTime().AsTime())
-	return m.store.appSaves.do(ctx, tx, appChange{from: m.row, to: row, receipt: receipt})
+	saved, err := m.store.appSaves.do(ctx, tx, appChange{from: m.row, to: row, receipt: receipt})
+	if saved && related {
+		err = relate(ctx, tx, row)
+	}
+	return saved, err
 }
 
 // appRead is all that a write needs to know. The environment is nil if there is none.

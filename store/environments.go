@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -23,7 +24,22 @@ func (s *Store) environments() registry[*pb.Environment] {
 				pgx.NamedArgs{"cluster": environment.GetCluster(), "namespace": environment.GetNamespace()},
 			}
 		},
+		updated: announceRouting,
 	}
+}
+
+// announceRouting puts the apps with routes in the feed when what serves them
+// changes, since the feed is how their cluster hears of anything.
+func announceRouting(ctx context.Context, tx querier, stored, next *pb.Environment) error {
+	if proto.Equal(stored.GetRouting(), next.GetRouting()) {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `
+		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
+		select $1, environment, id, uid, false, labels, image, state from app_services
+		where (environment, id) in (select environment, id from routes where environment = $2)`,
+		next.GetCluster(), names.ID(next.GetName()))
+	return err
 }
 
 // GetEnvironment returns an environment.
@@ -39,6 +55,7 @@ func (s *Store) ListEnvironments(ctx context.Context, request PageRequest) (Page
 // WriteEnvironment applies a verb, which must leave cluster and namespace as they are.
 func (s *Store) WriteEnvironment(ctx context.Context, w Write, id string, verb Verb[*pb.Environment]) (Result[*pb.Environment], error) {
 	result, err := s.environments().write(ctx, w, id, verb)
+	s.written.raise()
 	switch violated(err) {
 	case "environment_cluster":
 		err = ErrUnknownCluster

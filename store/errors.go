@@ -11,6 +11,8 @@ var (
 	ErrEtagMismatch       = errors.New("the precondition does not hold")
 	ErrKeyReused          = errors.New("the idempotency key was used for a different request; use a new key")
 	ErrUnknownCluster     = errors.New("is not a registered cluster; create it first")
+	ErrRouteTaken         = errors.New("is already served in this cluster")
+	ErrCycle              = errors.New("would close a cycle")
 	ErrBadFilter          = errors.New("is not a valid filter")
 	ErrBadPageToken       = errors.New("was not issued for this list; pass nextPageToken unchanged, with the same filter")
 	ErrBadCursor          = errors.New("is not a cursor; pass one from a list or an event unchanged")

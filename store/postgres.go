@@ -84,6 +84,11 @@ func isOutage(err error) bool {
 	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
+func isDeadlock(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == "40P01"
+}
+
 // violated returns the name of the constraint that err is about, if any.
 func violated(err error) string {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {

@@ -25,6 +25,8 @@ type registry[T Resource] struct {
 	scan    func(row pgx.Row) (T, error)
 	// insert returns the statement that adds a row, up to its WHERE.
 	insert func(T) statement
+	// updated, if set, runs in the transaction of every update.
+	updated func(ctx context.Context, tx querier, stored, next T) error
 }
 
 func (r registry[T]) name(id string) string { return r.table + "/" + id }
@@ -71,7 +73,7 @@ type registryMutation[T Resource] struct {
 func (m registryMutation[T]) name() string { return m.registry.name(m.id) }
 
 func (m registryMutation[T]) lock() statement {
-	return statement{`select from ` + m.registry.table + ` where id = @id for update`, pgx.NamedArgs{"id": m.id}}
+	return statement{`select from ` + m.registry.table + ` where id = @id for no key update`, pgx.NamedArgs{"id": m.id}}
 }
 
 func (m registryMutation[T]) decide(ctx context.Context, tx querier) (stored, next T, now time.Time, err error) {
@@ -87,6 +89,9 @@ func (m registryMutation[T]) decide(ctx context.Context, tx querier) (stored, ne
 }
 
 func (m registryMutation[T]) save(ctx context.Context, tx querier, stored, next T, receipt receipt) (bool, error) {
+	if tx == nil {
+		return false, nil // These writes are rare, so all take the lock and a transaction.
+	}
 	const unchanged = ` where id = @id and etag = @stored_etag and ` + keyIsFree
 	change, reply := statement{args: pgx.NamedArgs{}}, next
 	switch {
@@ -101,5 +106,9 @@ func (m registryMutation[T]) save(ctx context.Context, tx querier, stored, next 
 	change.sql += ` returning id`
 	change.args["id"], change.args["stored_etag"] = m.id, stored.GetEtag()
 	change.args["etag"], change.args["resource"] = next.GetEtag(), encoded{next}
-	return m.registry.store.saveWithReceipt(ctx, tx, change, receipt, reply)
+	saved, err := m.registry.store.saveWithReceipt(ctx, tx, change, receipt, reply)
+	if saved && exists(stored) && exists(next) && m.registry.updated != nil {
+		err = m.registry.updated(ctx, tx, stored, next)
+	}
+	return saved, err
 }

@@ -82,7 +82,7 @@ func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T]) (R
 			if earlier, err := recall[T](ctx, s.pool, w); err != nil || exists(earlier) {
 				return Result[T]{Resource: earlier, Replayed: true}, err
 			}
-			if !errors.Is(err, errRaced) && violated(err) != "idempotency_key" {
+			if !errors.Is(err, errRaced) && violated(err) != "idempotency_key" && !isDeadlock(err) {
 				return Result[T]{}, err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"berth.dev/berth/client"
@@ -18,6 +19,7 @@ type reconcilerFlags struct {
 	config                reconciler.Config
 	server                client.Config
 	tokenFile, kubeconfig string
+	dependencyKinds       []string
 	leaderElect           bool
 }
 
@@ -34,6 +36,7 @@ func reconcilerCommand() *cobra.Command {
 	flags.BoolVar(&f.server.AllowPlaintext, "allow-plaintext", false, "reach a server beyond loopback without TLS")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "how to reach the cluster (default $KUBECONFIG, or the pod's service account)")
 	flags.StringSliceVar(&f.config.Namespaces, "namespaces", nil, "serve only these namespaces (default all)")
+	flags.StringSliceVar(&f.dependencyKinds, "dependency-kinds", nil, "the kinds that dependsOn may name, as KIND.GROUP, such as Cluster.postgresql.cnpg.io")
 	flags.StringVar(&f.config.MetricsAddress, "metrics-listen", "", "the address of /metrics, /healthz and /readyz (default none)")
 	flags.BoolVar(&f.leaderElect, "leader-elect", true, "let one of several reconcilers work at a time")
 	flags.StringVar(&f.config.LeaseNamespace, "lease-namespace", "", "where the leader's Lease is (default the pod's or the kubeconfig's namespace)")
@@ -43,6 +46,9 @@ func reconcilerCommand() *cobra.Command {
 func (f *reconcilerFlags) run(ctx context.Context) (err error) {
 	if (f.server.Server == "") != (f.config.Cluster == "") {
 		return errors.New("set both --server and --cluster, or neither to run the operator alone")
+	}
+	for _, kind := range f.dependencyKinds {
+		f.config.DependencyKinds = append(f.config.DependencyKinds, schema.ParseGroupKind(kind))
 	}
 	if err := f.findCluster(); err != nil {
 		return err

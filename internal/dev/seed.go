@@ -16,7 +16,7 @@ func seed(ctx context.Context, db *store.Store) error {
 		return err
 	}
 	for id, policy := range map[string]*pb.Policy{
-		"dev":  nil,
+		"dev":  {AllowPodPatch: true},
 		"prod": {MinReplicas: new(int32(2))},
 	} {
 		environment := &pb.Environment{Cluster: clusterID, Namespace: id, Policy: policy}

@@ -151,9 +151,15 @@ func decodeLeaf(value *structpb.Value, field protoreflect.FieldDescriptor, blank
 	if field.Message() != nil {
 		return blank, strictJSON.Unmarshal(data, blank.Message().Interface()) == nil
 	}
+	if field.IsList() {
+		data = []byte("[" + string(data) + "]")
+	}
 	holder := dynamicpb.NewMessage(field.ContainingMessage())
 	if err := strictJSON.Unmarshal([]byte(`{"`+field.JSONName()+`":`+string(data)+`}`), holder); err != nil {
 		return blank, false
+	}
+	if field.IsList() {
+		return holder.Get(field).List().Get(0), true
 	}
 	return holder.Get(field), true
 }
@@ -169,6 +175,8 @@ func DescribeType(field protoreflect.FieldDescriptor) string {
 		return "a known " + string(field.Enum().Name())
 	case field.Message() == nil:
 		return "a whole number that fits in 32 bits"
+	case field.Message().Name() == "Struct":
+		return "an object that is not nested too deeply"
 	case field.Message().Name() == "Duration":
 		return `a duration such as "90s"`
 	case field.Message().Name() == "Timestamp":

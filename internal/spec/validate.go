@@ -120,23 +120,50 @@ func (v *Violations) check(message proto.Message, at path) {
 		v.checkMetadata(m, at)
 	case *pb.AppServiceSpec:
 		v.checkContainer(m, at)
-		v.checkServicePorts(m.GetPorts(), at.field("ports"))
+		v.checkPod(m, at)
+		v.checkNetwork(m, at)
+		v.checkData(m, at)
+	case *pb.Container:
+		v.checkContainer(m, at)
 	case *pb.Resources:
 		v.checkResources(m, at)
 	case *pb.ResourceFieldSelector:
 		v.checkDivisor(m, at)
+	case *pb.SecurityContext:
+		v.checkPrivileges(m, at)
+	case *pb.PodSecurityContext:
+		v.checkSysctls(m.GetSysctls(), at.field("sysctls"))
+	case *pb.SecurityProfile:
+		v.checkProfile(m, at)
+	case *pb.Toleration:
+		v.checkToleration(m, at)
+	case *pb.EmptyDirVolume:
+		if m.SizeLimit != nil {
+			v.quantity(m.GetSizeLimit(), at.field("sizeLimit"))
+		}
+	case *pb.Job:
+		v.checkJob(m, at)
+	case *pb.Autoscaling:
+		v.checkAutoscaling(m, at)
 	case *pb.Rollout:
 		v.checkRollout(m, at)
+	case *pb.DeleteAppServiceRequest:
+		if m.GetOrphan() && m.GetDeleteStorage() {
+			v.addf("deleteStorage", "cannot go with orphan, which leaves the app running on its storage")
+		}
 	}
 }
 
 // firstUse remembers where each value first stood, to point out repeats.
-type firstUse[T comparable] map[T]path
+type firstUse map[string]path
 
-// claim records value at a path, or returns the path that has it already.
-func (f firstUse[T]) claim(value T, at path) (earlier path, repeated bool) {
-	if earlier, repeated = f[value]; !repeated {
-		f[value] = at
+// unique records a value, and blames a path that repeats one.
+func (v *Violations) unique(seen firstUse, value string, at path) bool {
+	earlier, repeated := seen[value]
+	if repeated {
+		v.addf(at, "%q is already taken by %s; change or remove one", Clip(value), earlier)
+	} else {
+		seen[value] = at
 	}
-	return earlier, repeated
+	return !repeated
 }

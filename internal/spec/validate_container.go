@@ -1,14 +1,12 @@
 package spec
 
 import (
-	"cmp"
 	_ "crypto/sha256" // reference.Parse knows only the digests that are linked in.
 	_ "crypto/sha512"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -23,6 +21,8 @@ type container interface {
 	GetReadinessProbe() *pb.Probe
 	GetLivenessProbe() *pb.Probe
 	GetStartupProbe() *pb.Probe
+	GetLifecycle() *pb.Lifecycle
+	GetVolumeMounts() []*pb.VolumeMount
 }
 
 func (v *Violations) checkContainer(c container, at path) {
@@ -49,61 +49,28 @@ func (v *Violations) checkImage(image string, at path) {
 }
 
 func (v *Violations) checkEnv(env []*pb.EnvVar, at path) {
-	names := firstUse[string]{}
+	names := firstUse{}
 	for i, variable := range env {
 		at := at.index(i)
-		if earlier, repeated := names.claim(variable.GetName(), at); repeated {
-			v.addf(at.field("name"), "%q is already set by %s; remove one", Clip(variable.GetName()), earlier)
-		}
+		v.unique(names, variable.GetName(), at.field("name"))
 		if len(variable.GetName())+len("=")+len(variable.GetValue()) > maxArgumentBytes {
 			v.addf(at.field("value"), "is more than Linux passes to a process; keep name and value under 128 KiB")
 		}
 	}
 }
 
-func (v *Violations) checkServicePorts(ports []*pb.Port, at path) {
-	names, numbers, serviceNames, serviceNumbers := firstUse[string]{}, firstUse[string]{}, firstUse[string]{}, firstUse[string]{}
-	for i, port := range ports {
-		at := at.index(i)
-		protocol := cmp.Or(port.GetProtocol(), "TCP")
-		if earlier, repeated := names.claim(port.GetName(), at); repeated && port.GetName() != "" {
-			v.addf(at.field("name"), "%q is already the name of %s; rename one", Clip(port.GetName()), earlier)
-			continue
-		}
-		number := fmt.Sprintf("%d/%s", port.GetContainerPort(), protocol)
-		if earlier, repeated := numbers.claim(number, at); repeated {
-			v.addf(at.field("containerPort"), "%s is already used by %s; remove one", number, earlier)
-			continue
-		}
-		if port.Expose != nil && !port.GetExpose() {
-			continue
-		}
-		servicePort := cmp.Or(port.GetServicePort(), port.GetContainerPort())
-		number = fmt.Sprintf("%d/%s", servicePort, protocol)
-		if earlier, repeated := serviceNumbers.claim(number, at); repeated {
-			v.addf(at.field("servicePort"), "the Service already has %s for %s; choose another", number, earlier)
-			continue
-		}
-		name := cmp.Or(port.GetServicePortName(), port.GetName(), fmt.Sprintf("%s-%d", strings.ToLower(protocol), servicePort))
-		if earlier, repeated := serviceNames.claim(name, at); repeated {
-			v.addf(at.field("servicePortName"), "the Service already has a port named %q for %s; choose another", Clip(name), earlier)
-		}
+func (v *Violations) checkPrivileges(security *pb.SecurityContext, at path) {
+	escalates := security.GetPrivileged() || slices.Contains(security.GetCapabilities().GetAdd(), "CAP_SYS_ADMIN")
+	if escalates && security.AllowPrivilegeEscalation != nil && !security.GetAllowPrivilegeEscalation() {
+		v.addf(at.field("allowPrivilegeEscalation"), "cannot be false with privileged or CAP_SYS_ADMIN; remove one")
 	}
 }
 
-func (v *Violations) checkRollout(rollout *pb.Rollout, at path) {
-	if rollout.GetStrategy() == "Recreate" && (rollout.MaxSurge != nil || rollout.MaxUnavailable != nil) {
-		v.addf(at.field("strategy"), "Recreate takes no maxSurge or maxUnavailable; remove them")
+func (v *Violations) checkProfile(profile *pb.SecurityProfile, at path) {
+	switch local, name := profile.GetType() == "Localhost", profile.GetLocalhostProfile(); {
+	case local != (name != ""):
+		v.addf(at.field("localhostProfile"), "must be set if the type is Localhost, and only then")
+	case strings.TrimSpace(name) != name || len(name) > 4095:
+		v.addf(at.field("localhostProfile"), "must be under 4 KiB, with no space at either end")
 	}
-	if isZero(rollout.GetMaxSurge()) && isZero(rollout.GetMaxUnavailable()) {
-		v.addf(at.field("maxUnavailable"), "cannot be 0 while maxSurge is 0, as no pod could be replaced; raise one")
-	}
-	if rollout.DeadlineSeconds != nil && rollout.GetDeadlineSeconds() <= rollout.GetMinReadySeconds() {
-		v.addf(at.field("deadlineSeconds"), "must be more than minReadySeconds")
-	}
-}
-
-// isZero reports whether a count or a percentage is set to zero.
-func isZero(value *structpb.Value) bool {
-	return value != nil && value.GetNumberValue() == 0 && strings.Trim(value.GetStringValue(), "0%") == ""
 }

@@ -2,8 +2,10 @@ package spec
 
 import (
 	"fmt"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -17,8 +19,8 @@ func Apply(stored, body *pb.AppService) *pb.AppService {
 	}
 	next.Labels, next.Annotations, next.Spec = body.GetLabels(), body.GetAnnotations(), proto.CloneOf(body.GetSpec())
 	// A pipeline that does not mention the scale must not undo a :scale.
-	if stored != nil && next.Spec.Replicas == nil {
-		next.Spec.Replicas = stored.Spec.Replicas
+	if stored != nil && next.Spec.Replicas == nil && next.Spec.Autoscaling == nil {
+		next.Spec.Replicas, next.Spec.Autoscaling = stored.Spec.Replicas, stored.Spec.Autoscaling
 	}
 	return next
 }
@@ -37,33 +39,61 @@ func Update(stored, patch *pb.AppService, paths []string) (*pb.AppService, error
 }
 
 // Scale returns stored with another number of replicas.
-func Scale(stored *pb.AppService, replicas int32) *pb.AppService {
+func Scale(stored *pb.AppService, replicas int32) (*pb.AppService, error) {
+	if stored.GetSpec().GetAutoscaling() != nil {
+		return nil, Invalid("replicas", "is up to the autoscaler; change spec.autoscaling, or replace it by setting spec.replicas")
+	}
 	next := proto.CloneOf(stored)
 	next.Spec.Replicas = &replicas
+	return next, nil
+}
+
+// Restart returns stored with a new restart stamp.
+func Restart(stored *pb.AppService, now time.Time) *pb.AppService {
+	next := proto.CloneOf(stored)
+	next.RestartTime = timestamppb.New(now)
+	return next
+}
+
+// SetPaused returns stored, paused or resumed.
+func SetPaused(stored *pb.AppService, paused bool) *pb.AppService {
+	next := proto.CloneOf(stored)
+	next.Paused = paused
 	return next
 }
 
 // Admit decides whether next may follow stored, which is nil for a new app, and
-// gives it a new generation if its spec differs.
+// gives it a new generation if it asks anything new of the pods.
 func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
-	if proto.Equal(stored.GetSpec(), next.GetSpec()) {
+	restarted := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
+	if !proto.Equal(stored.GetSpec(), next.GetSpec()) {
+		if err := checkChange(stored, next, policy); err != nil {
+			return err
+		}
+	} else if !restarted {
 		return nil
 	}
-	if size := proto.Size(next.GetSpec()); size > maxSpecBytes {
-		return fmt.Errorf("%w: %w", ErrTooLarge, Invalid("spec", "takes %d KiB; keep it within 256 KiB", size>>10))
-	}
-	if err := checkPolicy(next.GetSpec(), policy); err != nil {
-		return err
-	}
 	next.Generation = stored.GetGeneration() + 1
-	if stored == nil || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
+	if stored == nil || restarted || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
 		next.RolloutGeneration = next.GetGeneration()
 	}
 	return nil
 }
 
+func checkChange(stored, next *pb.AppService, policy *pb.Policy) error {
+	if size := proto.Size(next.GetSpec()); size > maxSpecBytes {
+		return fmt.Errorf("%w: %w", ErrTooLarge, Invalid("spec", "takes %d KiB; keep it within 256 KiB", size>>10))
+	}
+	if stored != nil {
+		if err := checkTransition(stored, next); err != nil {
+			return err
+		}
+	}
+	return checkPolicy(next.GetSpec(), policy)
+}
+
 func withoutScale(spec *pb.AppServiceSpec) *pb.AppServiceSpec {
 	spec = proto.CloneOf(spec)
-	spec.Replicas = nil
+	spec.Replicas, spec.Autoscaling = nil, nil
 	return spec
 }

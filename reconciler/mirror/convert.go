@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -34,12 +36,32 @@ func Convert(intent *pb.Intent) (*berthv1.AppService, error) {
 	}}
 	maps.Copy(object.Labels, app.GetLabels())
 	err := convertSpec(app.GetSpec(), &object.Spec)
-	object.Spec.Control.Intent = &berthv1.Intent{Name: app.GetName(), UID: app.GetUid(), Generation: int64(app.GetGeneration())}
-	if app.GetDeleteTime() != nil {
-		object.Spec.Control.Deletion = &berthv1.Deletion{}
-	}
+	object.Spec.Control = controlOf(intent)
 	object.Seal(app.GetEtag(), app.GetUpdateTime().AsTime())
 	return object, err
+}
+
+func controlOf(intent *pb.Intent) berthv1.Control {
+	app := intent.GetAppService()
+	control := berthv1.Control{
+		Intent: &berthv1.Intent{Name: app.GetName(), UID: app.GetUid(), Generation: int64(app.GetGeneration())},
+		Paused: app.GetPaused(),
+	}
+	if app.GetRestartTime() != nil {
+		control.RestartStamp = app.GetRestartTime().AsTime().Format(time.RFC3339Nano)
+	}
+	if app.GetDeleteTime() != nil {
+		control.Deletion = &berthv1.Deletion{Orphan: app.GetDeletion().GetOrphan(), DeleteStorage: app.GetDeletion().GetDeleteStorage()}
+	}
+	if class := intent.GetRouting().GetIngressClass(); class != "" {
+		control.Routing = &berthv1.Routing{IngressClass: &class}
+	}
+	if gateway := intent.GetRouting().GetGateway(); gateway != nil {
+		control.Routing = &berthv1.Routing{Gateway: &berthv1.GatewayReference{
+			Name: gateway.GetName(), Namespace: gateway.GetNamespace(), SectionName: gateway.GetSectionName(),
+		}}
+	}
+	return control
 }
 
 func convertSpec(from *pb.AppServiceSpec, to *berthv1.AppServiceSpec) error {
@@ -51,7 +73,10 @@ func convertSpec(from *pb.AppServiceSpec, to *berthv1.AppServiceSpec) error {
 	if err := errors.Join(append(unknown, err)...); err != nil {
 		return fmt.Errorf("convert the spec: %w", err)
 	}
-	applySchemaDefaults(&to.Container)
+	applySchemaDefaults(to.Container)
+	for _, c := range slices.Concat(to.InitContainers, to.Sidecars) {
+		applySchemaDefaults(c.Container)
+	}
 	if hasUnknownFields(from) {
 		return ErrUnknownFields
 	}
@@ -60,7 +85,7 @@ func convertSpec(from *pb.AppServiceSpec, to *berthv1.AppServiceSpec) error {
 
 // applySchemaDefaults does what the API server would do to Kubernetes' own
 // types on the way in, where it would break the seal.
-func applySchemaDefaults(c *berthv1.Container) {
+func applySchemaDefaults(c berthv1.Container) {
 	for _, probe := range []*corev1.Probe{c.ReadinessProbe, c.LivenessProbe, c.StartupProbe} {
 		if probe != nil && probe.GRPC != nil && probe.GRPC.Service == nil {
 			probe.GRPC.Service = new("")

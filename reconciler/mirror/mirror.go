@@ -66,7 +66,7 @@ func (c *Controller) update(ctx context.Context, present, desired *berthv1.AppSe
 	next := present.DeepCopy()
 	metadata.Merge(next, desired)
 	// By its hash, as the seal is: 1Gi and 1073741824 are otherwise equal.
-	if equality.Semantic.DeepEqual(next.ObjectMeta, present.ObjectMeta) && berthv1.Hash(present.Spec) == berthv1.Hash(desired.Spec) {
+	if equality.Semantic.DeepEqual(next.ObjectMeta, present.ObjectMeta) && present.Spec.Hash() == desired.Spec.Hash() {
 		return nil
 	}
 	next.Spec = desired.Spec
@@ -81,14 +81,16 @@ func (c *Controller) remove(ctx context.Context, intent *pb.Intent) (gone bool, 
 	}
 	// Not from the cache, which may lack an object that was made a moment ago.
 	var present berthv1.AppService
-	if err := c.live.Get(ctx, client.ObjectKeyFromObject(desired), &present); client.IgnoreNotFound(err) != nil {
-		return false, err
-	}
-	switch {
-	case present.IntentUID() != desired.IntentUID():
+	switch err := c.live.Get(ctx, client.ObjectKeyFromObject(desired), &present); {
+	case apierrors.IsNotFound(err):
 		// An AppService that was deleted by hand has left its objects running.
 		err := c.CleanUp(ctx, desired)
 		return err == nil, err
+	case err != nil:
+		return false, err
+	case present.IntentUID() != desired.IntentUID():
+		// The name is another app's, and so is any storage under it.
+		return true, nil
 	case present.DeletionTimestamp != nil:
 		return false, nil
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"google.golang.org/protobuf/types/known/timestamppb"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -36,5 +37,19 @@ func convertStatus(status *berthv1.AppServiceStatus, generation int32) *pb.AppSe
 	for _, p := range status.Problems {
 		converted.Problems = append(converted.Problems, &pb.Problem{Reason: p.Reason, Message: p.Message, Hint: p.Hint, Container: p.Container})
 	}
+	for _, job := range status.Jobs {
+		converted.Jobs = append(converted.Jobs, &pb.JobStatus{
+			Name: job.Name, Running: job.Running, Message: job.Message,
+			LastResult:     pb.JobStatus_Result(pb.JobStatus_Result_value[job.LastResult]),
+			LastFinishTime: timestamp(job.LastFinishTime), LastSuccessTime: timestamp(job.LastSuccessTime),
+		})
+	}
 	return converted
+}
+
+func timestamp(t *metav1.Time) *timestamppb.Timestamp {
+	if t == nil {
+		return nil
+	}
+	return timestamppb.New(t.Time)
 }

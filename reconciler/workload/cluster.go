@@ -70,8 +70,8 @@ func (c *cluster) remove(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
 }
 
-// listAll returns the objects of every kind that an app can own.
-func listAll(ctx context.Context, reader client.Reader, options ...client.ListOption) (objects []client.Object, err error) {
+// listAll returns the objects of several kinds.
+func listAll(ctx context.Context, reader client.Reader, kinds []kind, options ...client.ListOption) (objects []client.Object, err error) {
 	for _, kind := range kinds {
 		list := kind.blankList()
 		if err := reader.List(ctx, list, options...); err != nil {

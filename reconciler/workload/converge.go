@@ -2,104 +2,130 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/refusal"
 )
 
-// child is one object of an app.
-type child struct {
-	kind    kind
-	desired client.Object
-	// live is nil if the object does not exist.
-	live client.Object
-}
-
-func (c *child) String() string { return c.kind.name() + " " + c.desired.GetName() }
-
-// converge writes the objects that the spec asks for, and removes the rest.
+// converge writes the objects that the spec asks for and removes the rest,
+// unless something holds it back.
 func (p *pass) converge(ctx context.Context) error {
-	if err := p.load(ctx, Render(p.app)); err != nil {
+	desired, err := Render(p.app)
+	if invalid, ok := errors.AsType[SpecError](err); ok {
+		p.fail(refusal.Invalid(invalid.Error()))
+		return nil
+	}
+	if desired, err = p.yieldBudget(ctx, desired); err != nil {
 		return err
 	}
 	// Half an app would be worse than none: a Service could select a stranger's pods.
-	if len(p.findings) > 0 {
+	if whole, err := p.load(ctx, desired); !whole {
+		return err
+	}
+	lacksConfig, err := p.adapt(ctx, desired)
+	if err != nil {
+		return err
+	}
+	if p.isPaused() {
+		p.converged = !slices.ContainsFunc(p.children, p.differs)
 		return nil
 	}
+	if held, err := p.holdsRollout(ctx, lacksConfig); held {
+		return err
+	}
+	return p.write(ctx)
+}
+
+// adapt fits the rendered objects to what is in the cluster.
+func (p *pass) adapt(ctx context.Context, desired []client.Object) (lacksConfig bool, err error) {
+	if service := first[*corev1.Service](desired); service != nil {
+		bridgePortNames(p.app, service, p.running.pods)
+	}
+	deployment, live := first[*appsv1.Deployment](desired), liveChild[*appsv1.Deployment](p)
+	if err := p.yieldScale(ctx, deployment, live); err != nil {
+		return false, err
+	}
+	return p.checkConfig(ctx, configReferences(desired), deployment, live)
+}
+
+// isPaused notes why, if the app's objects are to be left alone.
+func (p *pass) isPaused() bool {
+	switch value, set := p.app.Annotations[berthv1.AnnotationHandsOff]; {
+	case set && value != "false":
+		p.note(berthv1.Problem{
+			Reason:  berthv1.ReasonHandsOff,
+			Message: "Berth leaves the app's objects alone, as its AppService has the annotation " + berthv1.AnnotationHandsOff + ".",
+			Hint:    "Someone with access to the cluster must remove the annotation.",
+		})
+	case p.app.Spec.Control.Paused:
+		p.note(berthv1.Problem{Reason: berthv1.ReasonPaused, Message: "Berth leaves the app's objects alone, as it is paused.", Hint: "Resume it."})
+	default:
+		return false
+	}
+	return true
+}
+
+// holdsRollout reports whether new pods must wait. Scaling and repairs never do,
+// so what fails later cannot stop an app that runs.
+func (p *pass) holdsRollout(ctx context.Context, lacksConfig bool) (held bool, err error) {
+	c := childOf[*appsv1.Deployment](p)
+	last := p.lastWrite(c).Rendered
+	if last == c.kind.hash(c.desired) || last == "" && c.live != nil {
+		return false, nil
+	}
+	// A rolling update keeps the old pods until new ones start. Recreate would not.
+	if lacksConfig && c.live != nil && as[*appsv1.Deployment](c.desired).Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return true, nil
+	}
+	return p.awaitDependencies(ctx)
+}
+
+func (p *pass) write(ctx context.Context) error {
+	// An autoscaler that is leaving goes first, or it could undo the new count.
+	if err := p.prune(ctx, []kind{autoscalers}); err != nil {
+		return err
+	}
 	for _, child := range p.children {
-		if err := p.sync(ctx, child); err != nil {
+		switch err := p.sync(ctx, child); {
+		case err == nil:
+		case isClaim(child.live) && !refusal.IsRace(err):
+			// A size cannot be taken back, so this must not block every later rollout.
+			p.note(berthv1.Problem{
+				Reason: berthv1.ReasonStorageNotResized, Message: refusal.Shorten(err.Error()),
+				Hint: "The disk keeps its size. Ask the cluster's operators to let its storage class expand, or to raise the quota.",
+			})
+		default:
 			return fmt.Errorf("write %s: %w", child, err)
 		}
 	}
 	p.converged = !p.awaitsDeletion()
-	return p.prune(ctx)
+	p.status.Children = slices.DeleteFunc(p.status.Children, func(record berthv1.Child) bool { return !p.wants(record.Kind, record.Name) })
+	return p.prune(ctx, p.kinds())
 }
 
-// load reads the present form of each desired object, and notes those that are
-// someone else's.
-func (p *pass) load(ctx context.Context, desired []client.Object) (err error) {
-	for _, object := range desired {
-		c := &child{kind: kindOf(object), desired: object}
-		if c.live, err = fetch(ctx, p.cluster, client.ObjectKeyFromObject(object), c.kind.blank); err != nil {
-			return fmt.Errorf("read %s: %w", c, err)
-		}
-		if c.live != nil && c.live.GetDeletionTimestamp() == nil && !owns(p.app, c.live) {
-			p.findings = append(p.findings, finding{fatal: true, Problem: berthv1.Problem{
-				Reason:  berthv1.ReasonNameConflict,
-				Message: fmt.Sprintf("%s exists in namespace %s and does not belong to this app.", c, p.app.Namespace),
-				Hint:    "Delete that object, or give the app another name.",
-			}})
-			continue
-		}
-		p.children = append(p.children, c)
-	}
-	return nil
-}
-
-// awaitsDeletion reports whether a child's name is held by an object on its way out.
-func (p *pass) awaitsDeletion() bool {
-	return slices.ContainsFunc(p.children, func(c *child) bool { return c.live != nil && c.live.GetDeletionTimestamp() != nil })
-}
-
-func (p *pass) prune(ctx context.Context) error {
-	wanted := func(kind, name string) bool {
-		return slices.ContainsFunc(p.children, func(c *child) bool { return c.kind.name() == kind && c.desired.GetName() == name })
-	}
-	objects, err := listAll(ctx, p.cluster, client.InNamespace(p.app.Namespace), client.MatchingFields{byApp: p.app.Name})
+// prune deletes the app's objects that have left the spec. Storage stays, and so
+// do files for as long as something runs with them.
+func (p *pass) prune(ctx context.Context, kinds []kind) error {
+	objects, err := listAll(ctx, p.cluster, kinds, p.ofApp()...)
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
-		if kind := kindOf(object); owns(p.app, object) && !wanted(kind.name(), object.GetName()) {
-			if err := p.cluster.remove(ctx, object); err != nil {
-				return fmt.Errorf("delete %s %s: %w", kind.name(), object.GetName(), err)
-			}
+		kind := kindOf(object).name()
+		if !owns(p.app, object) || p.wants(kind, object.GetName()) || isClaim(object) ||
+			kind == kindConfigMap && p.running.usesFiles(object.GetName()) {
+			continue
+		}
+		if err := p.cluster.remove(ctx, object); err != nil {
+			return fmt.Errorf("delete %s %s: %w", kind, object.GetName(), err)
 		}
 	}
-	p.status.Children = slices.DeleteFunc(p.status.Children, func(record berthv1.Child) bool { return !wanted(record.Kind, record.Name) })
 	return nil
-}
-
-// owns reports whether an object is the app's: by its owner reference, or by its
-// annotation if an earlier AppService of the same app left it behind.
-func owns(app *berthv1.AppService, object client.Object) bool {
-	owner := metav1.GetControllerOfNoCopy(object)
-	if owner != nil && owner.UID == app.UID {
-		return true
-	}
-	return object.GetAnnotations()[berthv1.AnnotationOwner] == app.Identity() && (owner == nil || isAppService(*owner))
-}
-
-func isAppService(owner metav1.OwnerReference) bool {
-	return owner.Kind == berthv1.Kind && owner.APIVersion == berthv1.GroupVersion.String()
-}
-
-// setOwners replaces an object's references to AppServices, and keeps all others.
-func setOwners(object client.Object, owners []metav1.OwnerReference) {
-	others := slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), isAppService)
-	object.SetOwnerReferences(append(slices.Clone(owners), others...))
 }

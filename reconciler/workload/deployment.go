@@ -11,28 +11,34 @@ import (
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
-const (
-	defaultReplicas        = 2
-	defaultDeadlineSeconds = 600
-)
+const defaultDeadlineSeconds = 600
 
-func renderDeployment(app *berthv1.AppService) *appsv1.Deployment {
+func renderDeployment(app *berthv1.AppService) (*appsv1.Deployment, error) {
+	pod, err := renderPod(app)
+	if err != nil {
+		return nil, err
+	}
+	replicas, _ := replicaRange(app)
 	rollout := ptr.Deref(app.Spec.Rollout, berthv1.Rollout{})
-	strategy := appsv1.DeploymentStrategy{Type: cmp.Or(appsv1.DeploymentStrategyType(rollout.Strategy), appsv1.RollingUpdateDeploymentStrategyType)}
+	strategy := appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType}
+	if len(app.Spec.Storage) > 0 {
+		strategy.Type = appsv1.RecreateDeploymentStrategyType
+	}
+	strategy.Type = cmp.Or(appsv1.DeploymentStrategyType(rollout.Strategy), strategy.Type)
 	if rollout.MaxSurge != nil || rollout.MaxUnavailable != nil {
 		strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: rollout.MaxSurge, MaxUnavailable: rollout.MaxUnavailable}
 	}
 	return &appsv1.Deployment{
 		ObjectMeta: objectMeta(app, app.Name),
 		Spec: appsv1.DeploymentSpec{
-			Replicas:                cmp.Or(app.Spec.Replicas, new(int32(defaultReplicas))),
+			Replicas:                &replicas,
 			Selector:                &metav1.LabelSelector{MatchLabels: selector(app)},
-			Template:                renderPod(app),
+			Template:                pod,
 			Strategy:                strategy,
 			MinReadySeconds:         rollout.MinReadySeconds,
 			ProgressDeadlineSeconds: new(cmp.Or(rollout.DeadlineSeconds, defaultDeadlineSeconds+rollout.MinReadySeconds)),
 		},
-	}
+	}, nil
 }
 
 // The scale is kept apart from the content, so that scaling sends the pod
@@ -60,7 +66,7 @@ var deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
 func keepOthersPodMetadata(next *appsv1.Deployment, before metav1.ObjectMeta) {
 	merge := func(entries *map[string]string, present map[string]string, note string) {
 		var own string
-		*entries, own = metadata.MergeKeys(present, *entries, next.Annotations[note])
+		*entries, own = metadata.MergeKeys(withoutBerthKeys(present), *entries, next.Annotations[note])
 		metadata.Annotate(next, note, own)
 	}
 	merge(&next.Spec.Template.Labels, before.Labels, "berth.dev/pod-labels")

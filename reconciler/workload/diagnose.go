@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/refusal"
@@ -22,27 +20,18 @@ const revisionAnnotation = "deployment.kubernetes.io/revision"
 
 // diagnose says why a Deployment is not rolled out. It looks only at the pods of
 // the present template, so an older one's faults are never blamed on it.
-func (p *pass) diagnose(ctx context.Context, deployment *appsv1.Deployment) ([]finding, error) {
-	ofApp := []client.ListOption{client.InNamespace(p.app.Namespace), client.MatchingFields{byApp: p.app.Name}, client.UnsafeDisableDeepCopy}
-	var replicaSets appsv1.ReplicaSetList
-	if err := p.cluster.List(ctx, &replicaSets, ofApp...); err != nil {
-		return nil, err
-	}
-	current := currentReplicaSet(deployment, replicaSets.Items)
+func diagnose(deployment *appsv1.Deployment, running running) []finding {
+	current := currentReplicaSet(deployment, running.replicaSets)
 	if current == nil {
-		return nil, nil
-	}
-	var pods corev1.PodList
-	if err := p.cluster.List(ctx, &pods, ofApp...); err != nil {
-		return nil, err
+		return nil
 	}
 	findings := diagnoseReplicaSet(current)
-	for i := range pods.Items {
-		if pod := &pods.Items[i]; metav1.IsControlledBy(pod, current) && pod.DeletionTimestamp == nil {
+	for i := range running.pods {
+		if pod := &running.pods[i]; metav1.IsControlledBy(pod, current) && pod.DeletionTimestamp == nil {
 			findings = append(findings, diagnosePod(pod, &deployment.Spec.Template.Spec, time.Now())...)
 		}
 	}
-	return append(summarize(findings), diagnoseDeadline(deployment, current)...), nil
+	return append(summarize(findings), diagnoseDeadline(deployment, current)...)
 }
 
 // currentReplicaSet returns nil until the Deployment's controller has made or
@@ -95,9 +84,7 @@ func summarize(findings []finding) []finding {
 	slices.SortFunc(findings, func(a, b finding) int {
 		return cmp.Or(sameFault(a, b), fatalFirst(a, b), cmp.Compare(a.Message, b.Message))
 	})
-	findings = slices.CompactFunc(findings, func(a, b finding) bool { return sameFault(a, b) == 0 })
-	slices.SortStableFunc(findings, fatalFirst)
-	return findings
+	return slices.CompactFunc(findings, func(a, b finding) bool { return sameFault(a, b) == 0 })
 }
 
 func fatalFirst(a, b finding) int {

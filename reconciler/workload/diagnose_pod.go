@@ -31,7 +31,7 @@ func diagnosePod(pod *corev1.Pod, template *corev1.PodSpec, now time.Time) (find
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
 			findings = append(findings, finding{Problem: berthv1.Problem{
 				Reason: berthv1.ReasonUnschedulable, Message: refusal.Shorten(condition.Message),
-				Hint: "Unless a node is on its way, lower resources.requests or replicas.",
+				Hint: "Unless a node is on its way, lower resources.requests, or check nodeSelector, tolerations and storage.",
 			}})
 		}
 	}

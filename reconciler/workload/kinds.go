@@ -3,12 +3,24 @@ package workload
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// kinds are the kinds of object that an app can own.
-var kinds = []kind{deployments, services}
+// The kinds of object that an app can own: those that every cluster has, and all.
+var (
+	builtinKinds = []kind{deployments, services, autoscalers, budgets, ingresses, configMaps, claims, cronJobs}
+	allKinds     = append(slices.Clone(builtinKinds), httpRoutes)
+)
+
+// kinds returns those of this cluster.
+func (c *Controller) kinds() []kind {
+	if c.hasGateways.Load() {
+		return allKinds
+	}
+	return builtinKinds
+}
 
 // kind is what sync must know of one kind of object.
 type kind interface {
@@ -21,13 +33,16 @@ type kind interface {
 	replace(next, desired client.Object)
 	// adjust sets what can change without replacing the content.
 	adjust(next, desired client.Object)
+	// needsRecreating reports whether no update could turn live into desired.
+	needsRecreating(live, desired client.Object) bool
 }
 
 // kindFor implements kind with functions of the concrete type.
 type kindFor[T client.Object, List client.ObjectList] struct {
-	hashOf    func(T) string
-	replaceIn func(next, desired T)
-	adjustIn  func(next, desired T)
+	hashOf       func(T) string
+	replaceIn    func(next, desired T)
+	adjustIn     func(next, desired T)
+	mustRecreate func(live, desired T) bool
 }
 
 func (kindFor[T, List]) name() string                 { return reflect.TypeFor[T]().Elem().Name() }
@@ -46,8 +61,12 @@ func (k kindFor[T, List]) adjust(next, desired client.Object) {
 	}
 }
 
+func (k kindFor[T, List]) needsRecreating(live, desired client.Object) bool {
+	return k.mustRecreate != nil && k.mustRecreate(as[T](live), as[T](desired))
+}
+
 func kindOf(object client.Object) kind {
-	for _, kind := range kinds {
+	for _, kind := range allKinds {
 		if kind.name() == reflect.TypeOf(object).Elem().Name() {
 			return kind
 		}

@@ -1,43 +1,109 @@
 package workload
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	strictjson "sigs.k8s.io/json"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/metadata"
 )
 
+const annotationRestart = "berth.dev/restart"
+
 // renderPod must hold nothing that changes unless the pods should restart.
-func renderPod(app *berthv1.AppService) corev1.PodTemplateSpec {
-	main := renderContainer(app.Name, app.Spec.Container)
+func renderPod(app *berthv1.AppService) (pod corev1.PodTemplateSpec, err error) {
+	pod = basePod(app)
+	maps.Copy(pod.Labels, selector(app))
+	pod.Labels[berthv1.LabelApp] = app.Name
+	metadata.Annotate(&pod, annotationRestart, app.Spec.Control.RestartStamp)
+
+	main := &pod.Spec.Containers[0]
 	for _, port := range app.Spec.Ports {
-		main.Ports = append(main.Ports, corev1.ContainerPort{Name: port.Name, ContainerPort: port.ContainerPort, Protocol: port.Protocol})
+		main.Ports = append(main.Ports, renderPort(port.ContainerPort))
 	}
-	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: selector(app)},
+	for _, c := range app.Spec.InitContainers {
+		pod.Spec.InitContainers = append(pod.Spec.InitContainers, renderExtra(c))
+	}
+	for _, c := range app.Spec.Sidecars {
+		pod.Spec.Containers = append(pod.Spec.Containers, renderExtra(c))
+	}
+	pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
+		spreadOver(corev1.LabelHostname, app),
+		spreadOver(corev1.LabelTopologyZone, app),
+	}
+	if app.Spec.PodPatch != nil {
+		if pod.Spec, err = patchPod(pod.Spec, app.Spec.PodPatch.Raw); err != nil {
+			return pod, SpecError("podPatch: " + err.Error())
+		}
+	}
+	return pod, nil
+}
+
+// basePod is what the app's pods and its jobs' pods have in common.
+func basePod(app *berthv1.AppService) corev1.PodTemplateSpec {
+	spec := app.Spec.DeepCopy()
+	pod := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: withoutBerthKeys(spec.PodLabels), Annotations: withoutBerthKeys(spec.PodAnnotations)},
 		Spec: corev1.PodSpec{
-			Containers: []corev1.Container{main},
-			TopologySpreadConstraints: []corev1.TopologySpreadConstraint{
-				spreadOver(corev1.LabelHostname, app),
-				spreadOver(corev1.LabelTopologyZone, app),
-			},
+			Containers:                    []corev1.Container{renderContainer(cmp.Or(spec.ContainerName, app.Name), spec.Container)},
+			SecurityContext:               spec.PodSecurityContext,
+			ServiceAccountName:            spec.ServiceAccountName,
+			ImagePullSecrets:              spec.ImagePullSecrets,
+			NodeSelector:                  spec.NodeSelector,
+			Tolerations:                   spec.Tolerations,
+			TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
 		},
 	}
+	for _, volume := range spec.Volumes {
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume.Name, VolumeSource: corev1.VolumeSource{
+			EmptyDir: volume.EmptyDir, Secret: volume.Secret, ConfigMap: volume.ConfigMap, PersistentVolumeClaim: volume.PersistentVolumeClaim,
+		}})
+	}
+	mountStorage(app, &pod)
+	mountFiles(app, &pod)
+	return pod
 }
 
 func renderContainer(name string, c berthv1.Container) corev1.Container {
 	return corev1.Container{
-		Name:           name,
-		Image:          c.Image,
-		Command:        c.Command,
-		Args:           c.Args,
-		Env:            c.Env,
-		Resources:      c.Resources,
-		ReadinessProbe: c.ReadinessProbe,
-		LivenessProbe:  c.LivenessProbe,
-		StartupProbe:   c.StartupProbe,
+		Name:            name,
+		Image:           c.Image,
+		ImagePullPolicy: c.ImagePullPolicy,
+		Command:         c.Command,
+		Args:            c.Args,
+		WorkingDir:      c.WorkingDir,
+		Env:             c.Env,
+		EnvFrom:         c.EnvFrom,
+		Resources:       c.Resources,
+		ReadinessProbe:  c.ReadinessProbe,
+		LivenessProbe:   c.LivenessProbe,
+		StartupProbe:    c.StartupProbe,
+		Lifecycle:       c.Lifecycle,
+		SecurityContext: c.SecurityContext,
+		VolumeMounts:    c.VolumeMounts,
 	}
+}
+
+func renderExtra(c berthv1.ExtraContainer) corev1.Container {
+	container := renderContainer(c.Name, c.Container)
+	container.RestartPolicy = c.RestartPolicy
+	for _, port := range c.Ports {
+		container.Ports = append(container.Ports, renderPort(port))
+	}
+	return container
+}
+
+func renderPort(port berthv1.ContainerPort) corev1.ContainerPort {
+	return corev1.ContainerPort{Name: port.Name, ContainerPort: port.Number, Protocol: port.Protocol}
 }
 
 func spreadOver(topology string, app *berthv1.AppService) corev1.TopologySpreadConstraint {
@@ -49,4 +115,22 @@ func spreadOver(topology string, app *berthv1.AppService) corev1.TopologySpreadC
 		// Counting the pods that a rollout is about to remove would leave the new ones bunched.
 		MatchLabelKeys: []string{appsv1.DefaultDeploymentUniqueLabelKey},
 	}
+}
+
+func patchPod(pod corev1.PodSpec, patch []byte) (patched corev1.PodSpec, err error) {
+	// The library trusts a patch's shape, and this one is the user's.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it does not have the shape of a pod spec: %v", cause)
+		}
+	}()
+	data, err := json.Marshal(pod)
+	if err == nil {
+		data, err = strategicpatch.StrategicMergePatch(data, patch, pod)
+	}
+	if err != nil {
+		return patched, err
+	}
+	unknown, err := strictjson.UnmarshalStrict(data, &patched)
+	return patched, errors.Join(append(unknown, err)...)
 }

@@ -16,7 +16,7 @@ import (
 
 // recheckInterval is how often an app with problems is looked at. Some end with
 // no event that we watch, and some turn fatal with age.
-const recheckInterval = 10 * time.Second
+const recheckInterval = 5 * time.Second
 
 // pass is one reconciliation of one app, and what it has learnt so far.
 type pass struct {
@@ -26,6 +26,7 @@ type pass struct {
 	status berthv1.AppServiceStatus
 	// children are the app's objects, as last read or written.
 	children []*child
+	running  running
 	// findings are what stands in the app's way.
 	findings []finding
 	// converged says that every child is as the spec asks.
@@ -65,6 +66,9 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
 		return err
 	}
+	if err := p.loadRunning(ctx); err != nil {
+		return err
+	}
 	failure := p.converge(ctx)
 	if refusal.IsRace(failure) {
 		return failure
@@ -73,9 +77,7 @@ func (p *pass) run(ctx context.Context) error {
 		problem, fatal := refusal.Explain(failure)
 		p.findings = append(p.findings, finding{problem, fatal})
 	}
-	if err := p.assess(ctx); err != nil {
-		return errors.Join(failure, err)
-	}
+	p.assess()
 	return errors.Join(failure, p.writeStatus(ctx))
 }
 

@@ -1,14 +1,14 @@
 package workload
 
 import (
-	"context"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
@@ -19,32 +19,53 @@ type finding struct {
 	fatal bool
 }
 
+// note records a problem that may pass.
+func (p *pass) note(problem berthv1.Problem) { p.find(finding{Problem: problem}) }
+
+// fail records a problem that waiting will not solve.
+func (p *pass) fail(problem berthv1.Problem) { p.find(finding{Problem: problem, fatal: true}) }
+
+func (p *pass) find(f finding) {
+	const most = 16 // A status must stay small, whatever the spec.
+	if len(p.findings) < most && !slices.Contains(p.findings, f) {
+		p.findings = append(p.findings, f)
+	}
+}
+
 // assess works out the app's status from what the pass has seen.
-func (p *pass) assess(ctx context.Context) error {
+func (p *pass) assess() {
 	deployment := liveChild[*appsv1.Deployment](p)
 	rolledOut := p.converged && isRolledOut(deployment)
 	if p.converged && !rolledOut {
-		findings, err := p.diagnose(ctx, deployment)
-		if err != nil {
-			return err
-		}
-		p.findings = append(p.findings, findings...)
+		p.findings = append(p.findings, diagnose(deployment, p.running)...)
 	}
+	slices.SortStableFunc(p.findings, fatalFirst)
 	p.status.Selector = labels.FormatLabels(selector(p.app))
-	p.status.Replicas = countReplicas(p.app, deployment)
-	p.status.Addresses = nil
-	if service := liveChild[*corev1.Service](p); service != nil {
-		p.status.Addresses = serviceAddresses(service)
+	p.status.Jobs = jobStatuses(p.app, p.running.jobs)
+	// A pass that stopped before it read the objects knows nothing new of them.
+	if c := childOf[*appsv1.Deployment](p); c != nil {
+		p.status.Replicas = countReplicas(as[*appsv1.Deployment](c.desired), deployment)
+		p.status.Addresses = p.addresses()
 	}
 
-	state := p.state(rolledOut, p.trackReadiness(rolledOut))
+	p.trackReadiness(rolledOut)
+	state := p.state(rolledOut)
 	var problems []berthv1.Problem
 	for _, finding := range p.findings {
 		problems = append(problems, finding.Problem)
 	}
 	p.status.ObservedGeneration = p.app.Generation
 	p.status.Declare(state, problems)
-	return nil
+}
+
+func (p *pass) addresses() (addresses []string) {
+	if liveChild[*networkingv1.Ingress](p) != nil || liveChild[*gatewayv1.HTTPRoute](p) != nil {
+		addresses = routeAddresses(p.app)
+	}
+	if service := liveChild[*corev1.Service](p); service != nil {
+		addresses = append(addresses, serviceAddresses(service)...)
+	}
+	return addresses
 }
 
 // isRolledOut is the test of kubectl rollout status, made exact: no pod of an
@@ -55,11 +76,11 @@ func isRolledOut(deployment *appsv1.Deployment) bool {
 		status.UpdatedReplicas == want && status.Replicas == want && status.AvailableReplicas == want
 }
 
-// trackReadiness keeps readyGeneration, and says whether it is the present one.
-func (p *pass) trackReadiness(rolledOut bool) (wasReady bool) {
+// trackReadiness keeps which generation was ready, and with how many pods.
+func (p *pass) trackReadiness(rolledOut bool) {
 	spec := p.app.Spec
 	spec.Control = berthv1.Control{}
-	generation, hash := p.app.AppGeneration(), berthv1.Hash(spec)
+	generation, hash := p.app.AppGeneration(), spec.Hash()
 	switch {
 	case rolledOut:
 		p.status.ReadyGeneration, p.status.ReadyHash = generation, hash
@@ -68,10 +89,15 @@ func (p *pass) trackReadiness(rolledOut bool) (wasReady bool) {
 		p.status.ReadyGeneration, p.status.ReadyHash = 0, ""
 	}
 	p.status.IntentUID = p.app.IntentUID()
-	return p.status.ReadyGeneration == generation
+	counts := p.status.Replicas
+	if p.status.ReadyGeneration == generation {
+		p.status.FullStrength = min(max(p.status.FullStrength, counts.Available), counts.Desired)
+	} else {
+		p.status.FullStrength = 0
+	}
 }
 
-func (p *pass) state(rolledOut, wasReady bool) berthv1.State {
+func (p *pass) state(rolledOut bool) berthv1.State {
 	// A pull is retried and a crashed container restarted, and neither is a recovery yet.
 	stillFailed := p.status.State == berthv1.Failed && p.status.ObservedGeneration == p.app.Generation &&
 		slices.ContainsFunc(p.findings, func(f finding) bool {
@@ -80,7 +106,7 @@ func (p *pass) state(rolledOut, wasReady bool) berthv1.State {
 	switch {
 	case rolledOut:
 		return berthv1.Ready
-	case wasReady && p.status.Replicas.Available < p.status.Replicas.Desired:
+	case p.status.Replicas.Available < p.status.FullStrength:
 		return berthv1.Degraded
 	case stillFailed, slices.ContainsFunc(p.findings, func(f finding) bool { return f.fatal }):
 		return berthv1.Failed
@@ -89,8 +115,8 @@ func (p *pass) state(rolledOut, wasReady bool) berthv1.State {
 	}
 }
 
-func countReplicas(app *berthv1.AppService, deployment *appsv1.Deployment) berthv1.ReplicaCounts {
-	counts := berthv1.ReplicaCounts{Desired: ptr.Deref(app.Spec.Replicas, defaultReplicas)}
+func countReplicas(desired, deployment *appsv1.Deployment) berthv1.ReplicaCounts {
+	counts := berthv1.ReplicaCounts{Desired: *desired.Spec.Replicas}
 	if deployment != nil {
 		status := deployment.Status
 		counts.Ready, counts.Available, counts.Current = status.ReadyReplicas, status.AvailableReplicas, status.Replicas
@@ -109,14 +135,4 @@ func (p *pass) declareHandEdited() {
 		Message: "This AppService mirrors an app in Berth's API and was edited by hand, so its objects are left as they are.",
 		Hint:    "Make the change through the API. The edit is undone when the reconciler reaches the server.",
 	}})
-}
-
-// liveChild returns the app's object of one kind, or nil.
-func liveChild[T client.Object](p *pass) (none T) {
-	for _, c := range p.children {
-		if object, ok := c.live.(T); ok && object.GetDeletionTimestamp() == nil {
-			return object
-		}
-	}
-	return none
 }

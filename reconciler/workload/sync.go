@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -23,6 +24,11 @@ func (p *pass) sync(ctx context.Context, c *child) error {
 		return p.create(ctx, c)
 	case c.live.GetDeletionTimestamp() != nil:
 		return nil
+	case c.kind.needsRecreating(c.live, c.desired):
+		// Its removal brings the next pass, which creates it.
+		err := p.cluster.remove(ctx, c.live)
+		c.live.SetDeletionTimestamp(new(metav1.Now()))
+		return err
 	}
 	next := clone(c.live)
 	metadata.Merge(next, c.desired)
@@ -81,11 +87,21 @@ func (p *pass) withContent(ctx context.Context, c *child, next client.Object) (c
 	return replaced, nil
 }
 
+// differs reports whether an object may need a write, without asking the API server.
+func (p *pass) differs(c *child) bool {
+	if c.live == nil || c.live.GetDeletionTimestamp() != nil {
+		return true
+	}
+	last, adjusted := p.lastWrite(c), clone(c.live)
+	c.kind.adjust(adjusted, c.desired)
+	return last.Rendered != c.kind.hash(c.desired) || last.Stored != c.kind.hash(c.live) || !equality.Semantic.DeepEqual(adjusted, c.live)
+}
+
 // noteRepair records a write that no change of the spec called for.
 func (p *pass) noteRepair(c *child, written client.Object) {
 	specIsOld := p.app.Status.ObservedGeneration == p.app.Generation && p.lastWrite(c).Rendered == c.kind.hash(c.desired)
 	switch {
-	case !specIsOld:
+	case !specIsOld, isClaim(c.live):
 	case c.live == nil:
 		p.events.Eventf(p.app, written, corev1.EventTypeWarning, "DriftRepaired", "Repair", "%s was deleted outside Berth and has been made again", c)
 	default:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -21,39 +22,44 @@ func (p *pass) tearDown(ctx context.Context) error {
 	return client.IgnoreNotFound(p.setFinalizer(ctx, controllerutil.RemoveFinalizer))
 }
 
-// CleanUp deletes the objects of an app that is deleted, or releases them if
-// only its AppService is. The AppService need not exist in the cluster.
+// CleanUp disposes of the objects of an app whose AppService is deleted. That
+// AppService need not exist in the cluster any more.
 func (c *Controller) CleanUp(ctx context.Context, app *berthv1.AppService) error {
 	// Not from the cache, which may lack an object that was made a moment ago.
-	objects, err := listAll(ctx, c.cluster.live, client.InNamespace(app.Namespace), client.MatchingLabels{berthv1.LabelApp: app.Name})
+	objects, err := listAll(ctx, c.cluster.live, c.kinds(), client.InNamespace(app.Namespace), client.MatchingLabels{berthv1.LabelApp: app.Name})
 	if err != nil {
 		return err
-	}
-	dispose := c.cluster.remove
-	if keepsRunning(app) {
-		dispose = c.release
 	}
 	for _, object := range objects {
 		if !owns(app, object) {
 			continue
 		}
-		if err := dispose(ctx, object); err != nil {
+		if err := client.IgnoreNotFound(c.dispose(ctx, app, object)); err != nil {
 			return fmt.Errorf("clean up %s %s: %w", kindOf(object).name(), object.GetName(), err)
 		}
 	}
 	return nil
 }
 
-func keepsRunning(app *berthv1.AppService) bool {
-	if app.Mirrored() {
-		return app.Spec.Control.Deletion == nil || !app.Sealed()
+func (c *Controller) dispose(ctx context.Context, app *berthv1.AppService, object client.Object) error {
+	deletion := ptr.Deref(app.Spec.Control.Deletion, berthv1.Deletion{})
+	switch {
+	case app.Mirrored() && (app.Spec.Control.Deletion == nil || !app.Sealed()):
+		// Only the AppService is deleted. The object is saved from the garbage
+		// collector, and the next AppService takes it back by its annotation.
+		setOwners(object, nil)
+		return c.cluster.update(ctx, object)
+	case deletion.Orphan || controllerutil.ContainsFinalizer(app, metav1.FinalizerOrphanDependents):
+		// The pod template keeps Berth's labels, as changing it would restart the pods.
+		labels := withoutBerthKeys(object.GetLabels())
+		delete(labels, labelManagedBy)
+		object.SetLabels(labels)
+		object.SetAnnotations(withoutBerthKeys(object.GetAnnotations()))
+		setOwners(object, nil)
+		return c.cluster.update(ctx, object)
+	case isClaim(object) && !deletion.DeleteStorage:
+		return nil
+	default:
+		return c.cluster.remove(ctx, object)
 	}
-	return controllerutil.ContainsFinalizer(app, metav1.FinalizerOrphanDependents)
-}
-
-// release saves an object from the garbage collector. It keeps its owner
-// annotation, by which the app's next AppService takes it back.
-func (c *Controller) release(ctx context.Context, object client.Object) error {
-	setOwners(object, nil)
-	return client.IgnoreNotFound(c.cluster.update(ctx, object))
 }

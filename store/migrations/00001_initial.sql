@@ -46,6 +46,18 @@ create table app_services (
 create index app_services_silent on app_services (environment) where silent;
 create index app_services_heard on app_services (environment) where not silent;
 
+-- Who answers at a host and path. A route is the two joined, with no slash at the end.
+create table routes (
+    cluster     text collate "C" not null,
+    route       text collate "C" not null,
+    environment text collate "C" not null,
+    id          text collate "C" not null,
+    primary key (cluster, route),
+    foreign key (environment, id) references app_services on delete cascade
+);
+
+create index routes_app on routes (environment, id);
+
 create table revisions (
     uid         uuid not null,
     generation  integer not null,

@@ -94,7 +94,60 @@ func (x AppServiceStatus_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AppServiceStatus_State.Descriptor instead.
 func (AppServiceStatus_State) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2, 0}
+}
+
+// How a run ended. Clients must expect new values.
+type JobStatus_Result int32
+
+const (
+	// No run has ended yet.
+	JobStatus_RESULT_UNSPECIFIED JobStatus_Result = 0
+	// The command exited with 0.
+	JobStatus_SUCCEEDED JobStatus_Result = 1
+	// The run used up its retries or its time.
+	JobStatus_FAILED JobStatus_Result = 2
+)
+
+// Enum value maps for JobStatus_Result.
+var (
+	JobStatus_Result_name = map[int32]string{
+		0: "RESULT_UNSPECIFIED",
+		1: "SUCCEEDED",
+		2: "FAILED",
+	}
+	JobStatus_Result_value = map[string]int32{
+		"RESULT_UNSPECIFIED": 0,
+		"SUCCEEDED":          1,
+		"FAILED":             2,
+	}
+)
+
+func (x JobStatus_Result) Enum() *JobStatus_Result {
+	p := new(JobStatus_Result)
+	*p = x
+	return p
+}
+
+func (x JobStatus_Result) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (JobStatus_Result) Descriptor() protoreflect.EnumDescriptor {
+	return file_berth_v1_app_service_proto_enumTypes[1].Descriptor()
+}
+
+func (JobStatus_Result) Type() protoreflect.EnumType {
+	return &file_berth_v1_app_service_proto_enumTypes[1]
+}
+
+func (x JobStatus_Result) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use JobStatus_Result.Descriptor instead.
+func (JobStatus_Result) EnumDescriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3, 0}
 }
 
 // An application that should run in an environment, and how it is doing.
@@ -114,7 +167,7 @@ type AppService struct {
 	Annotations map[string]string `protobuf:"bytes,4,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// What should run.
 	Spec *AppServiceSpec `protobuf:"bytes,5,opt,name=spec,proto3" json:"spec,omitempty"`
-	// Starts at 1 and grows with every change of the spec.
+	// Starts at 1 and grows with every change of the spec, and every restart.
 	Generation int32 `protobuf:"varint,6,opt,name=generation,proto3" json:"generation,omitempty"`
 	// The last generation that changed more than the scale. Every generation
 	// from it on runs the same pods.
@@ -129,7 +182,13 @@ type AppService struct {
 	// When the app was deleted. It stays until its cluster confirms.
 	DeleteTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=delete_time,json=deleteTime,proto3" json:"delete_time,omitempty"`
 	// How the app is doing.
-	Status        *AppServiceStatus `protobuf:"bytes,12,opt,name=status,proto3" json:"status,omitempty"`
+	Status *AppServiceStatus `protobuf:"bytes,12,opt,name=status,proto3" json:"status,omitempty"`
+	// Whether the reconciler leaves the app's objects alone. Writes are still stored.
+	Paused bool `protobuf:"varint,13,opt,name=paused,proto3" json:"paused,omitempty"`
+	// When the app was last restarted.
+	RestartTime *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=restart_time,json=restartTime,proto3" json:"restart_time,omitempty"`
+	// What the delete asked for, if the app is deleted.
+	Deletion      *Deletion `protobuf:"bytes,15,opt,name=deletion,proto3" json:"deletion,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +307,82 @@ func (x *AppService) GetStatus() *AppServiceStatus {
 	return nil
 }
 
+func (x *AppService) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
+}
+
+func (x *AppService) GetRestartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RestartTime
+	}
+	return nil
+}
+
+func (x *AppService) GetDeletion() *Deletion {
+	if x != nil {
+		return x.Deletion
+	}
+	return nil
+}
+
+// What becomes of a deleted app's objects.
+type Deletion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// They keep running, and are no longer Berth's.
+	Orphan bool `protobuf:"varint,1,opt,name=orphan,proto3" json:"orphan,omitempty"`
+	// Its storage is deleted too.
+	DeleteStorage bool `protobuf:"varint,2,opt,name=delete_storage,json=deleteStorage,proto3" json:"delete_storage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deletion) Reset() {
+	*x = Deletion{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deletion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deletion) ProtoMessage() {}
+
+func (x *Deletion) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deletion.ProtoReflect.Descriptor instead.
+func (*Deletion) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Deletion) GetOrphan() bool {
+	if x != nil {
+		return x.Orphan
+	}
+	return false
+}
+
+func (x *Deletion) GetDeleteStorage() bool {
+	if x != nil {
+		return x.DeleteStorage
+	}
+	return false
+}
+
 // How an app is doing.
 type AppServiceStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -261,19 +396,22 @@ type AppServiceStatus struct {
 	Replicas *ReplicaCounts `protobuf:"bytes,4,opt,name=replicas,proto3" json:"replicas,omitempty"`
 	// `Ready`, and `Reconciling` or `Stalled` while they are true.
 	Conditions []*Condition `protobuf:"bytes,5,rep,name=conditions,proto3" json:"conditions,omitempty"`
-	// Where the app answers.
+	// Where the app answers: URLs of routes, then `host:port` of a load balancer and inside the cluster.
 	Addresses []string `protobuf:"bytes,6,rep,name=addresses,proto3" json:"addresses,omitempty"`
 	// When the cluster last reported a change.
 	ReportTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=report_time,json=reportTime,proto3" json:"report_time,omitempty"`
-	// What keeps the present generation from being ready.
-	Problems      []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
+	// What keeps the present generation from being ready. A ready app can have
+	// problems too, such as a Secret that its next pod will lack.
+	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
+	// How each of the spec's jobs last ran.
+	Jobs          []*JobStatus `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AppServiceStatus) Reset() {
 	*x = AppServiceStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -285,7 +423,7 @@ func (x *AppServiceStatus) String() string {
 func (*AppServiceStatus) ProtoMessage() {}
 
 func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -298,7 +436,7 @@ func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppServiceStatus.ProtoReflect.Descriptor instead.
 func (*AppServiceStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *AppServiceStatus) GetState() AppServiceStatus_State {
@@ -357,6 +495,104 @@ func (x *AppServiceStatus) GetProblems() []*Problem {
 	return nil
 }
 
+func (x *AppServiceStatus) GetJobs() []*JobStatus {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+// How a job last ran.
+type JobStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The job's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Whether a run is going on.
+	Running bool `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
+	// How the last run that ended did so.
+	LastResult JobStatus_Result `protobuf:"varint,3,opt,name=last_result,json=lastResult,proto3,enum=berth.v1.JobStatus_Result" json:"last_result,omitempty"`
+	// Why that run failed, if it did.
+	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	// When that run ended.
+	LastFinishTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=last_finish_time,json=lastFinishTime,proto3" json:"last_finish_time,omitempty"`
+	// When the last successful run ended.
+	LastSuccessTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=last_success_time,json=lastSuccessTime,proto3" json:"last_success_time,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *JobStatus) Reset() {
+	*x = JobStatus{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobStatus) ProtoMessage() {}
+
+func (x *JobStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
+func (*JobStatus) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *JobStatus) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *JobStatus) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
+func (x *JobStatus) GetLastResult() JobStatus_Result {
+	if x != nil {
+		return x.LastResult
+	}
+	return JobStatus_RESULT_UNSPECIFIED
+}
+
+func (x *JobStatus) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *JobStatus) GetLastFinishTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastFinishTime
+	}
+	return nil
+}
+
+func (x *JobStatus) GetLastSuccessTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastSuccessTime
+	}
+	return nil
+}
+
 // How many pods an app has.
 type ReplicaCounts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -376,7 +612,7 @@ type ReplicaCounts struct {
 
 func (x *ReplicaCounts) Reset() {
 	*x = ReplicaCounts{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -388,7 +624,7 @@ func (x *ReplicaCounts) String() string {
 func (*ReplicaCounts) ProtoMessage() {}
 
 func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -401,7 +637,7 @@ func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplicaCounts.ProtoReflect.Descriptor instead.
 func (*ReplicaCounts) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ReplicaCounts) GetDesired() int32 {
@@ -460,7 +696,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -472,7 +708,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -485,7 +721,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Condition) GetType() string {
@@ -547,7 +783,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +795,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +808,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Problem) GetReason() string {
@@ -607,7 +843,7 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x06\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\a\n" +
 	"\n" +
 	"AppService\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x16\n" +
@@ -627,13 +863,19 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"updateTime\x12A\n" +
 	"\vdelete_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"deleteTime\x128\n" +
-	"\x06status\x18\f \x01(\v2\x1a.berth.v1.AppServiceStatusB\x04\xe2A\x01\x03R\x06status\x1a9\n" +
+	"\x06status\x18\f \x01(\v2\x1a.berth.v1.AppServiceStatusB\x04\xe2A\x01\x03R\x06status\x12\x1c\n" +
+	"\x06paused\x18\r \x01(\bB\x04\xe2A\x01\x03R\x06paused\x12C\n" +
+	"\frestart_time\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vrestartTime\x124\n" +
+	"\bdeletion\x18\x0f \x01(\v2\x12.berth.v1.DeletionB\x04\xe2A\x01\x03R\bdeletion\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xcf\x04\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"I\n" +
+	"\bDeletion\x12\x16\n" +
+	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xf8\x04\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -645,7 +887,8 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\taddresses\x18\x06 \x03(\tR\taddresses\x12;\n" +
 	"\vreport_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"reportTime\x12-\n" +
-	"\bproblems\x18\b \x03(\v2\x11.berth.v1.ProblemR\bproblems\"|\n" +
+	"\bproblems\x18\b \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12'\n" +
+	"\x04jobs\x18\t \x03(\v2\x13.berth.v1.JobStatusR\x04jobs\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\x0f\n" +
@@ -657,7 +900,20 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bDELETING\x10\x06\x12\v\n" +
 	"\aUNKNOWN\x10\aB\x16\n" +
 	"\x14_observed_generationB\x13\n" +
-	"\x11_ready_generation\"\xe6\x01\n" +
+	"\x11_ready_generation\"\xdb\x02\n" +
+	"\tJobStatus\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\arunning\x18\x02 \x01(\bR\arunning\x12;\n" +
+	"\vlast_result\x18\x03 \x01(\x0e2\x1a.berth.v1.JobStatus.ResultR\n" +
+	"lastResult\x12\x18\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\x12D\n" +
+	"\x10last_finish_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x0elastFinishTime\x12F\n" +
+	"\x11last_success_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x0flastSuccessTime\";\n" +
+	"\x06Result\x12\x16\n" +
+	"\x12RESULT_UNSPECIFIED\x10\x00\x12\r\n" +
+	"\tSUCCEEDED\x10\x01\x12\n" +
+	"\n" +
+	"\x06FAILED\x10\x02\"\xe6\x01\n" +
 	"\rReplicaCounts\x12\x1d\n" +
 	"\adesired\x18\x01 \x01(\x05H\x00R\adesired\x88\x01\x01\x12\x1d\n" +
 	"\aupdated\x18\x02 \x01(\x05H\x01R\aupdated\x88\x01\x01\x12\x19\n" +
@@ -698,39 +954,48 @@ func file_berth_v1_app_service_proto_rawDescGZIP() []byte {
 	return file_berth_v1_app_service_proto_rawDescData
 }
 
-var file_berth_v1_app_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_berth_v1_app_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_berth_v1_app_service_proto_goTypes = []any{
 	(AppServiceStatus_State)(0),   // 0: berth.v1.AppServiceStatus.State
-	(*AppService)(nil),            // 1: berth.v1.AppService
-	(*AppServiceStatus)(nil),      // 2: berth.v1.AppServiceStatus
-	(*ReplicaCounts)(nil),         // 3: berth.v1.ReplicaCounts
-	(*Condition)(nil),             // 4: berth.v1.Condition
-	(*Problem)(nil),               // 5: berth.v1.Problem
-	nil,                           // 6: berth.v1.AppService.LabelsEntry
-	nil,                           // 7: berth.v1.AppService.AnnotationsEntry
-	(*AppServiceSpec)(nil),        // 8: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(JobStatus_Result)(0),         // 1: berth.v1.JobStatus.Result
+	(*AppService)(nil),            // 2: berth.v1.AppService
+	(*Deletion)(nil),              // 3: berth.v1.Deletion
+	(*AppServiceStatus)(nil),      // 4: berth.v1.AppServiceStatus
+	(*JobStatus)(nil),             // 5: berth.v1.JobStatus
+	(*ReplicaCounts)(nil),         // 6: berth.v1.ReplicaCounts
+	(*Condition)(nil),             // 7: berth.v1.Condition
+	(*Problem)(nil),               // 8: berth.v1.Problem
+	nil,                           // 9: berth.v1.AppService.LabelsEntry
+	nil,                           // 10: berth.v1.AppService.AnnotationsEntry
+	(*AppServiceSpec)(nil),        // 11: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_berth_v1_app_service_proto_depIdxs = []int32{
-	6,  // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
-	7,  // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
-	8,  // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
-	9,  // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
-	9,  // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
-	2,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
-	0,  // 7: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
-	3,  // 8: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
-	4,  // 9: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	9,  // 10: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
-	5,  // 11: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
-	9,  // 12: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	9,  // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
+	10, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
+	11, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
+	12, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
+	12, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
+	12, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
+	4,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
+	12, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
+	3,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
+	0,  // 9: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
+	6,  // 10: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
+	7,  // 11: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
+	12, // 12: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	8,  // 13: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
+	5,  // 14: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
+	1,  // 15: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	12, // 16: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	12, // 17: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	12, // 18: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }
@@ -740,15 +1005,15 @@ func file_berth_v1_app_service_proto_init() {
 	}
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_spec_proto_init()
-	file_berth_v1_app_service_proto_msgTypes[1].OneofWrappers = []any{}
 	file_berth_v1_app_service_proto_msgTypes[2].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_service_proto_rawDesc), len(file_berth_v1_app_service_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   7,
+			NumEnums:      2,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -617,7 +617,11 @@ type DeleteAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,7,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,7,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Leave the app's objects running, no longer managed by Berth.
+	Orphan bool `protobuf:"varint,8,opt,name=orphan,proto3" json:"orphan,omitempty"`
+	// Delete the app's storage too. Otherwise it stays, and returns to a new app of the same name.
+	DeleteStorage bool `protobuf:"varint,9,opt,name=delete_storage,json=deleteStorage,proto3" json:"delete_storage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -697,6 +701,20 @@ func (x *DeleteAppServiceRequest) GetRequestId() string {
 func (x *DeleteAppServiceRequest) GetValidateOnly() bool {
 	if x != nil {
 		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *DeleteAppServiceRequest) GetOrphan() bool {
+	if x != nil {
+		return x.Orphan
+	}
+	return false
+}
+
+func (x *DeleteAppServiceRequest) GetDeleteStorage() bool {
+	if x != nil {
+		return x.DeleteStorage
 	}
 	return false
 }
@@ -1067,6 +1085,252 @@ func (x *ScaleAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request of RestartAppService.
+type RestartAppServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// Restart only if the app still has this etag.
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestartAppServiceRequest) Reset() {
+	*x = RestartAppServiceRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestartAppServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestartAppServiceRequest) ProtoMessage() {}
+
+func (x *RestartAppServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestartAppServiceRequest.ProtoReflect.Descriptor instead.
+func (*RestartAppServiceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RestartAppServiceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *RestartAppServiceRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *RestartAppServiceRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *RestartAppServiceRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RestartAppServiceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The request of PauseAppService.
+type PauseAppServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// Pause only if the app still has this etag.
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseAppServiceRequest) Reset() {
+	*x = PauseAppServiceRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseAppServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseAppServiceRequest) ProtoMessage() {}
+
+func (x *PauseAppServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseAppServiceRequest.ProtoReflect.Descriptor instead.
+func (*PauseAppServiceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *PauseAppServiceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *PauseAppServiceRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *PauseAppServiceRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *PauseAppServiceRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *PauseAppServiceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The request of ResumeAppService.
+type ResumeAppServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// Resume only if the app still has this etag.
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeAppServiceRequest) Reset() {
+	*x = ResumeAppServiceRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeAppServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeAppServiceRequest) ProtoMessage() {}
+
+func (x *ResumeAppServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeAppServiceRequest.ProtoReflect.Descriptor instead.
+func (*ResumeAppServiceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ResumeAppServiceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *ResumeAppServiceRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *ResumeAppServiceRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *ResumeAppServiceRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *ResumeAppServiceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
 var File_berth_v1_app_services_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_services_proto_rawDesc = "" +
@@ -1110,7 +1374,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x17ListAppServicesResponse\x127\n" +
 	"\fapp_services\x18\x01 \x03(\v2\x14.berth.v1.AppServiceR\vappServices\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x16\n" +
-	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\x86\x02\n" +
+	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\xc5\x02\n" +
 	"\x17DeleteAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
@@ -1119,7 +1383,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\rallow_missing\x18\x05 \x01(\bR\fallowMissing\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x06 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\a \x01(\bR\fvalidateOnly\"\xaf\x01\n" +
+	"\rvalidate_only\x18\a \x01(\bR\fvalidateOnly\x12\x16\n" +
+	"\x06orphan\x18\b \x01(\bR\x06orphan\x12%\n" +
+	"\x0edelete_storage\x18\t \x01(\bR\rdeleteStorage\"\xaf\x01\n" +
 	"\x17WatchAppServicesRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x90\xb5\x18\x01R\venvironment\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12-\n" +
@@ -1169,8 +1435,28 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnlyB\v\n" +
-	"\t_replicas2\xd9\n" +
+	"\t_replicas\"\xd0\x01\n" +
+	"\x18RestartAppServiceRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xce\x01\n" +
+	"\x16PauseAppServiceRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xcf\x01\n" +
+	"\x17ResumeAppServiceRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly2\xb0\x0e\n" +
 	"\vAppServices\x12\x8c\x01\n" +
 	"\x10CreateAppService\x12!.berth.v1.CreateAppServiceRequest\x1a\x14.berth.v1.AppService\"?\x82\xd3\xe4\x93\x029:\vapp_service\"*/v1/environments/{environment}/appServices\x12\x9b\x01\n" +
 	"\x0fApplyAppService\x12 .berth.v1.ApplyAppServiceRequest\x1a\x14.berth.v1.AppService\"P\x82\xd3\xe4\x93\x02J:\vapp_service\x1a;/v1/environments/{environment}/appServices/{app_service_id}\x12\x9d\x01\n" +
@@ -1180,7 +1466,10 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x10DeleteAppService\x12!.berth.v1.DeleteAppServiceRequest\x1a\x14.berth.v1.AppService\"C\x82\xd3\xe4\x93\x02=*;/v1/environments/{environment}/appServices/{app_service_id}\x12\x95\x01\n" +
 	"\x10WatchAppServices\x12!.berth.v1.WatchAppServicesRequest\x1a\".berth.v1.WatchAppServicesResponse\"8\x82\xd3\xe4\x93\x022\x120/v1/environments/{environment}/appServices:watch0\x01\x12\x9d\x01\n" +
 	"\x0eWaitAppService\x12\x1f.berth.v1.WaitAppServiceRequest\x1a .berth.v1.WaitAppServiceResponse\"H\x82\xd3\xe4\x93\x02B\x12@/v1/environments/{environment}/appServices/{app_service_id}:wait\x12\x97\x01\n" +
-	"\x0fScaleAppService\x12 .berth.v1.ScaleAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:scaleB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x0fScaleAppService\x12 .berth.v1.ScaleAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:scale\x12\x9d\x01\n" +
+	"\x11RestartAppService\x12\".berth.v1.RestartAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:restart\x12\x97\x01\n" +
+	"\x0fPauseAppService\x12 .berth.v1.PauseAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:pause\x12\x9a\x01\n" +
+	"\x10ResumeAppService\x12!.berth.v1.ResumeAppServiceRequest\x1a\x14.berth.v1.AppService\"M\x82\xd3\xe4\x93\x02G:\x01*\"B/v1/environments/{environment}/appServices/{app_service_id}:resumeB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_app_services_proto_rawDescOnce sync.Once
@@ -1195,7 +1484,7 @@ func file_berth_v1_app_services_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_services_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_berth_v1_app_services_proto_goTypes = []any{
 	(WatchAppServicesResponse_Type)(0),  // 0: berth.v1.WatchAppServicesResponse.Type
 	(WaitAppServiceResponse_Outcome)(0), // 1: berth.v1.WaitAppServiceResponse.Outcome
@@ -1211,21 +1500,24 @@ var file_berth_v1_app_services_proto_goTypes = []any{
 	(*WaitAppServiceRequest)(nil),       // 11: berth.v1.WaitAppServiceRequest
 	(*WaitAppServiceResponse)(nil),      // 12: berth.v1.WaitAppServiceResponse
 	(*ScaleAppServiceRequest)(nil),      // 13: berth.v1.ScaleAppServiceRequest
-	(*AppService)(nil),                  // 14: berth.v1.AppService
-	(*fieldmaskpb.FieldMask)(nil),       // 15: google.protobuf.FieldMask
-	(*durationpb.Duration)(nil),         // 16: google.protobuf.Duration
+	(*RestartAppServiceRequest)(nil),    // 14: berth.v1.RestartAppServiceRequest
+	(*PauseAppServiceRequest)(nil),      // 15: berth.v1.PauseAppServiceRequest
+	(*ResumeAppServiceRequest)(nil),     // 16: berth.v1.ResumeAppServiceRequest
+	(*AppService)(nil),                  // 17: berth.v1.AppService
+	(*fieldmaskpb.FieldMask)(nil),       // 18: google.protobuf.FieldMask
+	(*durationpb.Duration)(nil),         // 19: google.protobuf.Duration
 }
 var file_berth_v1_app_services_proto_depIdxs = []int32{
-	14, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	14, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	14, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	15, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
-	14, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
+	17, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	17, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	17, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	18, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
+	17, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
 	0,  // 5: berth.v1.WatchAppServicesResponse.type:type_name -> berth.v1.WatchAppServicesResponse.Type
-	14, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
-	16, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
+	17, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
+	19, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
 	1,  // 8: berth.v1.WaitAppServiceResponse.outcome:type_name -> berth.v1.WaitAppServiceResponse.Outcome
-	14, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
+	17, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
 	2,  // 10: berth.v1.AppServices.CreateAppService:input_type -> berth.v1.CreateAppServiceRequest
 	3,  // 11: berth.v1.AppServices.ApplyAppService:input_type -> berth.v1.ApplyAppServiceRequest
 	4,  // 12: berth.v1.AppServices.UpdateAppService:input_type -> berth.v1.UpdateAppServiceRequest
@@ -1235,17 +1527,23 @@ var file_berth_v1_app_services_proto_depIdxs = []int32{
 	9,  // 16: berth.v1.AppServices.WatchAppServices:input_type -> berth.v1.WatchAppServicesRequest
 	11, // 17: berth.v1.AppServices.WaitAppService:input_type -> berth.v1.WaitAppServiceRequest
 	13, // 18: berth.v1.AppServices.ScaleAppService:input_type -> berth.v1.ScaleAppServiceRequest
-	14, // 19: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
-	14, // 20: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
-	14, // 21: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
-	14, // 22: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
-	7,  // 23: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
-	14, // 24: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
-	10, // 25: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
-	12, // 26: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
-	14, // 27: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
-	19, // [19:28] is the sub-list for method output_type
-	10, // [10:19] is the sub-list for method input_type
+	14, // 19: berth.v1.AppServices.RestartAppService:input_type -> berth.v1.RestartAppServiceRequest
+	15, // 20: berth.v1.AppServices.PauseAppService:input_type -> berth.v1.PauseAppServiceRequest
+	16, // 21: berth.v1.AppServices.ResumeAppService:input_type -> berth.v1.ResumeAppServiceRequest
+	17, // 22: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
+	17, // 23: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
+	17, // 24: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
+	17, // 25: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
+	7,  // 26: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
+	17, // 27: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
+	10, // 28: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
+	12, // 29: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
+	17, // 30: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
+	17, // 31: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
+	17, // 32: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
+	17, // 33: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
+	22, // [22:34] is the sub-list for method output_type
+	10, // [10:22] is the sub-list for method input_type
 	10, // [10:10] is the sub-list for extension type_name
 	10, // [10:10] is the sub-list for extension extendee
 	0,  // [0:10] is the sub-list for field type_name
@@ -1265,7 +1563,7 @@ func file_berth_v1_app_services_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_services_proto_rawDesc), len(file_berth_v1_app_services_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   12,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

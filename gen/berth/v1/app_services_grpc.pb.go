@@ -19,15 +19,18 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AppServices_CreateAppService_FullMethodName = "/berth.v1.AppServices/CreateAppService"
-	AppServices_ApplyAppService_FullMethodName  = "/berth.v1.AppServices/ApplyAppService"
-	AppServices_UpdateAppService_FullMethodName = "/berth.v1.AppServices/UpdateAppService"
-	AppServices_GetAppService_FullMethodName    = "/berth.v1.AppServices/GetAppService"
-	AppServices_ListAppServices_FullMethodName  = "/berth.v1.AppServices/ListAppServices"
-	AppServices_DeleteAppService_FullMethodName = "/berth.v1.AppServices/DeleteAppService"
-	AppServices_WatchAppServices_FullMethodName = "/berth.v1.AppServices/WatchAppServices"
-	AppServices_WaitAppService_FullMethodName   = "/berth.v1.AppServices/WaitAppService"
-	AppServices_ScaleAppService_FullMethodName  = "/berth.v1.AppServices/ScaleAppService"
+	AppServices_CreateAppService_FullMethodName  = "/berth.v1.AppServices/CreateAppService"
+	AppServices_ApplyAppService_FullMethodName   = "/berth.v1.AppServices/ApplyAppService"
+	AppServices_UpdateAppService_FullMethodName  = "/berth.v1.AppServices/UpdateAppService"
+	AppServices_GetAppService_FullMethodName     = "/berth.v1.AppServices/GetAppService"
+	AppServices_ListAppServices_FullMethodName   = "/berth.v1.AppServices/ListAppServices"
+	AppServices_DeleteAppService_FullMethodName  = "/berth.v1.AppServices/DeleteAppService"
+	AppServices_WatchAppServices_FullMethodName  = "/berth.v1.AppServices/WatchAppServices"
+	AppServices_WaitAppService_FullMethodName    = "/berth.v1.AppServices/WaitAppService"
+	AppServices_ScaleAppService_FullMethodName   = "/berth.v1.AppServices/ScaleAppService"
+	AppServices_RestartAppService_FullMethodName = "/berth.v1.AppServices/RestartAppService"
+	AppServices_PauseAppService_FullMethodName   = "/berth.v1.AppServices/PauseAppService"
+	AppServices_ResumeAppService_FullMethodName  = "/berth.v1.AppServices/ResumeAppService"
 )
 
 // AppServicesClient is the client API for AppServices service.
@@ -54,8 +57,14 @@ type AppServicesClient interface {
 	WatchAppServices(ctx context.Context, in *WatchAppServicesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchAppServicesResponse], error)
 	// Blocks until a generation's rollout has an outcome.
 	WaitAppService(ctx context.Context, in *WaitAppServiceRequest, opts ...grpc.CallOption) (*WaitAppServiceResponse, error)
-	// Sets `spec.replicas`.
+	// Sets `spec.replicas`. It is refused while `spec.autoscaling` is set.
 	ScaleAppService(ctx context.Context, in *ScaleAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Replaces every pod, as a new generation.
+	RestartAppService(ctx context.Context, in *RestartAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
+	PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
+	ResumeAppService(ctx context.Context, in *ResumeAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 }
 
 type appServicesClient struct {
@@ -165,6 +174,36 @@ func (c *appServicesClient) ScaleAppService(ctx context.Context, in *ScaleAppSer
 	return out, nil
 }
 
+func (c *appServicesClient) RestartAppService(ctx context.Context, in *RestartAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_RestartAppService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *appServicesClient) PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_PauseAppService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *appServicesClient) ResumeAppService(ctx context.Context, in *ResumeAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_ResumeAppService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AppServicesServer is the server API for AppServices service.
 // All implementations must embed UnimplementedAppServicesServer
 // for forward compatibility.
@@ -189,8 +228,14 @@ type AppServicesServer interface {
 	WatchAppServices(*WatchAppServicesRequest, grpc.ServerStreamingServer[WatchAppServicesResponse]) error
 	// Blocks until a generation's rollout has an outcome.
 	WaitAppService(context.Context, *WaitAppServiceRequest) (*WaitAppServiceResponse, error)
-	// Sets `spec.replicas`.
+	// Sets `spec.replicas`. It is refused while `spec.autoscaling` is set.
 	ScaleAppService(context.Context, *ScaleAppServiceRequest) (*AppService, error)
+	// Replaces every pod, as a new generation.
+	RestartAppService(context.Context, *RestartAppServiceRequest) (*AppService, error)
+	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
+	PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error)
+	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
+	ResumeAppService(context.Context, *ResumeAppServiceRequest) (*AppService, error)
 	mustEmbedUnimplementedAppServicesServer()
 }
 
@@ -227,6 +272,15 @@ func (UnimplementedAppServicesServer) WaitAppService(context.Context, *WaitAppSe
 }
 func (UnimplementedAppServicesServer) ScaleAppService(context.Context, *ScaleAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method ScaleAppService not implemented")
+}
+func (UnimplementedAppServicesServer) RestartAppService(context.Context, *RestartAppServiceRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestartAppService not implemented")
+}
+func (UnimplementedAppServicesServer) PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method PauseAppService not implemented")
+}
+func (UnimplementedAppServicesServer) ResumeAppService(context.Context, *ResumeAppServiceRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResumeAppService not implemented")
 }
 func (UnimplementedAppServicesServer) mustEmbedUnimplementedAppServicesServer() {}
 func (UnimplementedAppServicesServer) testEmbeddedByValue()                     {}
@@ -404,6 +458,60 @@ func _AppServices_ScaleAppService_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AppServices_RestartAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestartAppServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).RestartAppService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_RestartAppService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).RestartAppService(ctx, req.(*RestartAppServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AppServices_PauseAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PauseAppServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).PauseAppService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_PauseAppService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).PauseAppService(ctx, req.(*PauseAppServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AppServices_ResumeAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeAppServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).ResumeAppService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_ResumeAppService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).ResumeAppService(ctx, req.(*ResumeAppServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AppServices_ServiceDesc is the grpc.ServiceDesc for AppServices service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -442,6 +550,18 @@ var AppServices_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ScaleAppService",
 			Handler:    _AppServices_ScaleAppService_Handler,
+		},
+		{
+			MethodName: "RestartAppService",
+			Handler:    _AppServices_RestartAppService_Handler,
+		},
+		{
+			MethodName: "PauseAppService",
+			Handler:    _AppServices_PauseAppService_Handler,
+		},
+		{
+			MethodName: "ResumeAppService",
+			Handler:    _AppServices_ResumeAppService_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -23,6 +23,458 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// An init container or a sidecar.
+type Container struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The container's name, unique in the pod. Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The image. Required.
+	Image string `protobuf:"bytes,2,opt,name=image,proto3" json:"image,omitempty"`
+	// `Always`, `IfNotPresent` or `Never`.
+	// Default: `Always` for the tag `latest` or none, else `IfNotPresent`.
+	ImagePullPolicy string `protobuf:"bytes,3,opt,name=image_pull_policy,json=imagePullPolicy,proto3" json:"image_pull_policy,omitempty"`
+	// Replaces the image's entrypoint.
+	Command []string `protobuf:"bytes,4,rep,name=command,proto3" json:"command,omitempty"`
+	// Replaces the image's arguments.
+	Args []string `protobuf:"bytes,5,rep,name=args,proto3" json:"args,omitempty"`
+	// The process's working directory.
+	// Default: the image's.
+	WorkingDir string `protobuf:"bytes,6,opt,name=working_dir,json=workingDir,proto3" json:"working_dir,omitempty"`
+	// Environment variables, in order.
+	Env []*EnvVar `protobuf:"bytes,7,rep,name=env,proto3" json:"env,omitempty"`
+	// Secrets and ConfigMaps whose every key becomes a variable.
+	EnvFrom []*EnvFromSource `protobuf:"bytes,8,rep,name=env_from,json=envFrom,proto3" json:"env_from,omitempty"`
+	// What the container needs and may use.
+	Resources *Resources `protobuf:"bytes,9,opt,name=resources,proto3" json:"resources,omitempty"`
+	// Decides when the container counts as ready.
+	ReadinessProbe *Probe `protobuf:"bytes,10,opt,name=readiness_probe,json=readinessProbe,proto3" json:"readiness_probe,omitempty"`
+	// Restarts the container when it fails.
+	LivenessProbe *Probe `protobuf:"bytes,11,opt,name=liveness_probe,json=livenessProbe,proto3" json:"liveness_probe,omitempty"`
+	// Holds back the other probes until it first succeeds.
+	StartupProbe *Probe `protobuf:"bytes,12,opt,name=startup_probe,json=startupProbe,proto3" json:"startup_probe,omitempty"`
+	// What to do after the container starts and before it stops.
+	Lifecycle *Lifecycle `protobuf:"bytes,13,opt,name=lifecycle,proto3" json:"lifecycle,omitempty"`
+	// The container's privileges.
+	SecurityContext *SecurityContext `protobuf:"bytes,14,opt,name=security_context,json=securityContext,proto3" json:"security_context,omitempty"`
+	// Where `volumes` and `storage` appear in the container.
+	VolumeMounts []*VolumeMount `protobuf:"bytes,15,rep,name=volume_mounts,json=volumeMounts,proto3" json:"volume_mounts,omitempty"`
+	// The container's ports. To have one on the Service, put it in the app's `ports` instead.
+	Ports []*ContainerPort `protobuf:"bytes,16,rep,name=ports,proto3" json:"ports,omitempty"`
+	// `Always` keeps an init container running beside the others. Only then can it
+	// have probes and `lifecycle`.
+	RestartPolicy string `protobuf:"bytes,17,opt,name=restart_policy,json=restartPolicy,proto3" json:"restart_policy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Container) Reset() {
+	*x = Container{}
+	mi := &file_berth_v1_container_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Container) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Container) ProtoMessage() {}
+
+func (x *Container) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_container_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Container.ProtoReflect.Descriptor instead.
+func (*Container) Descriptor() ([]byte, []int) {
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Container) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Container) GetImage() string {
+	if x != nil {
+		return x.Image
+	}
+	return ""
+}
+
+func (x *Container) GetImagePullPolicy() string {
+	if x != nil {
+		return x.ImagePullPolicy
+	}
+	return ""
+}
+
+func (x *Container) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *Container) GetArgs() []string {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *Container) GetWorkingDir() string {
+	if x != nil {
+		return x.WorkingDir
+	}
+	return ""
+}
+
+func (x *Container) GetEnv() []*EnvVar {
+	if x != nil {
+		return x.Env
+	}
+	return nil
+}
+
+func (x *Container) GetEnvFrom() []*EnvFromSource {
+	if x != nil {
+		return x.EnvFrom
+	}
+	return nil
+}
+
+func (x *Container) GetResources() *Resources {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *Container) GetReadinessProbe() *Probe {
+	if x != nil {
+		return x.ReadinessProbe
+	}
+	return nil
+}
+
+func (x *Container) GetLivenessProbe() *Probe {
+	if x != nil {
+		return x.LivenessProbe
+	}
+	return nil
+}
+
+func (x *Container) GetStartupProbe() *Probe {
+	if x != nil {
+		return x.StartupProbe
+	}
+	return nil
+}
+
+func (x *Container) GetLifecycle() *Lifecycle {
+	if x != nil {
+		return x.Lifecycle
+	}
+	return nil
+}
+
+func (x *Container) GetSecurityContext() *SecurityContext {
+	if x != nil {
+		return x.SecurityContext
+	}
+	return nil
+}
+
+func (x *Container) GetVolumeMounts() []*VolumeMount {
+	if x != nil {
+		return x.VolumeMounts
+	}
+	return nil
+}
+
+func (x *Container) GetPorts() []*ContainerPort {
+	if x != nil {
+		return x.Ports
+	}
+	return nil
+}
+
+func (x *Container) GetRestartPolicy() string {
+	if x != nil {
+		return x.RestartPolicy
+	}
+	return ""
+}
+
+// A port of an init container or a sidecar.
+type ContainerPort struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A name that probes can refer to, unique in the pod.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The port that the process listens on. Required.
+	ContainerPort int32 `protobuf:"varint,2,opt,name=container_port,json=containerPort,proto3" json:"container_port,omitempty"`
+	// `TCP`, `UDP` or `SCTP`.
+	// Default: `TCP`.
+	Protocol      string `protobuf:"bytes,3,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ContainerPort) Reset() {
+	*x = ContainerPort{}
+	mi := &file_berth_v1_container_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerPort) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerPort) ProtoMessage() {}
+
+func (x *ContainerPort) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_container_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerPort.ProtoReflect.Descriptor instead.
+func (*ContainerPort) Descriptor() ([]byte, []int) {
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ContainerPort) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ContainerPort) GetContainerPort() int32 {
+	if x != nil {
+		return x.ContainerPort
+	}
+	return 0
+}
+
+func (x *ContainerPort) GetProtocol() string {
+	if x != nil {
+		return x.Protocol
+	}
+	return ""
+}
+
+// A source of many variables. Set exactly one of `secretRef` and `configMapRef`.
+type EnvFromSource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A Secret in the app's namespace.
+	SecretRef *OptionalReference `protobuf:"bytes,1,opt,name=secret_ref,json=secretRef,proto3" json:"secret_ref,omitempty"`
+	// A ConfigMap in the app's namespace.
+	ConfigMapRef *OptionalReference `protobuf:"bytes,2,opt,name=config_map_ref,json=configMapRef,proto3" json:"config_map_ref,omitempty"`
+	// Put before each key to make the variable's name.
+	Prefix        string `protobuf:"bytes,3,opt,name=prefix,proto3" json:"prefix,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnvFromSource) Reset() {
+	*x = EnvFromSource{}
+	mi := &file_berth_v1_container_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnvFromSource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnvFromSource) ProtoMessage() {}
+
+func (x *EnvFromSource) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_container_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnvFromSource.ProtoReflect.Descriptor instead.
+func (*EnvFromSource) Descriptor() ([]byte, []int) {
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EnvFromSource) GetSecretRef() *OptionalReference {
+	if x != nil {
+		return x.SecretRef
+	}
+	return nil
+}
+
+func (x *EnvFromSource) GetConfigMapRef() *OptionalReference {
+	if x != nil {
+		return x.ConfigMapRef
+	}
+	return nil
+}
+
+func (x *EnvFromSource) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+// A Secret or a ConfigMap as a whole.
+type OptionalReference struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The object's name. Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Whether pods may start without it.
+	// Default: `false`.
+	Optional      *bool `protobuf:"varint,2,opt,name=optional,proto3,oneof" json:"optional,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OptionalReference) Reset() {
+	*x = OptionalReference{}
+	mi := &file_berth_v1_container_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OptionalReference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OptionalReference) ProtoMessage() {}
+
+func (x *OptionalReference) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_container_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OptionalReference.ProtoReflect.Descriptor instead.
+func (*OptionalReference) Descriptor() ([]byte, []int) {
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *OptionalReference) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *OptionalReference) GetOptional() bool {
+	if x != nil && x.Optional != nil {
+		return *x.Optional
+	}
+	return false
+}
+
+// Where a volume appears in a container.
+type VolumeMount struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of one of `volumes` or `storage`. Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The path in the container. Required.
+	MountPath string `protobuf:"bytes,2,opt,name=mount_path,json=mountPath,proto3" json:"mount_path,omitempty"`
+	// Mounts only this path within the volume.
+	SubPath string `protobuf:"bytes,3,opt,name=sub_path,json=subPath,proto3" json:"sub_path,omitempty"`
+	// Whether writing is refused.
+	// Default: `false`.
+	ReadOnly      *bool `protobuf:"varint,4,opt,name=read_only,json=readOnly,proto3,oneof" json:"read_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VolumeMount) Reset() {
+	*x = VolumeMount{}
+	mi := &file_berth_v1_container_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VolumeMount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VolumeMount) ProtoMessage() {}
+
+func (x *VolumeMount) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_container_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VolumeMount.ProtoReflect.Descriptor instead.
+func (*VolumeMount) Descriptor() ([]byte, []int) {
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *VolumeMount) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *VolumeMount) GetMountPath() string {
+	if x != nil {
+		return x.MountPath
+	}
+	return ""
+}
+
+func (x *VolumeMount) GetSubPath() string {
+	if x != nil {
+		return x.SubPath
+	}
+	return ""
+}
+
+func (x *VolumeMount) GetReadOnly() bool {
+	if x != nil && x.ReadOnly != nil {
+		return *x.ReadOnly
+	}
+	return false
+}
+
 // An environment variable.
 type EnvVar struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -38,7 +490,7 @@ type EnvVar struct {
 
 func (x *EnvVar) Reset() {
 	*x = EnvVar{}
-	mi := &file_berth_v1_container_proto_msgTypes[0]
+	mi := &file_berth_v1_container_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -50,7 +502,7 @@ func (x *EnvVar) String() string {
 func (*EnvVar) ProtoMessage() {}
 
 func (x *EnvVar) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[0]
+	mi := &file_berth_v1_container_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -63,7 +515,7 @@ func (x *EnvVar) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvVar.ProtoReflect.Descriptor instead.
 func (*EnvVar) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{0}
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *EnvVar) GetName() string {
@@ -104,7 +556,7 @@ type EnvVarSource struct {
 
 func (x *EnvVarSource) Reset() {
 	*x = EnvVarSource{}
-	mi := &file_berth_v1_container_proto_msgTypes[1]
+	mi := &file_berth_v1_container_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -116,7 +568,7 @@ func (x *EnvVarSource) String() string {
 func (*EnvVarSource) ProtoMessage() {}
 
 func (x *EnvVarSource) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[1]
+	mi := &file_berth_v1_container_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -129,7 +581,7 @@ func (x *EnvVarSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvVarSource.ProtoReflect.Descriptor instead.
 func (*EnvVarSource) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *EnvVarSource) GetSecretKeyRef() *KeySelector {
@@ -176,7 +628,7 @@ type KeySelector struct {
 
 func (x *KeySelector) Reset() {
 	*x = KeySelector{}
-	mi := &file_berth_v1_container_proto_msgTypes[2]
+	mi := &file_berth_v1_container_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -188,7 +640,7 @@ func (x *KeySelector) String() string {
 func (*KeySelector) ProtoMessage() {}
 
 func (x *KeySelector) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[2]
+	mi := &file_berth_v1_container_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -201,7 +653,7 @@ func (x *KeySelector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeySelector.ProtoReflect.Descriptor instead.
 func (*KeySelector) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *KeySelector) GetName() string {
@@ -238,7 +690,7 @@ type FieldSelector struct {
 
 func (x *FieldSelector) Reset() {
 	*x = FieldSelector{}
-	mi := &file_berth_v1_container_proto_msgTypes[3]
+	mi := &file_berth_v1_container_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -250,7 +702,7 @@ func (x *FieldSelector) String() string {
 func (*FieldSelector) ProtoMessage() {}
 
 func (x *FieldSelector) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[3]
+	mi := &file_berth_v1_container_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -263,7 +715,7 @@ func (x *FieldSelector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FieldSelector.ProtoReflect.Descriptor instead.
 func (*FieldSelector) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *FieldSelector) GetApiVersion() string {
@@ -297,7 +749,7 @@ type ResourceFieldSelector struct {
 
 func (x *ResourceFieldSelector) Reset() {
 	*x = ResourceFieldSelector{}
-	mi := &file_berth_v1_container_proto_msgTypes[4]
+	mi := &file_berth_v1_container_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -309,7 +761,7 @@ func (x *ResourceFieldSelector) String() string {
 func (*ResourceFieldSelector) ProtoMessage() {}
 
 func (x *ResourceFieldSelector) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[4]
+	mi := &file_berth_v1_container_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -322,7 +774,7 @@ func (x *ResourceFieldSelector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceFieldSelector.ProtoReflect.Descriptor instead.
 func (*ResourceFieldSelector) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ResourceFieldSelector) GetContainerName() string {
@@ -362,7 +814,7 @@ type Resources struct {
 
 func (x *Resources) Reset() {
 	*x = Resources{}
-	mi := &file_berth_v1_container_proto_msgTypes[5]
+	mi := &file_berth_v1_container_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -374,7 +826,7 @@ func (x *Resources) String() string {
 func (*Resources) ProtoMessage() {}
 
 func (x *Resources) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[5]
+	mi := &file_berth_v1_container_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -387,7 +839,7 @@ func (x *Resources) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resources.ProtoReflect.Descriptor instead.
 func (*Resources) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_container_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Resources) GetRequests() map[string]*structpb.Value {
@@ -404,442 +856,55 @@ func (x *Resources) GetLimits() map[string]*structpb.Value {
 	return nil
 }
 
-// A health check. Set exactly one of `httpGet`, `tcpSocket`, `grpc` and `exec`.
-type Probe struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Passes on an HTTP status from 200 to 399.
-	HttpGet *HTTPGetAction `protobuf:"bytes,1,opt,name=http_get,json=httpGet,proto3" json:"http_get,omitempty"`
-	// Passes when the port accepts a connection.
-	TcpSocket *TCPSocketAction `protobuf:"bytes,2,opt,name=tcp_socket,json=tcpSocket,proto3" json:"tcp_socket,omitempty"`
-	// Passes when the gRPC health service says SERVING.
-	Grpc *GRPCAction `protobuf:"bytes,3,opt,name=grpc,proto3" json:"grpc,omitempty"`
-	// Passes when the command exits with 0.
-	Exec *ExecAction `protobuf:"bytes,4,opt,name=exec,proto3" json:"exec,omitempty"`
-	// How long to wait before the first check.
-	// Default: 0.
-	InitialDelaySeconds *int32 `protobuf:"varint,5,opt,name=initial_delay_seconds,json=initialDelaySeconds,proto3,oneof" json:"initial_delay_seconds,omitempty"`
-	// How long one check may take.
-	// Default: 1.
-	TimeoutSeconds *int32 `protobuf:"varint,6,opt,name=timeout_seconds,json=timeoutSeconds,proto3,oneof" json:"timeout_seconds,omitempty"`
-	// The time between checks.
-	// Default: 10.
-	PeriodSeconds *int32 `protobuf:"varint,7,opt,name=period_seconds,json=periodSeconds,proto3,oneof" json:"period_seconds,omitempty"`
-	// How many passes in a row end a failure. Only a readiness probe may raise it.
-	// Default: 1.
-	SuccessThreshold *int32 `protobuf:"varint,8,opt,name=success_threshold,json=successThreshold,proto3,oneof" json:"success_threshold,omitempty"`
-	// How many failed checks in a row make a failure.
-	// Default: 3.
-	FailureThreshold *int32 `protobuf:"varint,9,opt,name=failure_threshold,json=failureThreshold,proto3,oneof" json:"failure_threshold,omitempty"`
-	// How long the container gets to stop after this probe fails. Not for a readiness probe.
-	// Default: the pod's.
-	TerminationGracePeriodSeconds *int32 `protobuf:"varint,10,opt,name=termination_grace_period_seconds,json=terminationGracePeriodSeconds,proto3,oneof" json:"termination_grace_period_seconds,omitempty"`
-	unknownFields                 protoimpl.UnknownFields
-	sizeCache                     protoimpl.SizeCache
-}
-
-func (x *Probe) Reset() {
-	*x = Probe{}
-	mi := &file_berth_v1_container_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Probe) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Probe) ProtoMessage() {}
-
-func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Probe.ProtoReflect.Descriptor instead.
-func (*Probe) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *Probe) GetHttpGet() *HTTPGetAction {
-	if x != nil {
-		return x.HttpGet
-	}
-	return nil
-}
-
-func (x *Probe) GetTcpSocket() *TCPSocketAction {
-	if x != nil {
-		return x.TcpSocket
-	}
-	return nil
-}
-
-func (x *Probe) GetGrpc() *GRPCAction {
-	if x != nil {
-		return x.Grpc
-	}
-	return nil
-}
-
-func (x *Probe) GetExec() *ExecAction {
-	if x != nil {
-		return x.Exec
-	}
-	return nil
-}
-
-func (x *Probe) GetInitialDelaySeconds() int32 {
-	if x != nil && x.InitialDelaySeconds != nil {
-		return *x.InitialDelaySeconds
-	}
-	return 0
-}
-
-func (x *Probe) GetTimeoutSeconds() int32 {
-	if x != nil && x.TimeoutSeconds != nil {
-		return *x.TimeoutSeconds
-	}
-	return 0
-}
-
-func (x *Probe) GetPeriodSeconds() int32 {
-	if x != nil && x.PeriodSeconds != nil {
-		return *x.PeriodSeconds
-	}
-	return 0
-}
-
-func (x *Probe) GetSuccessThreshold() int32 {
-	if x != nil && x.SuccessThreshold != nil {
-		return *x.SuccessThreshold
-	}
-	return 0
-}
-
-func (x *Probe) GetFailureThreshold() int32 {
-	if x != nil && x.FailureThreshold != nil {
-		return *x.FailureThreshold
-	}
-	return 0
-}
-
-func (x *Probe) GetTerminationGracePeriodSeconds() int32 {
-	if x != nil && x.TerminationGracePeriodSeconds != nil {
-		return *x.TerminationGracePeriodSeconds
-	}
-	return 0
-}
-
-// An HTTP GET request to the pod.
-type HTTPGetAction struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The request's path.
-	// Default: `/`.
-	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
-	// A port's number or name. Required.
-	Port *structpb.Value `protobuf:"bytes,2,opt,name=port,proto3" json:"port,omitempty"`
-	// The host to connect to. To set the Host header, use `httpHeaders`.
-	// Default: the pod's address.
-	Host string `protobuf:"bytes,3,opt,name=host,proto3" json:"host,omitempty"`
-	// `HTTP` or `HTTPS`.
-	// Default: `HTTP`.
-	Scheme string `protobuf:"bytes,4,opt,name=scheme,proto3" json:"scheme,omitempty"`
-	// Headers to send.
-	HttpHeaders   []*HTTPHeader `protobuf:"bytes,5,rep,name=http_headers,json=httpHeaders,proto3" json:"http_headers,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *HTTPGetAction) Reset() {
-	*x = HTTPGetAction{}
-	mi := &file_berth_v1_container_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *HTTPGetAction) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*HTTPGetAction) ProtoMessage() {}
-
-func (x *HTTPGetAction) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[7]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use HTTPGetAction.ProtoReflect.Descriptor instead.
-func (*HTTPGetAction) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *HTTPGetAction) GetPath() string {
-	if x != nil {
-		return x.Path
-	}
-	return ""
-}
-
-func (x *HTTPGetAction) GetPort() *structpb.Value {
-	if x != nil {
-		return x.Port
-	}
-	return nil
-}
-
-func (x *HTTPGetAction) GetHost() string {
-	if x != nil {
-		return x.Host
-	}
-	return ""
-}
-
-func (x *HTTPGetAction) GetScheme() string {
-	if x != nil {
-		return x.Scheme
-	}
-	return ""
-}
-
-func (x *HTTPGetAction) GetHttpHeaders() []*HTTPHeader {
-	if x != nil {
-		return x.HttpHeaders
-	}
-	return nil
-}
-
-// A header of a probe's request.
-type HTTPHeader struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The header's name. Required.
-	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The header's value.
-	Value         *string `protobuf:"bytes,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *HTTPHeader) Reset() {
-	*x = HTTPHeader{}
-	mi := &file_berth_v1_container_proto_msgTypes[8]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *HTTPHeader) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*HTTPHeader) ProtoMessage() {}
-
-func (x *HTTPHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[8]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use HTTPHeader.ProtoReflect.Descriptor instead.
-func (*HTTPHeader) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{8}
-}
-
-func (x *HTTPHeader) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *HTTPHeader) GetValue() string {
-	if x != nil && x.Value != nil {
-		return *x.Value
-	}
-	return ""
-}
-
-// A TCP connection to the pod.
-type TCPSocketAction struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// A port's number or name. Required.
-	Port *structpb.Value `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
-	// The host to connect to.
-	// Default: the pod's address.
-	Host          string `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *TCPSocketAction) Reset() {
-	*x = TCPSocketAction{}
-	mi := &file_berth_v1_container_proto_msgTypes[9]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *TCPSocketAction) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*TCPSocketAction) ProtoMessage() {}
-
-func (x *TCPSocketAction) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[9]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use TCPSocketAction.ProtoReflect.Descriptor instead.
-func (*TCPSocketAction) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{9}
-}
-
-func (x *TCPSocketAction) GetPort() *structpb.Value {
-	if x != nil {
-		return x.Port
-	}
-	return nil
-}
-
-func (x *TCPSocketAction) GetHost() string {
-	if x != nil {
-		return x.Host
-	}
-	return ""
-}
-
-// A call to the standard gRPC health service.
-type GRPCAction struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The port's number. Required.
-	Port int32 `protobuf:"varint,1,opt,name=port,proto3" json:"port,omitempty"`
-	// The service to ask about.
-	// Default: the server as a whole.
-	Service       *string `protobuf:"bytes,2,opt,name=service,proto3,oneof" json:"service,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GRPCAction) Reset() {
-	*x = GRPCAction{}
-	mi := &file_berth_v1_container_proto_msgTypes[10]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GRPCAction) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GRPCAction) ProtoMessage() {}
-
-func (x *GRPCAction) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[10]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GRPCAction.ProtoReflect.Descriptor instead.
-func (*GRPCAction) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{10}
-}
-
-func (x *GRPCAction) GetPort() int32 {
-	if x != nil {
-		return x.Port
-	}
-	return 0
-}
-
-func (x *GRPCAction) GetService() string {
-	if x != nil && x.Service != nil {
-		return *x.Service
-	}
-	return ""
-}
-
-// A command run in the container, with no shell.
-type ExecAction struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The program and its arguments. Required.
-	Command       []string `protobuf:"bytes,1,rep,name=command,proto3" json:"command,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ExecAction) Reset() {
-	*x = ExecAction{}
-	mi := &file_berth_v1_container_proto_msgTypes[11]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ExecAction) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ExecAction) ProtoMessage() {}
-
-func (x *ExecAction) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_container_proto_msgTypes[11]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ExecAction.ProtoReflect.Descriptor instead.
-func (*ExecAction) Descriptor() ([]byte, []int) {
-	return file_berth_v1_container_proto_rawDescGZIP(), []int{11}
-}
-
-func (x *ExecAction) GetCommand() []string {
-	if x != nil {
-		return x.Command
-	}
-	return nil
-}
-
 var File_berth_v1_container_proto protoreflect.FileDescriptor
 
 const file_berth_v1_container_proto_rawDesc = "" +
 	"\n" +
-	"\x18berth/v1/container.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x9d\x01\n" +
+	"\x18berth/v1/container.proto\x12\bberth.v1\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xdf\x06\n" +
+	"\tContainer\x12\x1d\n" +
+	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x98\xb5\x18\x01R\x04name\x12!\n" +
+	"\x05image\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x05image\x12Q\n" +
+	"\x11image_pull_policy\x18\x03 \x01(\tB%\xbaH\"\xd8\x01\x01r\x1dR\x06AlwaysR\fIfNotPresentR\x05NeverR\x0fimagePullPolicy\x12(\n" +
+	"\acommand\x18\x04 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\acommand\x12\"\n" +
+	"\x04args\x18\x05 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\x04args\x12\x1f\n" +
+	"\vworking_dir\x18\x06 \x01(\tR\n" +
+	"workingDir\x12\"\n" +
+	"\x03env\x18\a \x03(\v2\x10.berth.v1.EnvVarR\x03env\x122\n" +
+	"\benv_from\x18\b \x03(\v2\x17.berth.v1.EnvFromSourceR\aenvFrom\x121\n" +
+	"\tresources\x18\t \x01(\v2\x13.berth.v1.ResourcesR\tresources\x128\n" +
+	"\x0freadiness_probe\x18\n" +
+	" \x01(\v2\x0f.berth.v1.ProbeR\x0ereadinessProbe\x126\n" +
+	"\x0eliveness_probe\x18\v \x01(\v2\x0f.berth.v1.ProbeR\rlivenessProbe\x124\n" +
+	"\rstartup_probe\x18\f \x01(\v2\x0f.berth.v1.ProbeR\fstartupProbe\x121\n" +
+	"\tlifecycle\x18\r \x01(\v2\x13.berth.v1.LifecycleR\tlifecycle\x12D\n" +
+	"\x10security_context\x18\x0e \x01(\v2\x19.berth.v1.SecurityContextR\x0fsecurityContext\x12:\n" +
+	"\rvolume_mounts\x18\x0f \x03(\v2\x15.berth.v1.VolumeMountR\fvolumeMounts\x12-\n" +
+	"\x05ports\x18\x10 \x03(\v2\x17.berth.v1.ContainerPortR\x05ports\x127\n" +
+	"\x0erestart_policy\x18\x11 \x01(\tB\x10\xbaH\r\xd8\x01\x01r\bR\x06AlwaysR\rrestartPolicy\"\x9b\x01\n" +
+	"\rContainerPort\x12 \n" +
+	"\x04name\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xb8\xb5\x18\x01R\x04name\x122\n" +
+	"\x0econtainer_port\x18\x02 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\rcontainerPort\x124\n" +
+	"\bprotocol\x18\x03 \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\x03TCPR\x03UDPR\x04SCTPR\bprotocol\"\xd9\x01\n" +
+	"\rEnvFromSource\x12:\n" +
+	"\n" +
+	"secret_ref\x18\x01 \x01(\v2\x1b.berth.v1.OptionalReferenceR\tsecretRef\x12A\n" +
+	"\x0econfig_map_ref\x18\x02 \x01(\v2\x1b.berth.v1.OptionalReferenceR\fconfigMapRef\x12$\n" +
+	"\x06prefix\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04ȵ\x18\x01R\x06prefix:#\xbaH \"\x1e\n" +
+	"\n" +
+	"secret_ref\n" +
+	"\x0econfig_map_ref\x10\x01\"`\n" +
+	"\x11OptionalReference\x12\x1d\n" +
+	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12\x1f\n" +
+	"\boptional\x18\x02 \x01(\bH\x00R\boptional\x88\x01\x01B\v\n" +
+	"\t_optional\"\xac\x01\n" +
+	"\vVolumeMount\x12\x1d\n" +
+	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x98\xb5\x18\x01R\x04name\x12%\n" +
+	"\n" +
+	"mount_path\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tmountPath\x12'\n" +
+	"\bsub_path\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04е\x18\x01R\asubPath\x12 \n" +
+	"\tread_only\x18\x04 \x01(\bH\x00R\breadOnly\x88\x01\x01B\f\n" +
+	"\n" +
+	"_read_only\"\x9d\x01\n" +
 	"\x06EnvVar\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04ȵ\x18\x01R\x04name\x12\x19\n" +
 	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01\x125\n" +
@@ -884,57 +949,7 @@ const file_berth_v1_container_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\x1aQ\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"\x81\x06\n" +
-	"\x05Probe\x122\n" +
-	"\bhttp_get\x18\x01 \x01(\v2\x17.berth.v1.HTTPGetActionR\ahttpGet\x128\n" +
-	"\n" +
-	"tcp_socket\x18\x02 \x01(\v2\x19.berth.v1.TCPSocketActionR\ttcpSocket\x12(\n" +
-	"\x04grpc\x18\x03 \x01(\v2\x14.berth.v1.GRPCActionR\x04grpc\x12(\n" +
-	"\x04exec\x18\x04 \x01(\v2\x14.berth.v1.ExecActionR\x04exec\x12@\n" +
-	"\x15initial_delay_seconds\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\x13initialDelaySeconds\x88\x01\x01\x125\n" +
-	"\x0ftimeout_seconds\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\x0etimeoutSeconds\x88\x01\x01\x123\n" +
-	"\x0eperiod_seconds\x18\a \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x02R\rperiodSeconds\x88\x01\x01\x129\n" +
-	"\x11success_threshold\x18\b \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x03R\x10successThreshold\x88\x01\x01\x129\n" +
-	"\x11failure_threshold\x18\t \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x04R\x10failureThreshold\x88\x01\x01\x12U\n" +
-	" termination_grace_period_seconds\x18\n" +
-	" \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x05R\x1dterminationGracePeriodSeconds\x88\x01\x01:)\xbaH&\"$\n" +
-	"\bhttp_get\n" +
-	"\n" +
-	"tcp_socket\n" +
-	"\x04grpc\n" +
-	"\x04exec\x10\x01B\x18\n" +
-	"\x16_initial_delay_secondsB\x12\n" +
-	"\x10_timeout_secondsB\x11\n" +
-	"\x0f_period_secondsB\x14\n" +
-	"\x12_success_thresholdB\x14\n" +
-	"\x12_failure_thresholdB#\n" +
-	"!_termination_grace_period_seconds\"\xef\x03\n" +
-	"\rHTTPGetAction\x12\x12\n" +
-	"\x04path\x18\x01 \x01(\tR\x04path\x12\xcd\x02\n" +
-	"\x04port\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xa0\x02\xbaH\x9c\x02\xba\x01\x95\x02\n" +
-	"\x04port\x12Gmust be a number from 1 to 65535 (without quotes) or the name of a port\x1a\xc3\x01type(this) == double ? this >= 1.0 && this <= 65535.0 && this == double(int(this)) : type(this) == string && this.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')\xc8\x01\x01R\x04port\x12\x12\n" +
-	"\x04host\x18\x03 \x01(\tR\x04host\x12-\n" +
-	"\x06scheme\x18\x04 \x01(\tB\x15\xbaH\x12\xd8\x01\x01r\rR\x04HTTPR\x05HTTPSR\x06scheme\x127\n" +
-	"\fhttp_headers\x18\x05 \x03(\v2\x14.berth.v1.HTTPHeaderR\vhttpHeaders\"\xab\x01\n" +
-	"\n" +
-	"HTTPHeader\x12x\n" +
-	"\x04name\x18\x01 \x01(\tBd\xbaHa\xba\x01^\n" +
-	"\vheader_name\x12.must be one or more letters, digits or hyphens\x1a\x1fthis.matches('^[-A-Za-z0-9]+$')R\x04name\x12\x19\n" +
-	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\xf5\x02\n" +
-	"\x0fTCPSocketAction\x12\xcd\x02\n" +
-	"\x04port\x18\x01 \x01(\v2\x16.google.protobuf.ValueB\xa0\x02\xbaH\x9c\x02\xba\x01\x95\x02\n" +
-	"\x04port\x12Gmust be a number from 1 to 65535 (without quotes) or the name of a port\x1a\xc3\x01type(this) == double ? this >= 1.0 && this <= 65535.0 && this == double(int(this)) : type(this) == string && this.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')\xc8\x01\x01R\x04port\x12\x12\n" +
-	"\x04host\x18\x02 \x01(\tR\x04host\"X\n" +
-	"\n" +
-	"GRPCAction\x12\x1f\n" +
-	"\x04port\x18\x01 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\x04port\x12\x1d\n" +
-	"\aservice\x18\x02 \x01(\tH\x00R\aservice\x88\x01\x01B\n" +
-	"\n" +
-	"\b_service\"9\n" +
-	"\n" +
-	"ExecAction\x12+\n" +
-	"\acommand\x18\x01 \x03(\tB\x11\xbaH\x0e\xc8\x01\x01\x92\x01\b\"\x06r\x04(\xff\xff\aR\acommandB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_container_proto_rawDescOnce sync.Once
@@ -948,47 +963,54 @@ func file_berth_v1_container_proto_rawDescGZIP() []byte {
 	return file_berth_v1_container_proto_rawDescData
 }
 
-var file_berth_v1_container_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_berth_v1_container_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_berth_v1_container_proto_goTypes = []any{
-	(*EnvVar)(nil),                // 0: berth.v1.EnvVar
-	(*EnvVarSource)(nil),          // 1: berth.v1.EnvVarSource
-	(*KeySelector)(nil),           // 2: berth.v1.KeySelector
-	(*FieldSelector)(nil),         // 3: berth.v1.FieldSelector
-	(*ResourceFieldSelector)(nil), // 4: berth.v1.ResourceFieldSelector
-	(*Resources)(nil),             // 5: berth.v1.Resources
-	(*Probe)(nil),                 // 6: berth.v1.Probe
-	(*HTTPGetAction)(nil),         // 7: berth.v1.HTTPGetAction
-	(*HTTPHeader)(nil),            // 8: berth.v1.HTTPHeader
-	(*TCPSocketAction)(nil),       // 9: berth.v1.TCPSocketAction
-	(*GRPCAction)(nil),            // 10: berth.v1.GRPCAction
-	(*ExecAction)(nil),            // 11: berth.v1.ExecAction
-	nil,                           // 12: berth.v1.Resources.RequestsEntry
-	nil,                           // 13: berth.v1.Resources.LimitsEntry
-	(*structpb.Value)(nil),        // 14: google.protobuf.Value
+	(*Container)(nil),             // 0: berth.v1.Container
+	(*ContainerPort)(nil),         // 1: berth.v1.ContainerPort
+	(*EnvFromSource)(nil),         // 2: berth.v1.EnvFromSource
+	(*OptionalReference)(nil),     // 3: berth.v1.OptionalReference
+	(*VolumeMount)(nil),           // 4: berth.v1.VolumeMount
+	(*EnvVar)(nil),                // 5: berth.v1.EnvVar
+	(*EnvVarSource)(nil),          // 6: berth.v1.EnvVarSource
+	(*KeySelector)(nil),           // 7: berth.v1.KeySelector
+	(*FieldSelector)(nil),         // 8: berth.v1.FieldSelector
+	(*ResourceFieldSelector)(nil), // 9: berth.v1.ResourceFieldSelector
+	(*Resources)(nil),             // 10: berth.v1.Resources
+	nil,                           // 11: berth.v1.Resources.RequestsEntry
+	nil,                           // 12: berth.v1.Resources.LimitsEntry
+	(*Probe)(nil),                 // 13: berth.v1.Probe
+	(*Lifecycle)(nil),             // 14: berth.v1.Lifecycle
+	(*SecurityContext)(nil),       // 15: berth.v1.SecurityContext
+	(*structpb.Value)(nil),        // 16: google.protobuf.Value
 }
 var file_berth_v1_container_proto_depIdxs = []int32{
-	1,  // 0: berth.v1.EnvVar.value_from:type_name -> berth.v1.EnvVarSource
-	2,  // 1: berth.v1.EnvVarSource.secret_key_ref:type_name -> berth.v1.KeySelector
-	2,  // 2: berth.v1.EnvVarSource.config_map_key_ref:type_name -> berth.v1.KeySelector
-	3,  // 3: berth.v1.EnvVarSource.field_ref:type_name -> berth.v1.FieldSelector
-	4,  // 4: berth.v1.EnvVarSource.resource_field_ref:type_name -> berth.v1.ResourceFieldSelector
-	14, // 5: berth.v1.ResourceFieldSelector.divisor:type_name -> google.protobuf.Value
-	12, // 6: berth.v1.Resources.requests:type_name -> berth.v1.Resources.RequestsEntry
-	13, // 7: berth.v1.Resources.limits:type_name -> berth.v1.Resources.LimitsEntry
-	7,  // 8: berth.v1.Probe.http_get:type_name -> berth.v1.HTTPGetAction
-	9,  // 9: berth.v1.Probe.tcp_socket:type_name -> berth.v1.TCPSocketAction
-	10, // 10: berth.v1.Probe.grpc:type_name -> berth.v1.GRPCAction
-	11, // 11: berth.v1.Probe.exec:type_name -> berth.v1.ExecAction
-	14, // 12: berth.v1.HTTPGetAction.port:type_name -> google.protobuf.Value
-	8,  // 13: berth.v1.HTTPGetAction.http_headers:type_name -> berth.v1.HTTPHeader
-	14, // 14: berth.v1.TCPSocketAction.port:type_name -> google.protobuf.Value
-	14, // 15: berth.v1.Resources.RequestsEntry.value:type_name -> google.protobuf.Value
-	14, // 16: berth.v1.Resources.LimitsEntry.value:type_name -> google.protobuf.Value
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	5,  // 0: berth.v1.Container.env:type_name -> berth.v1.EnvVar
+	2,  // 1: berth.v1.Container.env_from:type_name -> berth.v1.EnvFromSource
+	10, // 2: berth.v1.Container.resources:type_name -> berth.v1.Resources
+	13, // 3: berth.v1.Container.readiness_probe:type_name -> berth.v1.Probe
+	13, // 4: berth.v1.Container.liveness_probe:type_name -> berth.v1.Probe
+	13, // 5: berth.v1.Container.startup_probe:type_name -> berth.v1.Probe
+	14, // 6: berth.v1.Container.lifecycle:type_name -> berth.v1.Lifecycle
+	15, // 7: berth.v1.Container.security_context:type_name -> berth.v1.SecurityContext
+	4,  // 8: berth.v1.Container.volume_mounts:type_name -> berth.v1.VolumeMount
+	1,  // 9: berth.v1.Container.ports:type_name -> berth.v1.ContainerPort
+	3,  // 10: berth.v1.EnvFromSource.secret_ref:type_name -> berth.v1.OptionalReference
+	3,  // 11: berth.v1.EnvFromSource.config_map_ref:type_name -> berth.v1.OptionalReference
+	6,  // 12: berth.v1.EnvVar.value_from:type_name -> berth.v1.EnvVarSource
+	7,  // 13: berth.v1.EnvVarSource.secret_key_ref:type_name -> berth.v1.KeySelector
+	7,  // 14: berth.v1.EnvVarSource.config_map_key_ref:type_name -> berth.v1.KeySelector
+	8,  // 15: berth.v1.EnvVarSource.field_ref:type_name -> berth.v1.FieldSelector
+	9,  // 16: berth.v1.EnvVarSource.resource_field_ref:type_name -> berth.v1.ResourceFieldSelector
+	16, // 17: berth.v1.ResourceFieldSelector.divisor:type_name -> google.protobuf.Value
+	11, // 18: berth.v1.Resources.requests:type_name -> berth.v1.Resources.RequestsEntry
+	12, // 19: berth.v1.Resources.limits:type_name -> berth.v1.Resources.LimitsEntry
+	16, // 20: berth.v1.Resources.RequestsEntry.value:type_name -> google.protobuf.Value
+	16, // 21: berth.v1.Resources.LimitsEntry.value:type_name -> google.protobuf.Value
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_container_proto_init() }
@@ -996,19 +1018,20 @@ func file_berth_v1_container_proto_init() {
 	if File_berth_v1_container_proto != nil {
 		return
 	}
+	file_berth_v1_probe_proto_init()
 	file_berth_v1_rules_proto_init()
-	file_berth_v1_container_proto_msgTypes[0].OneofWrappers = []any{}
-	file_berth_v1_container_proto_msgTypes[2].OneofWrappers = []any{}
-	file_berth_v1_container_proto_msgTypes[6].OneofWrappers = []any{}
-	file_berth_v1_container_proto_msgTypes[8].OneofWrappers = []any{}
-	file_berth_v1_container_proto_msgTypes[10].OneofWrappers = []any{}
+	file_berth_v1_security_proto_init()
+	file_berth_v1_container_proto_msgTypes[3].OneofWrappers = []any{}
+	file_berth_v1_container_proto_msgTypes[4].OneofWrappers = []any{}
+	file_berth_v1_container_proto_msgTypes[5].OneofWrappers = []any{}
+	file_berth_v1_container_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_container_proto_rawDesc), len(file_berth_v1_container_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -44,7 +44,9 @@ type Environment struct {
 	// changes. The reconciler creates it if it is missing, and never deletes it.
 	Namespace string `protobuf:"bytes,7,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	// What specs in this environment must keep to.
-	Policy        *Policy `protobuf:"bytes,8,opt,name=policy,proto3" json:"policy,omitempty"`
+	Policy *Policy `protobuf:"bytes,8,opt,name=policy,proto3" json:"policy,omitempty"`
+	// What serves the `routes` of its apps; by default the cluster's own Ingress class.
+	Routing       *Routing `protobuf:"bytes,9,opt,name=routing,proto3" json:"routing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,19 +137,147 @@ func (x *Environment) GetPolicy() *Policy {
 	return nil
 }
 
+func (x *Environment) GetRouting() *Routing {
+	if x != nil {
+		return x.Routing
+	}
+	return nil
+}
+
+// What serves routes. Set at most one field.
+type Routing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Routes become Ingresses of this class.
+	IngressClass string `protobuf:"bytes,1,opt,name=ingress_class,json=ingressClass,proto3" json:"ingress_class,omitempty"`
+	// Routes become HTTPRoutes on this Gateway.
+	Gateway       *GatewayReference `protobuf:"bytes,2,opt,name=gateway,proto3" json:"gateway,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Routing) Reset() {
+	*x = Routing{}
+	mi := &file_berth_v1_environments_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Routing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Routing) ProtoMessage() {}
+
+func (x *Routing) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Routing.ProtoReflect.Descriptor instead.
+func (*Routing) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Routing) GetIngressClass() string {
+	if x != nil {
+		return x.IngressClass
+	}
+	return ""
+}
+
+func (x *Routing) GetGateway() *GatewayReference {
+	if x != nil {
+		return x.Gateway
+	}
+	return nil
+}
+
+// A Gateway of the Gateway API.
+type GatewayReference struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The Gateway's name. Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The Gateway's namespace; by default the environment's.
+	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The one listener to use; by default all that match.
+	SectionName   string `protobuf:"bytes,3,opt,name=section_name,json=sectionName,proto3" json:"section_name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GatewayReference) Reset() {
+	*x = GatewayReference{}
+	mi := &file_berth_v1_environments_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GatewayReference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GatewayReference) ProtoMessage() {}
+
+func (x *GatewayReference) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GatewayReference.ProtoReflect.Descriptor instead.
+func (*GatewayReference) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GatewayReference) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GatewayReference) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *GatewayReference) GetSectionName() string {
+	if x != nil {
+		return x.SectionName
+	}
+	return ""
+}
+
 // Rules that every change of a spec must pass. Apps that already break a new
 // rule keep running.
 type Policy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The fewest pods that an app may ask for.
-	MinReplicas   *int32 `protobuf:"varint,1,opt,name=min_replicas,json=minReplicas,proto3,oneof" json:"min_replicas,omitempty"`
+	MinReplicas *int32 `protobuf:"varint,1,opt,name=min_replicas,json=minReplicas,proto3,oneof" json:"min_replicas,omitempty"`
+	// Whether a spec may have a `podPatch`, which can set anything in a pod.
+	AllowPodPatch bool `protobuf:"varint,2,opt,name=allow_pod_patch,json=allowPodPatch,proto3" json:"allow_pod_patch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Policy) Reset() {
 	*x = Policy{}
-	mi := &file_berth_v1_environments_proto_msgTypes[1]
+	mi := &file_berth_v1_environments_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -159,7 +289,7 @@ func (x *Policy) String() string {
 func (*Policy) ProtoMessage() {}
 
 func (x *Policy) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[1]
+	mi := &file_berth_v1_environments_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -172,7 +302,7 @@ func (x *Policy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Policy.ProtoReflect.Descriptor instead.
 func (*Policy) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Policy) GetMinReplicas() int32 {
@@ -180,6 +310,13 @@ func (x *Policy) GetMinReplicas() int32 {
 		return *x.MinReplicas
 	}
 	return 0
+}
+
+func (x *Policy) GetAllowPodPatch() bool {
+	if x != nil {
+		return x.AllowPodPatch
+	}
+	return false
 }
 
 // The request of CreateEnvironment.
@@ -199,7 +336,7 @@ type CreateEnvironmentRequest struct {
 
 func (x *CreateEnvironmentRequest) Reset() {
 	*x = CreateEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[2]
+	mi := &file_berth_v1_environments_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -211,7 +348,7 @@ func (x *CreateEnvironmentRequest) String() string {
 func (*CreateEnvironmentRequest) ProtoMessage() {}
 
 func (x *CreateEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[2]
+	mi := &file_berth_v1_environments_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -224,7 +361,7 @@ func (x *CreateEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*CreateEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CreateEnvironmentRequest) GetEnvironmentId() string {
@@ -266,7 +403,7 @@ type GetEnvironmentRequest struct {
 
 func (x *GetEnvironmentRequest) Reset() {
 	*x = GetEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[3]
+	mi := &file_berth_v1_environments_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -278,7 +415,7 @@ func (x *GetEnvironmentRequest) String() string {
 func (*GetEnvironmentRequest) ProtoMessage() {}
 
 func (x *GetEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[3]
+	mi := &file_berth_v1_environments_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -291,7 +428,7 @@ func (x *GetEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*GetEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetEnvironmentRequest) GetEnvironmentId() string {
@@ -314,7 +451,7 @@ type ListEnvironmentsRequest struct {
 
 func (x *ListEnvironmentsRequest) Reset() {
 	*x = ListEnvironmentsRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[4]
+	mi := &file_berth_v1_environments_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -326,7 +463,7 @@ func (x *ListEnvironmentsRequest) String() string {
 func (*ListEnvironmentsRequest) ProtoMessage() {}
 
 func (x *ListEnvironmentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[4]
+	mi := &file_berth_v1_environments_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -339,7 +476,7 @@ func (x *ListEnvironmentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEnvironmentsRequest.ProtoReflect.Descriptor instead.
 func (*ListEnvironmentsRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListEnvironmentsRequest) GetPageSize() int32 {
@@ -369,7 +506,7 @@ type ListEnvironmentsResponse struct {
 
 func (x *ListEnvironmentsResponse) Reset() {
 	*x = ListEnvironmentsResponse{}
-	mi := &file_berth_v1_environments_proto_msgTypes[5]
+	mi := &file_berth_v1_environments_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -381,7 +518,7 @@ func (x *ListEnvironmentsResponse) String() string {
 func (*ListEnvironmentsResponse) ProtoMessage() {}
 
 func (x *ListEnvironmentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[5]
+	mi := &file_berth_v1_environments_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -394,7 +531,7 @@ func (x *ListEnvironmentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEnvironmentsResponse.ProtoReflect.Descriptor instead.
 func (*ListEnvironmentsResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListEnvironmentsResponse) GetEnvironments() []*Environment {
@@ -430,7 +567,7 @@ type UpdateEnvironmentRequest struct {
 
 func (x *UpdateEnvironmentRequest) Reset() {
 	*x = UpdateEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[6]
+	mi := &file_berth_v1_environments_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -442,7 +579,7 @@ func (x *UpdateEnvironmentRequest) String() string {
 func (*UpdateEnvironmentRequest) ProtoMessage() {}
 
 func (x *UpdateEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[6]
+	mi := &file_berth_v1_environments_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -455,7 +592,7 @@ func (x *UpdateEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*UpdateEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UpdateEnvironmentRequest) GetEnvironmentId() string {
@@ -512,7 +649,7 @@ type DeleteEnvironmentRequest struct {
 
 func (x *DeleteEnvironmentRequest) Reset() {
 	*x = DeleteEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[7]
+	mi := &file_berth_v1_environments_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -524,7 +661,7 @@ func (x *DeleteEnvironmentRequest) String() string {
 func (*DeleteEnvironmentRequest) ProtoMessage() {}
 
 func (x *DeleteEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[7]
+	mi := &file_berth_v1_environments_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -537,7 +674,7 @@ func (x *DeleteEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{7}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DeleteEnvironmentRequest) GetEnvironmentId() string {
@@ -579,7 +716,7 @@ var File_berth_v1_environments_proto protoreflect.FileDescriptor
 
 const file_berth_v1_environments_proto_rawDesc = "" +
 	"\n" +
-	"\x1bberth/v1/environments.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd4\x03\n" +
+	"\x1bberth/v1/environments.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x04\n" +
 	"\vEnvironment\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12S\n" +
 	"\x06labels\x18\x02 \x03(\v2!.berth.v1.Environment.LabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\x06labels\x12\x12\n" +
@@ -590,12 +727,23 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"updateTime\x12'\n" +
 	"\acluster\x18\x06 \x01(\tB\r\xe2A\x01\x05\xbaH\x06r\x04\x88\xb5\x18\x01R\acluster\x12.\n" +
 	"\tnamespace\x18\a \x01(\tB\x10\xe2A\x01\x05\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12(\n" +
-	"\x06policy\x18\b \x01(\v2\x10.berth.v1.PolicyR\x06policy\x1a9\n" +
+	"\x06policy\x18\b \x01(\v2\x10.berth.v1.PolicyR\x06policy\x12+\n" +
+	"\arouting\x18\t \x01(\v2\x11.berth.v1.RoutingR\arouting\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"J\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x91\x01\n" +
+	"\aRouting\x121\n" +
+	"\ringress_class\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\fingressClass\x124\n" +
+	"\agateway\x18\x02 \x01(\v2\x1a.berth.v1.GatewayReferenceR\agateway:\x1d\xbaH\x1a\"\x18\n" +
+	"\ringress_class\n" +
+	"\agateway\"\x8e\x01\n" +
+	"\x10GatewayReference\x12\x1d\n" +
+	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
+	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"r\n" +
 	"\x06Policy\x12/\n" +
-	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01B\x0f\n" +
+	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
+	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatchB\x0f\n" +
 	"\r_min_replicas\"\xd1\x01\n" +
 	"\x18CreateEnvironmentRequest\x120\n" +
 	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\x12?\n" +
@@ -646,44 +794,48 @@ func file_berth_v1_environments_proto_rawDescGZIP() []byte {
 	return file_berth_v1_environments_proto_rawDescData
 }
 
-var file_berth_v1_environments_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_berth_v1_environments_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_berth_v1_environments_proto_goTypes = []any{
 	(*Environment)(nil),              // 0: berth.v1.Environment
-	(*Policy)(nil),                   // 1: berth.v1.Policy
-	(*CreateEnvironmentRequest)(nil), // 2: berth.v1.CreateEnvironmentRequest
-	(*GetEnvironmentRequest)(nil),    // 3: berth.v1.GetEnvironmentRequest
-	(*ListEnvironmentsRequest)(nil),  // 4: berth.v1.ListEnvironmentsRequest
-	(*ListEnvironmentsResponse)(nil), // 5: berth.v1.ListEnvironmentsResponse
-	(*UpdateEnvironmentRequest)(nil), // 6: berth.v1.UpdateEnvironmentRequest
-	(*DeleteEnvironmentRequest)(nil), // 7: berth.v1.DeleteEnvironmentRequest
-	nil,                              // 8: berth.v1.Environment.LabelsEntry
-	(*timestamppb.Timestamp)(nil),    // 9: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),    // 10: google.protobuf.FieldMask
+	(*Routing)(nil),                  // 1: berth.v1.Routing
+	(*GatewayReference)(nil),         // 2: berth.v1.GatewayReference
+	(*Policy)(nil),                   // 3: berth.v1.Policy
+	(*CreateEnvironmentRequest)(nil), // 4: berth.v1.CreateEnvironmentRequest
+	(*GetEnvironmentRequest)(nil),    // 5: berth.v1.GetEnvironmentRequest
+	(*ListEnvironmentsRequest)(nil),  // 6: berth.v1.ListEnvironmentsRequest
+	(*ListEnvironmentsResponse)(nil), // 7: berth.v1.ListEnvironmentsResponse
+	(*UpdateEnvironmentRequest)(nil), // 8: berth.v1.UpdateEnvironmentRequest
+	(*DeleteEnvironmentRequest)(nil), // 9: berth.v1.DeleteEnvironmentRequest
+	nil,                              // 10: berth.v1.Environment.LabelsEntry
+	(*timestamppb.Timestamp)(nil),    // 11: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),    // 12: google.protobuf.FieldMask
 }
 var file_berth_v1_environments_proto_depIdxs = []int32{
-	8,  // 0: berth.v1.Environment.labels:type_name -> berth.v1.Environment.LabelsEntry
-	9,  // 1: berth.v1.Environment.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 2: berth.v1.Environment.update_time:type_name -> google.protobuf.Timestamp
-	1,  // 3: berth.v1.Environment.policy:type_name -> berth.v1.Policy
-	0,  // 4: berth.v1.CreateEnvironmentRequest.environment:type_name -> berth.v1.Environment
-	0,  // 5: berth.v1.ListEnvironmentsResponse.environments:type_name -> berth.v1.Environment
-	0,  // 6: berth.v1.UpdateEnvironmentRequest.environment:type_name -> berth.v1.Environment
-	10, // 7: berth.v1.UpdateEnvironmentRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 8: berth.v1.Environments.CreateEnvironment:input_type -> berth.v1.CreateEnvironmentRequest
-	3,  // 9: berth.v1.Environments.GetEnvironment:input_type -> berth.v1.GetEnvironmentRequest
-	4,  // 10: berth.v1.Environments.ListEnvironments:input_type -> berth.v1.ListEnvironmentsRequest
-	6,  // 11: berth.v1.Environments.UpdateEnvironment:input_type -> berth.v1.UpdateEnvironmentRequest
-	7,  // 12: berth.v1.Environments.DeleteEnvironment:input_type -> berth.v1.DeleteEnvironmentRequest
-	0,  // 13: berth.v1.Environments.CreateEnvironment:output_type -> berth.v1.Environment
-	0,  // 14: berth.v1.Environments.GetEnvironment:output_type -> berth.v1.Environment
-	5,  // 15: berth.v1.Environments.ListEnvironments:output_type -> berth.v1.ListEnvironmentsResponse
-	0,  // 16: berth.v1.Environments.UpdateEnvironment:output_type -> berth.v1.Environment
-	0,  // 17: berth.v1.Environments.DeleteEnvironment:output_type -> berth.v1.Environment
-	13, // [13:18] is the sub-list for method output_type
-	8,  // [8:13] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	10, // 0: berth.v1.Environment.labels:type_name -> berth.v1.Environment.LabelsEntry
+	11, // 1: berth.v1.Environment.create_time:type_name -> google.protobuf.Timestamp
+	11, // 2: berth.v1.Environment.update_time:type_name -> google.protobuf.Timestamp
+	3,  // 3: berth.v1.Environment.policy:type_name -> berth.v1.Policy
+	1,  // 4: berth.v1.Environment.routing:type_name -> berth.v1.Routing
+	2,  // 5: berth.v1.Routing.gateway:type_name -> berth.v1.GatewayReference
+	0,  // 6: berth.v1.CreateEnvironmentRequest.environment:type_name -> berth.v1.Environment
+	0,  // 7: berth.v1.ListEnvironmentsResponse.environments:type_name -> berth.v1.Environment
+	0,  // 8: berth.v1.UpdateEnvironmentRequest.environment:type_name -> berth.v1.Environment
+	12, // 9: berth.v1.UpdateEnvironmentRequest.update_mask:type_name -> google.protobuf.FieldMask
+	4,  // 10: berth.v1.Environments.CreateEnvironment:input_type -> berth.v1.CreateEnvironmentRequest
+	5,  // 11: berth.v1.Environments.GetEnvironment:input_type -> berth.v1.GetEnvironmentRequest
+	6,  // 12: berth.v1.Environments.ListEnvironments:input_type -> berth.v1.ListEnvironmentsRequest
+	8,  // 13: berth.v1.Environments.UpdateEnvironment:input_type -> berth.v1.UpdateEnvironmentRequest
+	9,  // 14: berth.v1.Environments.DeleteEnvironment:input_type -> berth.v1.DeleteEnvironmentRequest
+	0,  // 15: berth.v1.Environments.CreateEnvironment:output_type -> berth.v1.Environment
+	0,  // 16: berth.v1.Environments.GetEnvironment:output_type -> berth.v1.Environment
+	7,  // 17: berth.v1.Environments.ListEnvironments:output_type -> berth.v1.ListEnvironmentsResponse
+	0,  // 18: berth.v1.Environments.UpdateEnvironment:output_type -> berth.v1.Environment
+	0,  // 19: berth.v1.Environments.DeleteEnvironment:output_type -> berth.v1.Environment
+	15, // [15:20] is the sub-list for method output_type
+	10, // [10:15] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_environments_proto_init() }
@@ -692,14 +844,14 @@ func file_berth_v1_environments_proto_init() {
 		return
 	}
 	file_berth_v1_rules_proto_init()
-	file_berth_v1_environments_proto_msgTypes[1].OneofWrappers = []any{}
+	file_berth_v1_environments_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_environments_proto_rawDesc), len(file_berth_v1_environments_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

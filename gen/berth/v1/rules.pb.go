@@ -94,6 +94,22 @@ var file_berth_v1_rules_proto_extTypes = []protoimpl.ExtensionInfo{
 		Tag:           "varint,50009,opt,name=variable_name",
 		Filename:      "berth/v1/rules.proto",
 	},
+	{
+		ExtendedType:  (*validate.StringRules)(nil),
+		ExtensionType: (*bool)(nil),
+		Field:         50010,
+		Name:          "berth.v1.relative_path",
+		Tag:           "varint,50010,opt,name=relative_path",
+		Filename:      "berth/v1/rules.proto",
+	},
+	{
+		ExtendedType:  (*validate.StringRules)(nil),
+		ExtensionType: (*bool)(nil),
+		Field:         50011,
+		Name:          "berth.v1.absolute_path",
+		Tag:           "varint,50011,opt,name=absolute_path",
+		Filename:      "berth/v1/rules.proto",
+	},
 }
 
 // Extension fields to validate.StringRules.
@@ -134,6 +150,14 @@ var (
 	//
 	// optional bool variable_name = 50009;
 	E_VariableName = &file_berth_v1_rules_proto_extTypes[8]
+	// A path within a volume.
+	//
+	// optional bool relative_path = 50010;
+	E_RelativePath = &file_berth_v1_rules_proto_extTypes[9]
+	// A path in a container.
+	//
+	// optional bool absolute_path = 50011;
+	E_AbsolutePath = &file_berth_v1_rules_proto_extTypes[10]
 )
 
 var File_berth_v1_rules_proto protoreflect.FileDescriptor
@@ -169,26 +193,34 @@ const file_berth_v1_rules_proto_rawDesc = "" +
 	"\x0fstring.data_key\x12Tmust be 1 to 253 letters, digits, '-', '_' or '.', and not be '.' or start with '..'\x1aPthis.matches('^[-._a-zA-Z0-9]{1,253}$') && this != '.' && !this.startsWith('..')R\adataKey:\xb9\x01\n" +
 	"\rvariable_name\x12\x19.buf.validate.StringRules\x18ن\x03 \x01(\bBw\xc2Ht\n" +
 	"r\n" +
-	"\x14string.variable_name\x12=must be one or more printable ASCII characters other than '='\x1a\x1bthis.matches('^[ -<>-~]+$')R\fvariableNameB&Z$berth.dev/berth/gen/berth/v1;berthv1"
+	"\x14string.variable_name\x12=must be one or more printable ASCII characters other than '='\x1a\x1bthis.matches('^[ -<>-~]+$')R\fvariableName:\xdf\x01\n" +
+	"\rrelative_path\x12\x19.buf.validate.StringRules\x18چ\x03 \x01(\bB\x9c\x01\xc2H\x98\x01\n" +
+	"\x95\x01\n" +
+	"\x14string.relative_path\x12Emust be a relative path that does not start with or step through '..'\x1a6this != '' && !this.matches('^/|^[.][.]|/[.][.](/|$)')R\frelativePath:\x85\x02\n" +
+	"\rabsolute_path\x12\x19.buf.validate.StringRules\x18ۆ\x03 \x01(\bB\xc2\x01\xc2H\xbe\x01\n" +
+	"\xbb\x01\n" +
+	"\x14string.absolute_path\x12Mmust be an absolute path such as /etc/app, with no empty segment, '.' or '..'\x1aTthis.size() <= 1024 && this.matches('^(/[^/]+)+$') && !this.matches('/[.][.]?(/|$)')R\fabsolutePathB&Z$berth.dev/berth/gen/berth/v1;berthv1"
 
 var file_berth_v1_rules_proto_goTypes = []any{
 	(*validate.StringRules)(nil), // 0: buf.validate.StringRules
 }
 var file_berth_v1_rules_proto_depIdxs = []int32{
-	0, // 0: berth.v1.id:extendee -> buf.validate.StringRules
-	0, // 1: berth.v1.id_or_all:extendee -> buf.validate.StringRules
-	0, // 2: berth.v1.dns_label:extendee -> buf.validate.StringRules
-	0, // 3: berth.v1.object_name:extendee -> buf.validate.StringRules
-	0, // 4: berth.v1.qualified_name:extendee -> buf.validate.StringRules
-	0, // 5: berth.v1.label_value:extendee -> buf.validate.StringRules
-	0, // 6: berth.v1.port_name:extendee -> buf.validate.StringRules
-	0, // 7: berth.v1.data_key:extendee -> buf.validate.StringRules
-	0, // 8: berth.v1.variable_name:extendee -> buf.validate.StringRules
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	0, // [0:9] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0,  // 0: berth.v1.id:extendee -> buf.validate.StringRules
+	0,  // 1: berth.v1.id_or_all:extendee -> buf.validate.StringRules
+	0,  // 2: berth.v1.dns_label:extendee -> buf.validate.StringRules
+	0,  // 3: berth.v1.object_name:extendee -> buf.validate.StringRules
+	0,  // 4: berth.v1.qualified_name:extendee -> buf.validate.StringRules
+	0,  // 5: berth.v1.label_value:extendee -> buf.validate.StringRules
+	0,  // 6: berth.v1.port_name:extendee -> buf.validate.StringRules
+	0,  // 7: berth.v1.data_key:extendee -> buf.validate.StringRules
+	0,  // 8: berth.v1.variable_name:extendee -> buf.validate.StringRules
+	0,  // 9: berth.v1.relative_path:extendee -> buf.validate.StringRules
+	0,  // 10: berth.v1.absolute_path:extendee -> buf.validate.StringRules
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	0,  // [0:11] is the sub-list for extension extendee
+	0,  // [0:0] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_rules_proto_init() }
@@ -203,7 +235,7 @@ func file_berth_v1_rules_proto_init() {
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_rules_proto_rawDesc), len(file_berth_v1_rules_proto_rawDesc)),
 			NumEnums:      0,
 			NumMessages:   0,
-			NumExtensions: 9,
+			NumExtensions: 11,
 			NumServices:   0,
 		},
 		GoTypes:           file_berth_v1_rules_proto_goTypes,

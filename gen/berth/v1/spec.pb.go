@@ -30,12 +30,23 @@ type AppServiceSpec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The main container's image, such as `nginx:1.27`. Required.
 	Image string `protobuf:"bytes,1,opt,name=image,proto3" json:"image,omitempty"`
+	// The main container's name.
+	// Default: the app's id.
+	ContainerName string `protobuf:"bytes,12,opt,name=container_name,json=containerName,proto3" json:"container_name,omitempty"`
+	// `Always`, `IfNotPresent` or `Never`.
+	// Default: `Always` for the tag `latest` or none, else `IfNotPresent`.
+	ImagePullPolicy string `protobuf:"bytes,13,opt,name=image_pull_policy,json=imagePullPolicy,proto3" json:"image_pull_policy,omitempty"`
 	// Replaces the image's entrypoint.
 	Command []string `protobuf:"bytes,2,rep,name=command,proto3" json:"command,omitempty"`
 	// Replaces the image's arguments.
 	Args []string `protobuf:"bytes,3,rep,name=args,proto3" json:"args,omitempty"`
+	// The process's working directory.
+	// Default: the image's.
+	WorkingDir string `protobuf:"bytes,14,opt,name=working_dir,json=workingDir,proto3" json:"working_dir,omitempty"`
 	// Environment variables, in order: `$(NAME)` expands earlier ones only.
 	Env []*EnvVar `protobuf:"bytes,4,rep,name=env,proto3" json:"env,omitempty"`
+	// Secrets and ConfigMaps whose every key becomes a variable. `env` overrides them.
+	EnvFrom []*EnvFromSource `protobuf:"bytes,15,rep,name=env_from,json=envFrom,proto3" json:"env_from,omitempty"`
 	// What the main container needs and may use.
 	Resources *Resources `protobuf:"bytes,5,opt,name=resources,proto3" json:"resources,omitempty"`
 	// Decides when a pod gets traffic and counts as ready. Without it, a pod is
@@ -45,13 +56,77 @@ type AppServiceSpec struct {
 	LivenessProbe *Probe `protobuf:"bytes,7,opt,name=liveness_probe,json=livenessProbe,proto3" json:"liveness_probe,omitempty"`
 	// Holds back the other probes until it first succeeds.
 	StartupProbe *Probe `protobuf:"bytes,8,opt,name=startup_probe,json=startupProbe,proto3" json:"startup_probe,omitempty"`
-	// How many pods to run. An Apply that leaves it out keeps the stored value.
-	// Default: 2.
+	// What to do after the container starts and before it stops.
+	Lifecycle *Lifecycle `protobuf:"bytes,16,opt,name=lifecycle,proto3" json:"lifecycle,omitempty"`
+	// The main container's privileges.
+	SecurityContext *SecurityContext `protobuf:"bytes,17,opt,name=security_context,json=securityContext,proto3" json:"security_context,omitempty"`
+	// Where `volumes` and `storage` appear in the main container.
+	VolumeMounts []*VolumeMount `protobuf:"bytes,18,rep,name=volume_mounts,json=volumeMounts,proto3" json:"volume_mounts,omitempty"`
+	// How many pods to run. An Apply that sends neither this nor `autoscaling`
+	// keeps whichever is stored.
+	// Default: 2; with `storage`, 1.
+	// Restarts no pods.
 	Replicas *int32 `protobuf:"varint,9,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
-	// The main container's ports. The app's Service exposes them.
+	// Lets an autoscaler choose the number of pods, instead of `replicas`.
+	// Restarts no pods.
+	Autoscaling *Autoscaling `protobuf:"bytes,19,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
+	// The ports that the app listens on. Its Service exposes them.
 	Ports []*Port `protobuf:"bytes,10,rep,name=ports,proto3" json:"ports,omitempty"`
+	// The Service in front of the pods.
+	// Restarts no pods.
+	Service *Service `protobuf:"bytes,20,opt,name=service,proto3" json:"service,omitempty"`
+	// Hosts and paths at which the app answers HTTP from outside the cluster. No
+	// two apps in a cluster can have the same host and path.
+	// Restarts no pods.
+	Routes []*Route `protobuf:"bytes,21,rep,name=routes,proto3" json:"routes,omitempty"`
+	// Containers that run to completion, one after another, before the others start.
+	InitContainers []*Container `protobuf:"bytes,22,rep,name=init_containers,json=initContainers,proto3" json:"init_containers,omitempty"`
+	// Containers that run beside the main one.
+	Sidecars []*Container `protobuf:"bytes,23,rep,name=sidecars,proto3" json:"sidecars,omitempty"`
+	// Volumes that containers can mount.
+	Volumes []*Volume `protobuf:"bytes,24,rep,name=volumes,proto3" json:"volumes,omitempty"`
+	// Privileges and file ownership for all containers.
+	PodSecurityContext *PodSecurityContext `protobuf:"bytes,25,opt,name=pod_security_context,json=podSecurityContext,proto3" json:"pod_security_context,omitempty"`
+	// The service account that pods run as. Berth does not create it.
+	// Default: `default`.
+	ServiceAccountName string `protobuf:"bytes,26,opt,name=service_account_name,json=serviceAccountName,proto3" json:"service_account_name,omitempty"`
+	// Secrets with credentials for pulling images.
+	ImagePullSecrets []*ObjectReference `protobuf:"bytes,27,rep,name=image_pull_secrets,json=imagePullSecrets,proto3" json:"image_pull_secrets,omitempty"`
+	// Labels that a pod's node must have.
+	NodeSelector map[string]string `protobuf:"bytes,28,rep,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Taints that pods accept on their node.
+	Tolerations []*Toleration `protobuf:"bytes,29,rep,name=tolerations,proto3" json:"tolerations,omitempty"`
+	// Labels of the pods.
+	PodLabels map[string]string `protobuf:"bytes,30,rep,name=pod_labels,json=podLabels,proto3" json:"pod_labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Annotations of the pods.
+	PodAnnotations map[string]string `protobuf:"bytes,31,rep,name=pod_annotations,json=podAnnotations,proto3" json:"pod_annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// How long a pod gets to stop before it is killed.
+	// Default: 30.
+	TerminationGracePeriodSeconds *int32 `protobuf:"varint,32,opt,name=termination_grace_period_seconds,json=terminationGracePeriodSeconds,proto3,oneof" json:"termination_grace_period_seconds,omitempty"`
+	// Read-only files in the main container. Pods keep the content that they started with.
+	Files []*File `protobuf:"bytes,33,rep,name=files,proto3" json:"files,omitempty"`
+	// Disks that outlive the pods, and the app itself. An app with storage runs at most one pod.
+	Storage []*Storage `protobuf:"bytes,34,rep,name=storage,proto3" json:"storage,omitempty"`
+	// Commands that run on a schedule, with the app's image, variables, files and storage.
+	// Restarts no pods.
+	Jobs []*Job `protobuf:"bytes,35,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	// How pods are replaced when the spec changes.
-	Rollout       *Rollout `protobuf:"bytes,11,opt,name=rollout,proto3" json:"rollout,omitempty"`
+	// Restarts no pods.
+	Rollout *Rollout `protobuf:"bytes,11,opt,name=rollout,proto3" json:"rollout,omitempty"`
+	// What must be ready before a rollout starts. One that fails later stops nothing that runs.
+	// Restarts no pods.
+	DependsOn []*Dependency `protobuf:"bytes,36,rep,name=depends_on,json=dependsOn,proto3" json:"depends_on,omitempty"`
+	// Whether to roll the pods when the data of a Secret or ConfigMap that they use changes.
+	// Default: `false`.
+	RestartOnConfigChange *bool `protobuf:"varint,37,opt,name=restart_on_config_change,json=restartOnConfigChange,proto3,oneof" json:"restart_on_config_change,omitempty"`
+	// The labels by which the Deployment and the Service know the app's pods. It
+	// is set when the app is created, and never changes.
+	// Default: `berth.dev/app`, with the app's id.
+	Selector map[string]string `protobuf:"bytes,38,rep,name=selector,proto3" json:"selector,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// A strategic merge patch of the pod spec, for whatever has no field here. It
+	// needs `policy.allowPodPatch`, does not apply to jobs, and is checked only by
+	// the cluster. A PATCH replaces it as a whole.
+	PodPatch      *structpb.Struct `protobuf:"bytes,39,opt,name=pod_patch,json=podPatch,proto3" json:"pod_patch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -93,6 +168,20 @@ func (x *AppServiceSpec) GetImage() string {
 	return ""
 }
 
+func (x *AppServiceSpec) GetContainerName() string {
+	if x != nil {
+		return x.ContainerName
+	}
+	return ""
+}
+
+func (x *AppServiceSpec) GetImagePullPolicy() string {
+	if x != nil {
+		return x.ImagePullPolicy
+	}
+	return ""
+}
+
 func (x *AppServiceSpec) GetCommand() []string {
 	if x != nil {
 		return x.Command
@@ -107,9 +196,23 @@ func (x *AppServiceSpec) GetArgs() []string {
 	return nil
 }
 
+func (x *AppServiceSpec) GetWorkingDir() string {
+	if x != nil {
+		return x.WorkingDir
+	}
+	return ""
+}
+
 func (x *AppServiceSpec) GetEnv() []*EnvVar {
 	if x != nil {
 		return x.Env
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetEnvFrom() []*EnvFromSource {
+	if x != nil {
+		return x.EnvFrom
 	}
 	return nil
 }
@@ -142,6 +245,27 @@ func (x *AppServiceSpec) GetStartupProbe() *Probe {
 	return nil
 }
 
+func (x *AppServiceSpec) GetLifecycle() *Lifecycle {
+	if x != nil {
+		return x.Lifecycle
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetSecurityContext() *SecurityContext {
+	if x != nil {
+		return x.SecurityContext
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetVolumeMounts() []*VolumeMount {
+	if x != nil {
+		return x.VolumeMounts
+	}
+	return nil
+}
+
 func (x *AppServiceSpec) GetReplicas() int32 {
 	if x != nil && x.Replicas != nil {
 		return *x.Replicas
@@ -149,9 +273,128 @@ func (x *AppServiceSpec) GetReplicas() int32 {
 	return 0
 }
 
+func (x *AppServiceSpec) GetAutoscaling() *Autoscaling {
+	if x != nil {
+		return x.Autoscaling
+	}
+	return nil
+}
+
 func (x *AppServiceSpec) GetPorts() []*Port {
 	if x != nil {
 		return x.Ports
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetService() *Service {
+	if x != nil {
+		return x.Service
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetRoutes() []*Route {
+	if x != nil {
+		return x.Routes
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetInitContainers() []*Container {
+	if x != nil {
+		return x.InitContainers
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetSidecars() []*Container {
+	if x != nil {
+		return x.Sidecars
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetVolumes() []*Volume {
+	if x != nil {
+		return x.Volumes
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetPodSecurityContext() *PodSecurityContext {
+	if x != nil {
+		return x.PodSecurityContext
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetServiceAccountName() string {
+	if x != nil {
+		return x.ServiceAccountName
+	}
+	return ""
+}
+
+func (x *AppServiceSpec) GetImagePullSecrets() []*ObjectReference {
+	if x != nil {
+		return x.ImagePullSecrets
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetNodeSelector() map[string]string {
+	if x != nil {
+		return x.NodeSelector
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetTolerations() []*Toleration {
+	if x != nil {
+		return x.Tolerations
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetPodLabels() map[string]string {
+	if x != nil {
+		return x.PodLabels
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetPodAnnotations() map[string]string {
+	if x != nil {
+		return x.PodAnnotations
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetTerminationGracePeriodSeconds() int32 {
+	if x != nil && x.TerminationGracePeriodSeconds != nil {
+		return *x.TerminationGracePeriodSeconds
+	}
+	return 0
+}
+
+func (x *AppServiceSpec) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetStorage() []*Storage {
+	if x != nil {
+		return x.Storage
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetJobs() []*Job {
+	if x != nil {
+		return x.Jobs
 	}
 	return nil
 }
@@ -163,45 +406,66 @@ func (x *AppServiceSpec) GetRollout() *Rollout {
 	return nil
 }
 
-// A port of the main container, and how the Service exposes it.
-type Port struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// A name that probes can refer to, unique in the pod.
-	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The port that the process listens on. Required.
-	ContainerPort int32 `protobuf:"varint,2,opt,name=container_port,json=containerPort,proto3" json:"container_port,omitempty"`
-	// `TCP`, `UDP` or `SCTP`.
-	// Default: `TCP`.
-	Protocol string `protobuf:"bytes,3,opt,name=protocol,proto3" json:"protocol,omitempty"`
-	// Whether the Service has this port.
-	// Default: `true`.
-	Expose *bool `protobuf:"varint,4,opt,name=expose,proto3,oneof" json:"expose,omitempty"`
-	// The port's number on the Service.
-	// Default: `containerPort`.
-	ServicePort *int32 `protobuf:"varint,5,opt,name=service_port,json=servicePort,proto3,oneof" json:"service_port,omitempty"`
-	// The port's name on the Service.
-	// Default: `name`, or else protocol and number, such as `tcp-80`.
-	ServicePortName string `protobuf:"bytes,6,opt,name=service_port_name,json=servicePortName,proto3" json:"service_port_name,omitempty"`
-	// A hint for proxies, such as `http` or `kubernetes.io/h2c`.
-	AppProtocol   string `protobuf:"bytes,7,opt,name=app_protocol,json=appProtocol,proto3" json:"app_protocol,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+func (x *AppServiceSpec) GetDependsOn() []*Dependency {
+	if x != nil {
+		return x.DependsOn
+	}
+	return nil
 }
 
-func (x *Port) Reset() {
-	*x = Port{}
+func (x *AppServiceSpec) GetRestartOnConfigChange() bool {
+	if x != nil && x.RestartOnConfigChange != nil {
+		return *x.RestartOnConfigChange
+	}
+	return false
+}
+
+func (x *AppServiceSpec) GetSelector() map[string]string {
+	if x != nil {
+		return x.Selector
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetPodPatch() *structpb.Struct {
+	if x != nil {
+		return x.PodPatch
+	}
+	return nil
+}
+
+// The bounds and targets of a HorizontalPodAutoscaler. Utilization is a
+// percentage of `resources.requests`, which every container must then set.
+type Autoscaling struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The fewest pods.
+	// Default: 2, or 1 if that is `maxReplicas`.
+	MinReplicas *int32 `protobuf:"varint,1,opt,name=min_replicas,json=minReplicas,proto3,oneof" json:"min_replicas,omitempty"`
+	// The most pods. Required.
+	MaxReplicas int32 `protobuf:"varint,2,opt,name=max_replicas,json=maxReplicas,proto3" json:"max_replicas,omitempty"`
+	// The average use of CPU to aim for.
+	// Default: 80, unless `memoryUtilization` is set.
+	CpuUtilization *int32 `protobuf:"varint,3,opt,name=cpu_utilization,json=cpuUtilization,proto3,oneof" json:"cpu_utilization,omitempty"`
+	// The average use of memory to aim for.
+	MemoryUtilization *int32 `protobuf:"varint,4,opt,name=memory_utilization,json=memoryUtilization,proto3,oneof" json:"memory_utilization,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *Autoscaling) Reset() {
+	*x = Autoscaling{}
 	mi := &file_berth_v1_spec_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Port) String() string {
+func (x *Autoscaling) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Port) ProtoMessage() {}
+func (*Autoscaling) ProtoMessage() {}
 
-func (x *Port) ProtoReflect() protoreflect.Message {
+func (x *Autoscaling) ProtoReflect() protoreflect.Message {
 	mi := &file_berth_v1_spec_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -213,65 +477,44 @@ func (x *Port) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Port.ProtoReflect.Descriptor instead.
-func (*Port) Descriptor() ([]byte, []int) {
+// Deprecated: Use Autoscaling.ProtoReflect.Descriptor instead.
+func (*Autoscaling) Descriptor() ([]byte, []int) {
 	return file_berth_v1_spec_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *Port) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Port) GetContainerPort() int32 {
-	if x != nil {
-		return x.ContainerPort
+func (x *Autoscaling) GetMinReplicas() int32 {
+	if x != nil && x.MinReplicas != nil {
+		return *x.MinReplicas
 	}
 	return 0
 }
 
-func (x *Port) GetProtocol() string {
+func (x *Autoscaling) GetMaxReplicas() int32 {
 	if x != nil {
-		return x.Protocol
-	}
-	return ""
-}
-
-func (x *Port) GetExpose() bool {
-	if x != nil && x.Expose != nil {
-		return *x.Expose
-	}
-	return false
-}
-
-func (x *Port) GetServicePort() int32 {
-	if x != nil && x.ServicePort != nil {
-		return *x.ServicePort
+		return x.MaxReplicas
 	}
 	return 0
 }
 
-func (x *Port) GetServicePortName() string {
-	if x != nil {
-		return x.ServicePortName
+func (x *Autoscaling) GetCpuUtilization() int32 {
+	if x != nil && x.CpuUtilization != nil {
+		return *x.CpuUtilization
 	}
-	return ""
+	return 0
 }
 
-func (x *Port) GetAppProtocol() string {
-	if x != nil {
-		return x.AppProtocol
+func (x *Autoscaling) GetMemoryUtilization() int32 {
+	if x != nil && x.MemoryUtilization != nil {
+		return *x.MemoryUtilization
 	}
-	return ""
+	return 0
 }
 
 // How pods are replaced.
 type Rollout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `RollingUpdate`, or `Recreate` to stop all old pods first.
-	// Default: `RollingUpdate`.
+	// Default: `RollingUpdate`; with `storage`, `Recreate`.
 	Strategy string `protobuf:"bytes,1,opt,name=strategy,proto3" json:"strategy,omitempty"`
 	// How many extra pods a rolling update may run: a number or a percentage.
 	// Default: `25%`.
@@ -354,35 +597,210 @@ func (x *Rollout) GetDeadlineSeconds() int32 {
 	return 0
 }
 
+// Something that a rollout waits for. Set exactly one field.
+type Dependency struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of an app in the same environment, which must be `READY`.
+	AppService string `protobuf:"bytes,1,opt,name=app_service,json=appService,proto3" json:"app_service,omitempty"`
+	// Another operator's resource, such as a cloud database.
+	Resource      *ResourceCondition `protobuf:"bytes,2,opt,name=resource,proto3" json:"resource,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Dependency) Reset() {
+	*x = Dependency{}
+	mi := &file_berth_v1_spec_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Dependency) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Dependency) ProtoMessage() {}
+
+func (x *Dependency) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_spec_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Dependency.ProtoReflect.Descriptor instead.
+func (*Dependency) Descriptor() ([]byte, []int) {
+	return file_berth_v1_spec_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Dependency) GetAppService() string {
+	if x != nil {
+		return x.AppService
+	}
+	return ""
+}
+
+func (x *Dependency) GetResource() *ResourceCondition {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+// A condition that must be true on a resource in the app's namespace. The
+// reconciler must have its kind in `--dependency-kinds`.
+type ResourceCondition struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as `postgresql.cnpg.io/v1`. Required.
+	ApiVersion string `protobuf:"bytes,1,opt,name=api_version,json=apiVersion,proto3" json:"api_version,omitempty"`
+	// Such as `Cluster`. Required.
+	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The resource's name. Required.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// The type of the condition.
+	// Default: `Ready`.
+	Condition     string `protobuf:"bytes,4,opt,name=condition,proto3" json:"condition,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResourceCondition) Reset() {
+	*x = ResourceCondition{}
+	mi := &file_berth_v1_spec_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResourceCondition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResourceCondition) ProtoMessage() {}
+
+func (x *ResourceCondition) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_spec_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResourceCondition.ProtoReflect.Descriptor instead.
+func (*ResourceCondition) Descriptor() ([]byte, []int) {
+	return file_berth_v1_spec_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ResourceCondition) GetApiVersion() string {
+	if x != nil {
+		return x.ApiVersion
+	}
+	return ""
+}
+
+func (x *ResourceCondition) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *ResourceCondition) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ResourceCondition) GetCondition() string {
+	if x != nil {
+		return x.Condition
+	}
+	return ""
+}
+
 var File_berth_v1_spec_proto protoreflect.FileDescriptor
 
 const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x8a\x04\n" +
+	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf0\x14\n" +
 	"\x0eAppServiceSpec\x12!\n" +
-	"\x05image\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x05image\x12(\n" +
+	"\x05image\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x05image\x123\n" +
+	"\x0econtainer_name\x18\f \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\rcontainerName\x12Q\n" +
+	"\x11image_pull_policy\x18\r \x01(\tB%\xbaH\"\xd8\x01\x01r\x1dR\x06AlwaysR\fIfNotPresentR\x05NeverR\x0fimagePullPolicy\x12(\n" +
 	"\acommand\x18\x02 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\acommand\x12\"\n" +
-	"\x04args\x18\x03 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\x04args\x12\"\n" +
-	"\x03env\x18\x04 \x03(\v2\x10.berth.v1.EnvVarR\x03env\x121\n" +
+	"\x04args\x18\x03 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\x04args\x12\x1f\n" +
+	"\vworking_dir\x18\x0e \x01(\tR\n" +
+	"workingDir\x12\"\n" +
+	"\x03env\x18\x04 \x03(\v2\x10.berth.v1.EnvVarR\x03env\x122\n" +
+	"\benv_from\x18\x0f \x03(\v2\x17.berth.v1.EnvFromSourceR\aenvFrom\x121\n" +
 	"\tresources\x18\x05 \x01(\v2\x13.berth.v1.ResourcesR\tresources\x128\n" +
 	"\x0freadiness_probe\x18\x06 \x01(\v2\x0f.berth.v1.ProbeR\x0ereadinessProbe\x126\n" +
 	"\x0eliveness_probe\x18\a \x01(\v2\x0f.berth.v1.ProbeR\rlivenessProbe\x124\n" +
-	"\rstartup_probe\x18\b \x01(\v2\x0f.berth.v1.ProbeR\fstartupProbe\x12(\n" +
-	"\breplicas\x18\t \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\breplicas\x88\x01\x01\x12$\n" +
+	"\rstartup_probe\x18\b \x01(\v2\x0f.berth.v1.ProbeR\fstartupProbe\x121\n" +
+	"\tlifecycle\x18\x10 \x01(\v2\x13.berth.v1.LifecycleR\tlifecycle\x12D\n" +
+	"\x10security_context\x18\x11 \x01(\v2\x19.berth.v1.SecurityContextR\x0fsecurityContext\x12:\n" +
+	"\rvolume_mounts\x18\x12 \x03(\v2\x15.berth.v1.VolumeMountR\fvolumeMounts\x12(\n" +
+	"\breplicas\x18\t \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\breplicas\x88\x01\x01\x127\n" +
+	"\vautoscaling\x18\x13 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscaling\x12$\n" +
 	"\x05ports\x18\n" +
 	" \x03(\v2\x0e.berth.v1.PortR\x05ports\x12+\n" +
-	"\arollout\x18\v \x01(\v2\x11.berth.v1.RolloutR\arolloutB\v\n" +
-	"\t_replicas\"\xeb\x02\n" +
-	"\x04Port\x12 \n" +
-	"\x04name\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xb8\xb5\x18\x01R\x04name\x122\n" +
-	"\x0econtainer_port\x18\x02 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\rcontainerPort\x124\n" +
-	"\bprotocol\x18\x03 \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\x03TCPR\x03UDPR\x04SCTPR\bprotocol\x12\x1b\n" +
-	"\x06expose\x18\x04 \x01(\bH\x00R\x06expose\x88\x01\x01\x123\n" +
-	"\fservice_port\x18\x05 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01H\x01R\vservicePort\x88\x01\x01\x128\n" +
-	"\x11service_port_name\x18\x06 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\x0fservicePortName\x12/\n" +
-	"\fapp_protocol\x18\a \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa8\xb5\x18\x01R\vappProtocolB\t\n" +
-	"\a_exposeB\x0f\n" +
-	"\r_service_port\"\xc2\x06\n" +
+	"\aservice\x18\x14 \x01(\v2\x11.berth.v1.ServiceR\aservice\x121\n" +
+	"\x06routes\x18\x15 \x03(\v2\x0f.berth.v1.RouteB\b\xbaH\x05\x92\x01\x02\x10\x10R\x06routes\x12<\n" +
+	"\x0finit_containers\x18\x16 \x03(\v2\x13.berth.v1.ContainerR\x0einitContainers\x12/\n" +
+	"\bsidecars\x18\x17 \x03(\v2\x13.berth.v1.ContainerR\bsidecars\x12*\n" +
+	"\avolumes\x18\x18 \x03(\v2\x10.berth.v1.VolumeR\avolumes\x12N\n" +
+	"\x14pod_security_context\x18\x19 \x01(\v2\x1c.berth.v1.PodSecurityContextR\x12podSecurityContext\x12>\n" +
+	"\x14service_account_name\x18\x1a \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\x12serviceAccountName\x12G\n" +
+	"\x12image_pull_secrets\x18\x1b \x03(\v2\x19.berth.v1.ObjectReferenceR\x10imagePullSecrets\x12i\n" +
+	"\rnode_selector\x18\x1c \x03(\v2*.berth.v1.AppServiceSpec.NodeSelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\fnodeSelector\x126\n" +
+	"\vtolerations\x18\x1d \x03(\v2\x14.berth.v1.TolerationR\vtolerations\x12`\n" +
+	"\n" +
+	"pod_labels\x18\x1e \x03(\v2'.berth.v1.AppServiceSpec.PodLabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\tpodLabels\x12e\n" +
+	"\x0fpod_annotations\x18\x1f \x03(\v2,.berth.v1.AppServiceSpec.PodAnnotationsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\x0epodAnnotations\x12U\n" +
+	" termination_grace_period_seconds\x18  \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\x1dterminationGracePeriodSeconds\x88\x01\x01\x12.\n" +
+	"\x05files\x18! \x03(\v2\x0e.berth.v1.FileB\b\xbaH\x05\x92\x01\x02\x10@R\x05files\x125\n" +
+	"\astorage\x18\" \x03(\v2\x11.berth.v1.StorageB\b\xbaH\x05\x92\x01\x02\x10\x10R\astorage\x12+\n" +
+	"\x04jobs\x18# \x03(\v2\r.berth.v1.JobB\b\xbaH\x05\x92\x01\x02\x10\x10R\x04jobs\x12+\n" +
+	"\arollout\x18\v \x01(\v2\x11.berth.v1.RolloutR\arollout\x12=\n" +
+	"\n" +
+	"depends_on\x18$ \x03(\v2\x14.berth.v1.DependencyB\b\xbaH\x05\x92\x01\x02\x10 R\tdependsOn\x12<\n" +
+	"\x18restart_on_config_change\x18% \x01(\bH\x02R\x15restartOnConfigChange\x88\x01\x01\x12\\\n" +
+	"\bselector\x18& \x03(\v2&.berth.v1.AppServiceSpec.SelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\bselector\x124\n" +
+	"\tpod_patch\x18' \x01(\v2\x17.google.protobuf.StructR\bpodPatch\x1a?\n" +
+	"\x11NodeSelectorEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
+	"\x0ePodLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aA\n" +
+	"\x13PodAnnotationsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
+	"\rSelectorEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:\x1c\xbaH\x19\"\x17\n" +
+	"\breplicas\n" +
+	"\vautoscalingB\v\n" +
+	"\t_replicasB#\n" +
+	"!_termination_grace_period_secondsB\x1b\n" +
+	"\x19_restart_on_config_change\"\x9a\x02\n" +
+	"\vAutoscaling\x12/\n" +
+	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x00R\vminReplicas\x88\x01\x01\x12*\n" +
+	"\fmax_replicas\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01R\vmaxReplicas\x125\n" +
+	"\x0fcpu_utilization\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x0ecpuUtilization\x88\x01\x01\x12;\n" +
+	"\x12memory_utilization\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x11memoryUtilization\x88\x01\x01B\x0f\n" +
+	"\r_min_replicasB\x12\n" +
+	"\x10_cpu_utilizationB\x15\n" +
+	"\x13_memory_utilization\"\xc2\x06\n" +
 	"\aRollout\x12=\n" +
 	"\bstrategy\x18\x01 \x01(\tB!\xbaH\x1e\xd8\x01\x01r\x19R\rRollingUpdateR\bRecreateR\bstrategy\x12\x99\x02\n" +
 	"\tmax_surge\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xe3\x01\xbaH\xdf\x01\xba\x01\xdb\x01\n" +
@@ -393,7 +811,22 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x1a\b\x18\x80\x94\xeb\xdc\x03(\x00H\x00R\x0fminReadySeconds\x88\x01\x01\x127\n" +
 	"\x10deadline_seconds\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x0fdeadlineSeconds\x88\x01\x01B\x14\n" +
 	"\x12_min_ready_secondsB\x13\n" +
-	"\x11_deadline_secondsB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x11_deadline_seconds\"\x94\x01\n" +
+	"\n" +
+	"Dependency\x12-\n" +
+	"\vapp_service\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\n" +
+	"appService\x127\n" +
+	"\bresource\x18\x02 \x01(\v2\x1b.berth.v1.ResourceConditionR\bresource:\x1e\xbaH\x1b\"\x19\n" +
+	"\vapp_service\n" +
+	"\bresource\x10\x01\"\x96\x03\n" +
+	"\x11ResourceCondition\x12\xb9\x01\n" +
+	"\vapi_version\x18\x01 \x01(\tB\x97\x01\xbaH\x93\x01\xba\x01\x8f\x01\n" +
+	"\vapi_version\x12<must be a group and a version, such as postgresql.cnpg.io/v1\x1aBthis.matches('^([a-z0-9][-a-z0-9.]{0,252}/)?[a-z][a-z0-9]{0,62}$')R\n" +
+	"apiVersion\x12z\n" +
+	"\x04kind\x18\x02 \x01(\tBf\xbaHc\xba\x01`\n" +
+	"\x04kind\x12+must be a kind of resource, such as Cluster\x1a+this.matches('^[A-Za-z][A-Za-z0-9]{0,62}$')R\x04kind\x12\x1d\n" +
+	"\x04name\x18\x03 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
+	"\tcondition\x18\x04 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa8\xb5\x18\x01R\tconditionB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_spec_proto_rawDescOnce sync.Once
@@ -407,31 +840,76 @@ func file_berth_v1_spec_proto_rawDescGZIP() []byte {
 	return file_berth_v1_spec_proto_rawDescData
 }
 
-var file_berth_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_berth_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_berth_v1_spec_proto_goTypes = []any{
-	(*AppServiceSpec)(nil), // 0: berth.v1.AppServiceSpec
-	(*Port)(nil),           // 1: berth.v1.Port
-	(*Rollout)(nil),        // 2: berth.v1.Rollout
-	(*EnvVar)(nil),         // 3: berth.v1.EnvVar
-	(*Resources)(nil),      // 4: berth.v1.Resources
-	(*Probe)(nil),          // 5: berth.v1.Probe
-	(*structpb.Value)(nil), // 6: google.protobuf.Value
+	(*AppServiceSpec)(nil),     // 0: berth.v1.AppServiceSpec
+	(*Autoscaling)(nil),        // 1: berth.v1.Autoscaling
+	(*Rollout)(nil),            // 2: berth.v1.Rollout
+	(*Dependency)(nil),         // 3: berth.v1.Dependency
+	(*ResourceCondition)(nil),  // 4: berth.v1.ResourceCondition
+	nil,                        // 5: berth.v1.AppServiceSpec.NodeSelectorEntry
+	nil,                        // 6: berth.v1.AppServiceSpec.PodLabelsEntry
+	nil,                        // 7: berth.v1.AppServiceSpec.PodAnnotationsEntry
+	nil,                        // 8: berth.v1.AppServiceSpec.SelectorEntry
+	(*EnvVar)(nil),             // 9: berth.v1.EnvVar
+	(*EnvFromSource)(nil),      // 10: berth.v1.EnvFromSource
+	(*Resources)(nil),          // 11: berth.v1.Resources
+	(*Probe)(nil),              // 12: berth.v1.Probe
+	(*Lifecycle)(nil),          // 13: berth.v1.Lifecycle
+	(*SecurityContext)(nil),    // 14: berth.v1.SecurityContext
+	(*VolumeMount)(nil),        // 15: berth.v1.VolumeMount
+	(*Port)(nil),               // 16: berth.v1.Port
+	(*Service)(nil),            // 17: berth.v1.Service
+	(*Route)(nil),              // 18: berth.v1.Route
+	(*Container)(nil),          // 19: berth.v1.Container
+	(*Volume)(nil),             // 20: berth.v1.Volume
+	(*PodSecurityContext)(nil), // 21: berth.v1.PodSecurityContext
+	(*ObjectReference)(nil),    // 22: berth.v1.ObjectReference
+	(*Toleration)(nil),         // 23: berth.v1.Toleration
+	(*File)(nil),               // 24: berth.v1.File
+	(*Storage)(nil),            // 25: berth.v1.Storage
+	(*Job)(nil),                // 26: berth.v1.Job
+	(*structpb.Struct)(nil),    // 27: google.protobuf.Struct
+	(*structpb.Value)(nil),     // 28: google.protobuf.Value
 }
 var file_berth_v1_spec_proto_depIdxs = []int32{
-	3, // 0: berth.v1.AppServiceSpec.env:type_name -> berth.v1.EnvVar
-	4, // 1: berth.v1.AppServiceSpec.resources:type_name -> berth.v1.Resources
-	5, // 2: berth.v1.AppServiceSpec.readiness_probe:type_name -> berth.v1.Probe
-	5, // 3: berth.v1.AppServiceSpec.liveness_probe:type_name -> berth.v1.Probe
-	5, // 4: berth.v1.AppServiceSpec.startup_probe:type_name -> berth.v1.Probe
-	1, // 5: berth.v1.AppServiceSpec.ports:type_name -> berth.v1.Port
-	2, // 6: berth.v1.AppServiceSpec.rollout:type_name -> berth.v1.Rollout
-	6, // 7: berth.v1.Rollout.max_surge:type_name -> google.protobuf.Value
-	6, // 8: berth.v1.Rollout.max_unavailable:type_name -> google.protobuf.Value
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	9,  // 0: berth.v1.AppServiceSpec.env:type_name -> berth.v1.EnvVar
+	10, // 1: berth.v1.AppServiceSpec.env_from:type_name -> berth.v1.EnvFromSource
+	11, // 2: berth.v1.AppServiceSpec.resources:type_name -> berth.v1.Resources
+	12, // 3: berth.v1.AppServiceSpec.readiness_probe:type_name -> berth.v1.Probe
+	12, // 4: berth.v1.AppServiceSpec.liveness_probe:type_name -> berth.v1.Probe
+	12, // 5: berth.v1.AppServiceSpec.startup_probe:type_name -> berth.v1.Probe
+	13, // 6: berth.v1.AppServiceSpec.lifecycle:type_name -> berth.v1.Lifecycle
+	14, // 7: berth.v1.AppServiceSpec.security_context:type_name -> berth.v1.SecurityContext
+	15, // 8: berth.v1.AppServiceSpec.volume_mounts:type_name -> berth.v1.VolumeMount
+	1,  // 9: berth.v1.AppServiceSpec.autoscaling:type_name -> berth.v1.Autoscaling
+	16, // 10: berth.v1.AppServiceSpec.ports:type_name -> berth.v1.Port
+	17, // 11: berth.v1.AppServiceSpec.service:type_name -> berth.v1.Service
+	18, // 12: berth.v1.AppServiceSpec.routes:type_name -> berth.v1.Route
+	19, // 13: berth.v1.AppServiceSpec.init_containers:type_name -> berth.v1.Container
+	19, // 14: berth.v1.AppServiceSpec.sidecars:type_name -> berth.v1.Container
+	20, // 15: berth.v1.AppServiceSpec.volumes:type_name -> berth.v1.Volume
+	21, // 16: berth.v1.AppServiceSpec.pod_security_context:type_name -> berth.v1.PodSecurityContext
+	22, // 17: berth.v1.AppServiceSpec.image_pull_secrets:type_name -> berth.v1.ObjectReference
+	5,  // 18: berth.v1.AppServiceSpec.node_selector:type_name -> berth.v1.AppServiceSpec.NodeSelectorEntry
+	23, // 19: berth.v1.AppServiceSpec.tolerations:type_name -> berth.v1.Toleration
+	6,  // 20: berth.v1.AppServiceSpec.pod_labels:type_name -> berth.v1.AppServiceSpec.PodLabelsEntry
+	7,  // 21: berth.v1.AppServiceSpec.pod_annotations:type_name -> berth.v1.AppServiceSpec.PodAnnotationsEntry
+	24, // 22: berth.v1.AppServiceSpec.files:type_name -> berth.v1.File
+	25, // 23: berth.v1.AppServiceSpec.storage:type_name -> berth.v1.Storage
+	26, // 24: berth.v1.AppServiceSpec.jobs:type_name -> berth.v1.Job
+	2,  // 25: berth.v1.AppServiceSpec.rollout:type_name -> berth.v1.Rollout
+	3,  // 26: berth.v1.AppServiceSpec.depends_on:type_name -> berth.v1.Dependency
+	8,  // 27: berth.v1.AppServiceSpec.selector:type_name -> berth.v1.AppServiceSpec.SelectorEntry
+	27, // 28: berth.v1.AppServiceSpec.pod_patch:type_name -> google.protobuf.Struct
+	28, // 29: berth.v1.Rollout.max_surge:type_name -> google.protobuf.Value
+	28, // 30: berth.v1.Rollout.max_unavailable:type_name -> google.protobuf.Value
+	4,  // 31: berth.v1.Dependency.resource:type_name -> berth.v1.ResourceCondition
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_spec_proto_init() }
@@ -440,7 +918,12 @@ func file_berth_v1_spec_proto_init() {
 		return
 	}
 	file_berth_v1_container_proto_init()
+	file_berth_v1_data_proto_init()
+	file_berth_v1_network_proto_init()
+	file_berth_v1_pod_proto_init()
+	file_berth_v1_probe_proto_init()
 	file_berth_v1_rules_proto_init()
+	file_berth_v1_security_proto_init()
 	file_berth_v1_spec_proto_msgTypes[0].OneofWrappers = []any{}
 	file_berth_v1_spec_proto_msgTypes[1].OneofWrappers = []any{}
 	file_berth_v1_spec_proto_msgTypes[2].OneofWrappers = []any{}
@@ -450,7 +933,7 @@ func file_berth_v1_spec_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_spec_proto_rawDesc), len(file_berth_v1_spec_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -441,7 +441,9 @@ type Intent struct {
 	// The app, without its status. A `deleteTime` makes this a delete record.
 	AppService *AppService `protobuf:"bytes,1,opt,name=app_service,json=appService,proto3" json:"app_service,omitempty"`
 	// The namespace to run it in.
-	Namespace     string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The environment's routing, if the app has routes.
+	Routing       *Routing `protobuf:"bytes,3,opt,name=routing,proto3" json:"routing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -490,11 +492,18 @@ func (x *Intent) GetNamespace() string {
 	return ""
 }
 
+func (x *Intent) GetRouting() *Routing {
+	if x != nil {
+		return x.Routing
+	}
+	return nil
+}
+
 var File_berth_v1_sync_proto protoreflect.FileDescriptor
 
 const file_berth_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\"m\n" +
+	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\"m\n" +
 	"\vSyncRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
 	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06reportB\t\n" +
@@ -516,11 +525,12 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\x05names\x18\x01 \x03(\tR\x05names\"T\n" +
 	"\fSyncResponse\x12(\n" +
 	"\x06intent\x18\x01 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x1a\n" +
-	"\bcomplete\x18\x02 \x01(\bR\bcomplete\"]\n" +
+	"\bcomplete\x18\x02 \x01(\bR\bcomplete\"\x8a\x01\n" +
 	"\x06Intent\x125\n" +
 	"\vapp_service\x18\x01 \x01(\v2\x14.berth.v1.AppServiceR\n" +
 	"appService\x12\x1c\n" +
-	"\tnamespace\x18\x02 \x01(\tR\tnamespace2H\n" +
+	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12+\n" +
+	"\arouting\x18\x03 \x01(\v2\x11.berth.v1.RoutingR\arouting2H\n" +
 	"\vSyncService\x129\n" +
 	"\x04Sync\x12\x15.berth.v1.SyncRequest\x1a\x16.berth.v1.SyncResponse(\x010\x01B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
@@ -547,6 +557,7 @@ var file_berth_v1_sync_proto_goTypes = []any{
 	(*Intent)(nil),           // 6: berth.v1.Intent
 	(*AppServiceStatus)(nil), // 7: berth.v1.AppServiceStatus
 	(*AppService)(nil),       // 8: berth.v1.AppService
+	(*Routing)(nil),          // 9: berth.v1.Routing
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
 	1, // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
@@ -556,13 +567,14 @@ var file_berth_v1_sync_proto_depIdxs = []int32{
 	7, // 4: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
 	6, // 5: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
 	8, // 6: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	0, // 7: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
-	5, // 8: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
-	8, // [8:9] is the sub-list for method output_type
-	7, // [7:8] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	9, // 7: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	0, // 8: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
+	5, // 9: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
+	9, // [9:10] is the sub-list for method output_type
+	8, // [8:9] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_sync_proto_init() }
@@ -571,6 +583,7 @@ func file_berth_v1_sync_proto_init() {
 		return
 	}
 	file_berth_v1_app_service_proto_init()
+	file_berth_v1_environments_proto_init()
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),

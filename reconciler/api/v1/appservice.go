@@ -10,6 +10,9 @@ const (
 	LabelEnvironment = "berth.dev/environment"
 	// AnnotationOwner holds the [AppService.Identity] of the app that an object belongs to.
 	AnnotationOwner = "berth.dev/owner"
+	// AnnotationHandsOff, on an AppService, has Berth leave the app's objects alone
+	// unless it is "false". It pauses an app when the server cannot be reached.
+	AnnotationHandsOff = "berth.dev/hands-off"
 	// Finalizer keeps an AppService until its objects are deleted or released.
 	Finalizer = "berth.dev/workload"
 )

@@ -1,21 +1,23 @@
 package v1
 
-import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"time"
-)
-
 // Control holds what the workload needs beyond the API's spec. It is part of the
 // spec so that the generation covers it.
 type Control struct {
 	// The intent that this object mirrors. Only the mirror sets it.
 	Intent *Intent `json:"intent,omitempty"`
 
-	// Set by the mirror just before it deletes this object. Without it, deleting
-	// a mirrored object leaves the app running.
+	// What becomes of the app's objects when this one is deleted. The mirror sets
+	// it just before; without it, deleting a mirrored object leaves the app running.
 	Deletion *Deletion `json:"deletion,omitempty"`
+
+	// Any change of this text replaces every pod.
+	RestartStamp string `json:"restartStamp,omitempty"`
+
+	// Whether the app's objects are left alone.
+	Paused bool `json:"paused,omitempty"`
+
+	// What serves the routes. Default: the cluster's Ingress class.
+	Routing *Routing `json:"routing,omitempty"`
 }
 
 // Intent identifies an app in Berth's API, and one generation of it.
@@ -28,17 +30,35 @@ type Intent struct {
 	Generation int64 `json:"generation"`
 }
 
-// Deletion says that the app itself is deleted.
-type Deletion struct{}
+// Deletion says what becomes of a deleted app's objects.
+type Deletion struct {
+	// They keep running, and are no longer Berth's.
+	Orphan bool `json:"orphan,omitempty"`
 
-// The stamp of the write that a mirrored AppService holds. It is in annotations
-// so that a change of labels alone is no new generation.
-const (
-	AnnotationEtag      = "berth.dev/etag"
-	AnnotationWriteTime = "berth.dev/write-time"
-	// AnnotationSeal is a hash of the spec and the stamp, as the mirror wrote them.
-	AnnotationSeal = "berth.dev/seal"
-)
+	// The app's storage is deleted too.
+	DeleteStorage bool `json:"deleteStorage,omitempty"`
+}
+
+// Routing says what serves routes.
+type Routing struct {
+	// Routes become an Ingress of this class.
+	IngressClass *string `json:"ingressClass,omitempty"`
+
+	// Routes become HTTPRoutes on this Gateway.
+	Gateway *GatewayReference `json:"gateway,omitempty"`
+}
+
+// GatewayReference names a Gateway of the Gateway API.
+type GatewayReference struct {
+	// The Gateway's name.
+	Name string `json:"name"`
+
+	// Default: the app's.
+	Namespace string `json:"namespace,omitempty"`
+
+	// The one listener to use.
+	SectionName string `json:"sectionName,omitempty"`
+}
 
 // IntentUID returns the uid of the intent that this object mirrors, or "" if it
 // was made by hand. The status remembers it, in case an edit removed spec.control.
@@ -68,38 +88,4 @@ func (a *AppService) AppGeneration() int64 {
 		return intent.Generation
 	}
 	return a.Generation
-}
-
-// Seal stamps this object with a write, and marks its spec as the mirror's.
-func (a *AppService) Seal(etag string, written time.Time) {
-	if a.Annotations == nil {
-		a.Annotations = map[string]string{}
-	}
-	a.Annotations[AnnotationEtag] = etag
-	a.Annotations[AnnotationWriteTime] = written.UTC().Format(time.RFC3339Nano)
-	a.Annotations[AnnotationSeal] = a.seal()
-}
-
-// Sealed reports whether the spec and the stamp are as the mirror wrote them. It
-// catches accidents; it is no defence against someone who may write the object.
-func (a *AppService) Sealed() bool { return a.Annotations[AnnotationSeal] == a.seal() }
-
-// WriteTime returns the store's time of the write that this object holds.
-func (a *AppService) WriteTime() time.Time {
-	written, _ := time.Parse(time.RFC3339Nano, a.Annotations[AnnotationWriteTime])
-	return written
-}
-
-func (a *AppService) seal() string {
-	return Hash([]string{Hash(a.Spec), a.Annotations[AnnotationEtag], a.Annotations[AnnotationWriteTime]})
-}
-
-// Hash returns a short digest of a value's JSON form.
-func Hash[T any](value T) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // API types always have one.
-	}
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
 }

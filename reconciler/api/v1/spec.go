@@ -2,91 +2,121 @@ package v1
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // AppServiceSpec says what should run. Only the image is required.
+// +kubebuilder:validation:XValidation:rule="!has(self.storage) || size(self.storage) == 0 || !has(self.autoscaling) && (!has(self.replicas) || self.replicas <= 1)",message="storage serves one pod, so replicas must be 0 or 1"
 type AppServiceSpec struct {
 	// The main container.
 	Container `json:",inline"`
 
-	// How many pods to run. Default: 2.
+	// The main container's name. Default: the app's.
+	ContainerName string `json:"containerName,omitempty"`
+
+	// How many pods to run. Default: 2; with storage, 1.
 	// +kubebuilder:validation:Minimum=0
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// The main container's ports. The app's Service exposes them.
+	// Lets an autoscaler choose the number of pods, instead of replicas.
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
+
+	// The ports that the app listens on. Its Service exposes them.
 	Ports []Port `json:"ports,omitempty"`
+
+	// The Service in front of the pods.
+	Service *Service `json:"service,omitempty"`
+
+	// Hosts and paths at which the app answers HTTP from outside the cluster.
+	Routes []Route `json:"routes,omitempty"`
+
+	// Containers that run to completion before the others start.
+	InitContainers []ExtraContainer `json:"initContainers,omitempty"`
+
+	// Containers that run beside the main one.
+	Sidecars []ExtraContainer `json:"sidecars,omitempty"`
+
+	// Volumes that containers can mount.
+	Volumes []Volume `json:"volumes,omitempty"`
+
+	// Privileges and file ownership for all containers.
+	PodSecurityContext *corev1.PodSecurityContext `json:"podSecurityContext,omitempty"`
+
+	// The service account that pods run as.
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+
+	// Secrets with credentials for pulling images.
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+
+	// Labels that a pod's node must have.
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// Taints that pods accept on their node.
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+
+	// Labels of the pods.
+	PodLabels map[string]string `json:"podLabels,omitempty"`
+
+	// Annotations of the pods.
+	PodAnnotations map[string]string `json:"podAnnotations,omitempty"`
+
+	// How long a pod gets to stop before it is killed. Default: 30.
+	// +kubebuilder:validation:Minimum=0
+	TerminationGracePeriodSeconds *int64 `json:"terminationGracePeriodSeconds,omitempty"`
+
+	// Read-only files in the main container.
+	Files []File `json:"files,omitempty"`
+
+	// Disks that outlive the pods, and the app itself.
+	Storage []Storage `json:"storage,omitempty"`
+
+	// Commands that run on a schedule.
+	Jobs []Job `json:"jobs,omitempty"`
 
 	// How pods are replaced when the spec changes.
 	Rollout *Rollout `json:"rollout,omitempty"`
+
+	// What must be ready before a rollout starts.
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
+
+	// Whether to roll the pods when the data of a Secret or ConfigMap that they use changes.
+	RestartOnConfigChange bool `json:"restartOnConfigChange,omitempty"`
+
+	// The labels by which the app's pods are known. It never changes.
+	Selector map[string]string `json:"selector,omitempty"`
+
+	// A strategic merge patch of the pod spec.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	PodPatch *runtime.RawExtension `json:"podPatch,omitempty"`
 
 	// What Berth needs to know beyond the API's spec.
 	// +optional
 	Control Control `json:"control,omitzero"`
 }
 
-// Container is what every container of an app can set.
-type Container struct {
-	// The image, such as nginx:1.27.
-	// +kubebuilder:validation:MinLength=1
-	Image string `json:"image"`
-
-	// Replaces the image's entrypoint.
-	Command []string `json:"command,omitempty"`
-
-	// Replaces the image's arguments.
-	Args []string `json:"args,omitempty"`
-
-	// Environment variables, in order.
-	Env []corev1.EnvVar `json:"env,omitempty"`
-
-	// What the container needs and may use.
-	// +optional
-	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
-
-	// Decides when a pod gets traffic and counts as ready.
-	ReadinessProbe *corev1.Probe `json:"readinessProbe,omitempty"`
-
-	// Restarts the container when it fails.
-	LivenessProbe *corev1.Probe `json:"livenessProbe,omitempty"`
-
-	// Holds back the other probes until it first succeeds.
-	StartupProbe *corev1.Probe `json:"startupProbe,omitempty"`
-}
-
-// Port is a port of the main container, and how the Service exposes it.
-type Port struct {
-	// A name that probes can refer to.
-	// +kubebuilder:validation:MaxLength=15
-	Name string `json:"name,omitempty"`
-
-	// The port that the process listens on.
+// Autoscaling holds the bounds and targets of a HorizontalPodAutoscaler.
+type Autoscaling struct {
+	// The fewest pods. Default: 2, or 1 if that is maxReplicas.
 	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=65535
-	ContainerPort int32 `json:"containerPort"`
+	MinReplicas int32 `json:"minReplicas,omitempty"`
 
-	// Default: TCP.
-	// +kubebuilder:validation:Enum=TCP;UDP;SCTP
-	Protocol corev1.Protocol `json:"protocol,omitempty"`
-
-	// Whether the Service has this port. Default: true.
-	Expose *bool `json:"expose,omitempty"`
-
-	// The port's number on the Service. Default: containerPort.
+	// The most pods.
 	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=65535
-	ServicePort int32 `json:"servicePort,omitempty"`
+	MaxReplicas int32 `json:"maxReplicas"`
 
-	// The port's name on the Service. Default: name, or else such as tcp-80.
-	ServicePortName string `json:"servicePortName,omitempty"`
+	// The percentage of requested CPU to aim for. Default: 80, unless memoryUtilization is set.
+	// +kubebuilder:validation:Minimum=1
+	CPUUtilization *int32 `json:"cpuUtilization,omitempty"`
 
-	// A hint for proxies, such as http.
-	AppProtocol *string `json:"appProtocol,omitempty"`
+	// The percentage of requested memory to aim for.
+	// +kubebuilder:validation:Minimum=1
+	MemoryUtilization *int32 `json:"memoryUtilization,omitempty"`
 }
 
 // Rollout says how pods are replaced.
 type Rollout struct {
-	// Default: RollingUpdate.
+	// Default: RollingUpdate; with storage, Recreate.
 	// +kubebuilder:validation:Enum=RollingUpdate;Recreate
 	Strategy string `json:"strategy,omitempty"`
 
@@ -103,4 +133,29 @@ type Rollout struct {
 	// How long a rollout may make no progress. Default: 600 more than minReadySeconds.
 	// +kubebuilder:validation:Minimum=1
 	DeadlineSeconds int32 `json:"deadlineSeconds,omitempty"`
+}
+
+// Dependency is something that a rollout waits for.
+// +kubebuilder:validation:ExactlyOneOf=appService;resource
+type Dependency struct {
+	// The name of an AppService in the same namespace, which must be ready.
+	AppService string `json:"appService,omitempty"`
+
+	// Another operator's resource.
+	Resource *ResourceCondition `json:"resource,omitempty"`
+}
+
+// ResourceCondition is a condition that must be true on a resource in the app's namespace.
+type ResourceCondition struct {
+	// The resource's API version.
+	APIVersion string `json:"apiVersion"`
+
+	// Its kind.
+	Kind string `json:"kind"`
+
+	// Its name.
+	Name string `json:"name"`
+
+	// The type of the condition. Default: Ready.
+	Condition string `json:"condition,omitempty"`
 }

@@ -27,14 +27,22 @@ const (
 	ReasonClusterError       = "CLUSTER_ERROR"
 	ReasonCrashLoop          = "CRASH_LOOP"
 	ReasonDeadlineExceeded   = "DEADLINE_EXCEEDED"
+	ReasonDependencyNotReady = "DEPENDENCY_NOT_READY"
 	ReasonHandEdited         = "HAND_EDITED"
+	ReasonHandsOff           = "HANDS_OFF"
 	ReasonImagePullFailed    = "IMAGE_PULL_FAILED"
 	ReasonInvalidSpec        = "INVALID_SPEC"
+	ReasonMissingConfigMap   = "MISSING_CONFIG_MAP"
+	ReasonMissingSecret      = "MISSING_SECRET"
 	ReasonNameConflict       = "NAME_CONFLICT"
 	ReasonNamespaceNotServed = "NAMESPACE_NOT_SERVED"
 	ReasonOutOfMemory        = "OUT_OF_MEMORY"
+	ReasonPaused             = "PAUSED"
 	ReasonQuotaExceeded      = "QUOTA_EXCEEDED"
 	ReasonReconcilerOutdated = "RECONCILER_OUTDATED"
+	ReasonRoutingUnavailable = "ROUTING_UNAVAILABLE"
+	ReasonScaledByOthers     = "SCALED_BY_OTHERS"
+	ReasonStorageNotResized  = "STORAGE_NOT_RESIZED"
 	ReasonStoreBehindCluster = "STORE_BEHIND_CLUSTER"
 	ReasonUnschedulable      = "UNSCHEDULABLE"
 )
@@ -52,6 +60,10 @@ type AppServiceStatus struct {
 
 	// A hash of that generation's spec, since a restored database reuses numbers.
 	ReadyHash string `json:"readyHash,omitempty"`
+
+	// The most pods of that generation that were available at once, within the
+	// number desired. With fewer, the app has lost some.
+	FullStrength int32 `json:"fullStrength,omitempty"`
 
 	// The uid of the intent that this object mirrors.
 	IntentUID string `json:"intentUID,omitempty"`
@@ -73,6 +85,9 @@ type AppServiceStatus struct {
 
 	// What keeps the app from being ready.
 	Problems []Problem `json:"problems,omitempty"`
+
+	// How each job last ran.
+	Jobs []JobStatus `json:"jobs,omitempty"`
 
 	// The objects that were written for the app.
 	Children []Child `json:"children,omitempty"`
@@ -102,6 +117,27 @@ type Problem struct {
 	Hint string `json:"hint,omitempty"`
 	// The container at fault, if it is one.
 	Container string `json:"container,omitempty"`
+}
+
+// JobStatus says how a job last ran.
+type JobStatus struct {
+	// The job's name.
+	Name string `json:"name"`
+
+	// Whether a run is going on.
+	Running bool `json:"running,omitempty"`
+
+	// SUCCEEDED or FAILED, for the last run that ended.
+	LastResult string `json:"lastResult,omitempty"`
+
+	// Why that run failed, if it did.
+	Message string `json:"message,omitempty"`
+
+	// When that run ended.
+	LastFinishTime *metav1.Time `json:"lastFinishTime,omitempty"`
+
+	// When the last successful run ended.
+	LastSuccessTime *metav1.Time `json:"lastSuccessTime,omitempty"`
 }
 
 // Child records the last write of one object. While both hashes hold, the

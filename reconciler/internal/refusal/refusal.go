@@ -21,10 +21,7 @@ func Explain(err error) (problem berthv1.Problem, fatal bool) {
 	case strings.Contains(message, "denied the request"), strings.Contains(message, "denied request"):
 		return Denial(message), true
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
-		return berthv1.Problem{
-			Reason: berthv1.ReasonInvalidSpec, Message: Shorten(message),
-			Hint: "Change the field that the message names.",
-		}, true
+		return Invalid(message), true
 	case apierrors.IsForbidden(err) && strings.Contains(message, "quota"):
 		return Denial(message), false
 	default:
@@ -33,6 +30,11 @@ func Explain(err error) (problem berthv1.Problem, fatal bool) {
 			Hint: "Berth keeps trying. If this lasts, ask the cluster's operators to check its API server and the reconciler's permissions.",
 		}, false
 	}
+}
+
+// Invalid explains the message of a spec that cannot work.
+func Invalid(message string) berthv1.Problem {
+	return berthv1.Problem{Reason: berthv1.ReasonInvalidSpec, Message: Shorten(message), Hint: "Change the field that the message names."}
 }
 
 // Denial explains the message of an object that admission turned away.

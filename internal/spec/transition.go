@@ -1,0 +1,47 @@
+package spec
+
+import (
+	"cmp"
+	"maps"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+)
+
+// checkTransition refuses what is valid by itself but cannot follow the stored
+// spec, as Kubernetes could not change it in place.
+func checkTransition(stored, next *pb.AppService) error {
+	var v Violations
+	old, spec := stored.GetSpec(), next.GetSpec()
+	if !maps.Equal(old.GetSelector(), spec.GetSelector()) {
+		v.addf("spec.selector", "never changes; send the one that the app was created with")
+	}
+	if old.GetAutoscaling() != nil && spec.GetAutoscaling() == nil && spec.Replicas == nil {
+		v.addf("spec.replicas", "must be set when autoscaling is dropped, so that the app does not shrink to the default")
+	}
+	id := names.ID(stored.GetName())
+	if hasService(old) && hasService(spec) && old.GetService().GetHeadless() != spec.GetService().GetHeadless() &&
+		cmp.Or(old.GetService().GetName(), id) == cmp.Or(spec.GetService().GetName(), id) {
+		v.addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
+	}
+	// The scale may have been kept from the stored spec, unseen by validation.
+	v.checkSingleWriter(spec, "spec")
+	for i, disk := range spec.GetStorage() {
+		for _, before := range old.GetStorage() {
+			if before.GetName() == disk.GetName() {
+				v.checkResize(before, disk, path("spec.storage").index(i))
+			}
+		}
+	}
+	return v.err()
+}
+
+func (v *Violations) checkResize(before, disk *pb.Storage, at path) {
+	had, _ := parseQuantity(before.GetSize())
+	if size, _ := parseQuantity(disk.GetSize()); size.Cmp(had) < 0 {
+		v.addf(at.field("size"), "cannot shrink from %s; add another disk and copy the data", &had)
+	}
+	if before.GetStorageClass() != disk.GetStorageClass() {
+		v.addf(at.field("storageClass"), "never changes; add another disk and copy the data")
+	}
+}

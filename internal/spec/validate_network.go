@@ -1,0 +1,116 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at path) {
+	v.checkPorts(spec, at)
+	v.checkService(spec, at.field("service"))
+	routes := firstUse{}
+	for i, route := range spec.GetRoutes() {
+		at := at.field("routes").index(i)
+		v.unique(routes, route.GetHost()+strings.TrimSuffix(route.GetPath(), "/"), at)
+		v.checkRoutePort(spec, route, at.field("port"))
+	}
+}
+
+func isExposed(port *pb.Port) bool { return port.Expose == nil || port.GetExpose() }
+
+func hasService(spec *pb.AppServiceSpec) bool {
+	if service := spec.GetService(); service != nil && service.Enabled != nil {
+		return service.GetEnabled()
+	}
+	return slices.ContainsFunc(spec.GetPorts(), isExposed)
+}
+
+type containerPort interface {
+	GetName() string
+	GetContainerPort() int32
+	GetProtocol() string
+}
+
+func portKey(number int32, port containerPort) string {
+	return fmt.Sprintf("%d/%s", number, cmp.Or(port.GetProtocol(), "TCP"))
+}
+
+func (v *Violations) checkPorts(spec *pb.AppServiceSpec, at path) {
+	// A pod's containers share one network, so these are unique across them.
+	names, numbers := firstUse{}, firstUse{}
+	inPod := func(port containerPort, at path) bool {
+		return (port.GetName() == "" || v.unique(names, port.GetName(), at.field("name"))) &&
+			v.unique(numbers, portKey(port.GetContainerPort(), port), at.field("containerPort"))
+	}
+	serviceNames, serviceNumbers, nodePorts := firstUse{}, firstUse{}, firstUse{}
+	for i, port := range spec.GetPorts() {
+		at := at.field("ports").index(i)
+		if !inPod(port, at) || !isExposed(port) {
+			continue
+		}
+		number := cmp.Or(port.GetServicePort(), port.GetContainerPort())
+		if v.unique(serviceNumbers, portKey(number, port), at.field("servicePort")) {
+			generated := fmt.Sprintf("%s-%d", strings.ToLower(cmp.Or(port.GetProtocol(), "TCP")), number)
+			v.unique(serviceNames, cmp.Or(port.GetServicePortName(), port.GetName(), generated), at.field("servicePortName"))
+		}
+		switch {
+		case port.NodePort == nil:
+		case cmp.Or(spec.GetService().GetType(), "ClusterIP") == "ClusterIP":
+			v.addf(at.field("nodePort"), "needs service.type NodePort or LoadBalancer")
+		default:
+			// Kubernetes gives TCP and UDP one node port only if they share the Service's.
+			v.unique(nodePorts, portKey(port.GetNodePort(), port), at.field("nodePort"))
+			if slices.ContainsFunc(spec.GetPorts()[:i], func(other *pb.Port) bool {
+				return other.GetNodePort() == port.GetNodePort() && cmp.Or(other.GetServicePort(), other.GetContainerPort()) != number
+			}) {
+				v.addf(at.field("nodePort"), "is already that of another port number; choose another")
+			}
+		}
+	}
+	for at, c := range otherContainers(spec, at) {
+		for i, port := range c.GetPorts() {
+			inPod(port, at.field("ports").index(i))
+		}
+	}
+}
+
+func (v *Violations) checkService(spec *pb.AppServiceSpec, at path) {
+	service := spec.GetService()
+	v.checkAnnotations(service.GetAnnotations(), at.field("annotations"))
+	if service == nil || service.Enabled != nil && !service.GetEnabled() {
+		return
+	}
+	if service.GetHeadless() && cmp.Or(service.GetType(), "ClusterIP") != "ClusterIP" {
+		v.addf(at.field("headless"), "needs the type ClusterIP")
+	}
+	wanted := service.GetEnabled() || service.GetName() != "" || service.GetType() != "" || service.GetHeadless() || len(service.GetAnnotations()) > 0
+	if wanted && !slices.ContainsFunc(spec.GetPorts(), isExposed) && (!service.GetEnabled() || !service.GetHeadless()) {
+		v.addf(at, "needs an exposed port; add one to ports, or set both enabled and headless")
+	}
+}
+
+func (v *Violations) checkRoutePort(spec *pb.AppServiceSpec, route *pb.Route, at path) {
+	i := slices.IndexFunc(spec.GetPorts(), func(port *pb.Port) bool {
+		if route.Port == nil {
+			return isExposed(port)
+		}
+		if name, named := route.GetPort().GetKind().(*structpb.Value_StringValue); named {
+			return name.StringValue != "" && name.StringValue == port.GetName()
+		}
+		return route.GetPort().GetNumberValue() == float64(port.GetContainerPort()) && cmp.Or(port.GetProtocol(), "TCP") == "TCP"
+	})
+	switch {
+	case i < 0:
+		v.addf(at, "must be the name or the containerPort of one of ports; add that port")
+	case !hasService(spec) || !isExposed(spec.GetPorts()[i]):
+		v.addf(at, "is not on the app's Service; expose it, and enable the Service")
+	case cmp.Or(spec.GetPorts()[i].GetProtocol(), "TCP") != "TCP":
+		v.addf(at, "must be a TCP port")
+	}
+}

@@ -1,0 +1,115 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+)
+
+const (
+	defaultReplicas       = 2
+	defaultCPUUtilization = 80
+)
+
+// replicaRange returns the fewest and the most pods that an app runs.
+func replicaRange(app *berthv1.AppService) (fewest, most int32) {
+	switch spec := app.Spec; {
+	case spec.Autoscaling != nil:
+		most = spec.Autoscaling.MaxReplicas
+		return cmp.Or(spec.Autoscaling.MinReplicas, min(defaultReplicas, most)), most
+	case spec.Replicas != nil:
+		return *spec.Replicas, *spec.Replicas
+	case len(spec.Storage) > 0:
+		return 1, 1
+	default:
+		return defaultReplicas, defaultReplicas
+	}
+}
+
+func renderAutoscaler(app *berthv1.AppService) []client.Object {
+	targets := app.Spec.Autoscaling
+	if targets == nil {
+		return nil
+	}
+	fewest, most := replicaRange(app)
+	autoscaler := &autoscalingv2.HorizontalPodAutoscaler{
+		ObjectMeta: objectMeta(app, app.Name),
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: app.Name},
+			MinReplicas:    &fewest,
+			MaxReplicas:    most,
+		},
+	}
+	aim := func(resource corev1.ResourceName, percent int32) {
+		autoscaler.Spec.Metrics = append(autoscaler.Spec.Metrics, autoscalingv2.MetricSpec{
+			Type: autoscalingv2.ResourceMetricSourceType,
+			Resource: &autoscalingv2.ResourceMetricSource{
+				Name: resource, Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: &percent},
+			},
+		})
+	}
+	if targets.CPUUtilization != nil || targets.MemoryUtilization == nil {
+		aim(corev1.ResourceCPU, ptr.Deref(targets.CPUUtilization, defaultCPUUtilization))
+	}
+	if targets.MemoryUtilization != nil {
+		aim(corev1.ResourceMemory, *targets.MemoryUtilization)
+	}
+	return []client.Object{autoscaler}
+}
+
+var autoscalers = kindFor[*autoscalingv2.HorizontalPodAutoscaler, *autoscalingv2.HorizontalPodAutoscalerList]{
+	hashOf:    func(autoscaler *autoscalingv2.HorizontalPodAutoscaler) string { return berthv1.Hash(autoscaler.Spec) },
+	replaceIn: func(next, desired *autoscalingv2.HorizontalPodAutoscaler) { next.Spec = desired.Spec },
+}
+
+// scaleTarget returns the name of the Deployment that an autoscaler scales, or "".
+func scaleTarget(autoscaler client.Object) string {
+	if target := as[*autoscalingv2.HorizontalPodAutoscaler](autoscaler).Spec.ScaleTargetRef; target.Kind == "Deployment" {
+		return target.Name
+	}
+	return ""
+}
+
+// yieldScale gives the desired Deployment the live one's count, if that is an
+// autoscaler's to choose. The write is guarded by the version that the count came
+// from, so it cannot undo a newer choice, and a handover never drops a pod.
+func (p *pass) yieldScale(ctx context.Context, desired, live *appsv1.Deployment) error {
+	fewest, most := replicaRange(p.app)
+	if p.app.Spec.Autoscaling != nil {
+		// A Deployment that was deleted comes back at the size that it had.
+		count := min(p.status.Replicas.Desired, most)
+		if live != nil {
+			count = ptr.Deref(live.Spec.Replicas, 0)
+		}
+		desired.Spec.Replicas = new(max(count, fewest))
+		return nil
+	}
+	// An autoscaler does nothing at zero, so stopping and starting the app stays ours.
+	if live == nil || ptr.Deref(live.Spec.Replicas, 0) == 0 || fewest == 0 {
+		return nil
+	}
+	var others autoscalingv2.HorizontalPodAutoscalerList
+	if err := p.cluster.List(ctx, &others, client.InNamespace(p.app.Namespace), client.MatchingFields{byTarget: p.app.Name}); err != nil {
+		return err
+	}
+	for i := range others.Items {
+		if autoscaler := &others.Items[i]; !owns(p.app, autoscaler) {
+			desired.Spec.Replicas = live.Spec.Replicas
+			p.note(berthv1.Problem{
+				Reason:  berthv1.ReasonScaledByOthers,
+				Message: fmt.Sprintf("HorizontalPodAutoscaler %s, which is not Berth's, chooses the number of pods.", autoscaler.Name),
+				Hint:    "While it exists, replicas has no effect unless it is 0.",
+			})
+			break
+		}
+	}
+	return nil
+}

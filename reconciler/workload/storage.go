@@ -1,0 +1,60 @@
+package workload
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+)
+
+// storageOwner marks a claim as belonging to a name and not to one app, so that
+// it returns to the next app of that name.
+func storageOwner(app *berthv1.AppService) string { return "appservices/" + app.Name }
+
+func claimName(app *berthv1.AppService, disk berthv1.Storage) string {
+	return childName(app, disk.Name, 63)
+}
+
+func isClaim(object client.Object) bool { return as[*corev1.PersistentVolumeClaim](object) != nil }
+
+func renderClaims(app *berthv1.AppService) (claims []client.Object) {
+	for _, disk := range app.Spec.Storage {
+		claim := &corev1.PersistentVolumeClaim{
+			ObjectMeta: objectMeta(app, claimName(app, disk)),
+			Spec: corev1.PersistentVolumeClaimSpec{
+				AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+				StorageClassName: disk.StorageClass,
+				Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: disk.Size}},
+			},
+		}
+		// With no owner reference, no garbage collection can take the data.
+		claim.OwnerReferences, claim.Annotations[berthv1.AnnotationOwner] = nil, storageOwner(app)
+		claims = append(claims, claim)
+	}
+	return claims
+}
+
+func mountStorage(app *berthv1.AppService, pod *corev1.PodTemplateSpec) {
+	main := &pod.Spec.Containers[0]
+	for _, disk := range app.Spec.Storage {
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: disk.Name, VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimName(app, disk)},
+		}})
+		if disk.MountPath != "" {
+			main.VolumeMounts = append(main.VolumeMounts, corev1.VolumeMount{Name: disk.Name, MountPath: disk.MountPath})
+		}
+	}
+}
+
+// A claim has no content to replace: all that can change is its size, upwards,
+// once it is bound.
+var claims = kindFor[*corev1.PersistentVolumeClaim, *corev1.PersistentVolumeClaimList]{
+	hashOf:    func(*corev1.PersistentVolumeClaim) string { return "-" },
+	replaceIn: func(_, _ *corev1.PersistentVolumeClaim) {},
+	adjustIn: func(next, desired *corev1.PersistentVolumeClaim) {
+		size := desired.Spec.Resources.Requests.Storage()
+		if next.Status.Phase == corev1.ClaimBound && size.Cmp(*next.Spec.Resources.Requests.Storage()) > 0 {
+			next.Spec.Resources.Requests[corev1.ResourceStorage] = *size
+		}
+	},
+}

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+)
+
+// RelationError says that an app clashes with another. It wraps ErrRouteTaken or ErrCycle.
+type RelationError struct {
+	// Field is the path of the entry at fault.
+	Field string
+	Err   error
+}
+
+func (e *RelationError) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *RelationError) Unwrap() error { return e.Err }
+
+// relations is the part of a spec that depends on what other apps have.
+type relations struct {
+	// routes are hosts, each followed by its path.
+	routes []string
+	// dependencies are app ids, or "" for an entry that names another kind of resource.
+	dependencies []string
+}
+
+func relationsOf(app *pb.AppService) (r relations) {
+	for _, route := range app.GetSpec().GetRoutes() {
+		r.routes = append(r.routes, route.GetHost()+strings.TrimSuffix(route.GetPath(), "/"))
+	}
+	for _, dependency := range app.GetSpec().GetDependsOn() {
+		r.dependencies = append(r.dependencies, dependency.GetAppService())
+	}
+	return r
+}
+
+func (r relations) equal(other relations) bool {
+	return slices.Equal(r.routes, other.routes) && slices.Equal(r.dependencies, other.dependencies)
+}
+
+// relate checks and records the relations of a row that tx has just saved.
+func relate(ctx context.Context, tx querier, row appRow) error {
+	// Two writes that would close a cycle together must see each other. This lock
+	// leaves all other writes alone: it does not block a foreign key's.
+	if _, err := tx.Exec(ctx, `select from environments where id = $1 for no key update`, row.name.Environment); err != nil {
+		return err
+	}
+	r := relationsOf(row.app)
+	if err := refuseCycles(ctx, tx, row.name, r.dependencies); err != nil {
+		return err
+	}
+	return claimRoutes(ctx, tx, row, r.routes)
+}
+
+func refuseCycles(ctx context.Context, tx querier, name names.App, dependencies []string) error {
+	visited := map[string]bool{"": true}
+	// pathBack returns a chain of dependencies from id to this app, or nil.
+	var pathBack func(id string) ([]string, error)
+	pathBack = func(id string) ([]string, error) {
+		if id == name.ID {
+			return []string{id}, nil
+		}
+		if visited[id] {
+			return nil, nil
+		}
+		visited[id] = true
+		app, err := loadApp(ctx, tx, names.App{Environment: name.Environment, ID: id})
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+		for _, next := range relationsOf(app).dependencies {
+			if chain, err := pathBack(next); err != nil || chain != nil {
+				return append([]string{id}, chain...), err
+			}
+		}
+		return nil, nil
+	}
+	for i, id := range dependencies {
+		switch chain, err := pathBack(id); {
+		case err != nil:
+			return err
+		case chain != nil:
+			return &RelationError{
+				Field: fmt.Sprintf("spec.dependsOn[%d].appService", i),
+				Err:   fmt.Errorf("%w, %s → %s; remove one of these dependencies", ErrCycle, name.ID, strings.Join(chain, " → ")),
+			}
+		}
+	}
+	return nil
+}
+
+func claimRoutes(ctx context.Context, tx querier, row appRow, routes []string) error {
+	if _, err := tx.Exec(ctx, `delete from routes where environment = $1 and id = $2 and route <> all (coalesce($3, '{}'::text[]))`,
+		row.name.Environment, row.name.ID, routes); err != nil {
+		return err
+	}
+	// The update changes nothing, but makes the statement return the present holder.
+	rows, _ := tx.Query(ctx, `
+		insert into routes as r (cluster, route, environment, id)
+		select $1, route, $2, $3 from unnest($4::text[]) as route order by route
+		on conflict (cluster, route) do update set id = r.id
+		returning route, environment, id`, row.cluster, row.name.Environment, row.name.ID, routes)
+	var route string
+	var holder names.App
+	_, err := pgx.ForEachRow(rows, []any{&route, &holder.Environment, &holder.ID}, func() error {
+		if holder == row.name {
+			return nil
+		}
+		by := "an app in another environment"
+		if holder.Environment == row.name.Environment {
+			by = "app " + holder.ID
+		}
+		return &RelationError{
+			Field: fmt.Sprintf("spec.routes[%d]", slices.Index(routes, route)),
+			Err:   fmt.Errorf("%s %w by %s; choose another host or path", route, ErrRouteTaken, by),
+		}
+	})
+	return err
+}
