@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/deploy/crd"
@@ -64,7 +65,7 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, controlPlane.Stop()) }()
-	if err := berthv1.AddToScheme(scheme.Scheme); err != nil {
+	if err := errors.Join(berthv1.AddToScheme(scheme.Scheme), gatewayv1.Install(scheme.Scheme)); err != nil {
 		return 0, err
 	}
 	if kube, err = client.NewWithWatch(controlPlane.RESTConfig(), client.Options{}); err != nil {

@@ -36,23 +36,34 @@ var namespaces atomic.Int32
 // newNamespace returns a stack with nothing running.
 func newNamespace(t *testing.T) *stack {
 	t.Parallel()
+	return emptyStack(t)
+}
+
+// newServer returns a stack with a server and no reconciler.
+func newServer(t *testing.T) *stack { return newNamespace(t).withServer() }
+
+func newStack(t *testing.T) *stack {
+	t.Parallel()
+	return newSerialStack(t)
+}
+
+// newSerialStack is newStack without t.Parallel.
+func newSerialStack(t *testing.T) *stack {
+	s := emptyStack(t).withServer()
+	s.startReconciler()
+	return s
+}
+
+func emptyStack(t *testing.T) *stack {
 	s := &stack{t: t, namespace: fmt.Sprint("test-", namespaces.Add(1))}
 	require.NoError(t, kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
 	return s
 }
 
-// newServer returns a stack with a server and no reconciler.
-func newServer(t *testing.T) *stack {
-	s := newNamespace(t)
-	s.database, s.front = postgrestest.NewDatabase(t), testkit.NewProxy(t, "")
+func (s *stack) withServer() *stack {
+	s.database, s.front = postgrestest.NewDatabase(s.t), testkit.NewProxy(s.t, "")
 	s.startServer()
 	s.register()
-	return s
-}
-
-func newStack(t *testing.T) *stack {
-	s := newServer(t)
-	s.startReconciler()
 	return s
 }
 
@@ -105,9 +116,9 @@ func (s *stack) apply(id, spec string) *pb.AppService {
 	return s.call(http.MethodPut, id, `{"spec": `+spec+`}`)
 }
 
-func (s *stack) patch(id, spec string) *pb.AppService {
+func (s *stack) patch(id, spec string) {
 	s.t.Helper()
-	return s.call(http.MethodPatch, id, `{"spec": `+spec+`}`)
+	s.call(http.MethodPatch, id, `{"spec": `+spec+`}`)
 }
 
 // wait requires an outcome, and returns the app's status then.
