@@ -5171,6 +5171,10 @@ spec:
                     name:
                       description: The object's name.
                       type: string
+                    overruled:
+                      description: A hash of what admission overruled in its metadata
+                        or its scale, if anything.
+                      type: string
                     rendered:
                       description: A hash of what was sent.
                       type: string

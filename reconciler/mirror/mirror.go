@@ -52,14 +52,23 @@ func (c *Controller) create(ctx context.Context, desired *berthv1.AppService) er
 	object := desired.DeepCopy()
 	metadata.Merge(object, desired)
 	err := c.client.Create(ctx, object)
-	if !apierrors.IsNotFound(err) {
-		return err
+	if apierrors.IsNotFound(err) {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: desired.Namespace}}
+		if err := client.IgnoreAlreadyExists(c.client.Create(ctx, namespace)); err != nil {
+			return fmt.Errorf("create namespace %s: %w", desired.Namespace, err)
+		}
+		err = c.client.Create(ctx, object)
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: desired.Namespace}}
-	if err := client.IgnoreAlreadyExists(c.client.Create(ctx, namespace)); err != nil {
-		return fmt.Errorf("create namespace %s: %w", desired.Namespace, err)
+	return checkStored(object, err)
+}
+
+// checkStored fails a write that the cluster took but changed. The workload would
+// see a hand edit, and the app would stay PENDING with no reason given.
+func checkStored(object *berthv1.AppService, err error) error {
+	if err == nil && !object.Sealed() {
+		return altered()
 	}
-	return c.client.Create(ctx, object)
+	return err
 }
 
 func (c *Controller) update(ctx context.Context, present, desired *berthv1.AppService) error {
@@ -70,7 +79,7 @@ func (c *Controller) update(ctx context.Context, present, desired *berthv1.AppSe
 		return nil
 	}
 	next.Spec = desired.Spec
-	return c.client.Update(ctx, next)
+	return checkStored(next, c.client.Update(ctx, next))
 }
 
 // remove carries out a delete record, and says whether nothing is left.

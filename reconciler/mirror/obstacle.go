@@ -44,6 +44,14 @@ func outdated() error {
 	}
 }
 
+func altered() error {
+	return obstacleError{
+		Reason:  berthv1.ReasonAdmissionDenied,
+		Message: "The cluster changed the AppService as it stored it, so it is not the spec that was asked for.",
+		Hint:    "Ask the cluster's operators to install this version's CRD, and to exempt AppServices from mutating admission.",
+	}
+}
+
 func notServed(app *berthv1.AppService) error {
 	return obstacleError{
 		Reason:  berthv1.ReasonNamespaceNotServed,

@@ -132,14 +132,20 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.A
 	app := entry.Intent.GetAppService()
 	report := &pb.AppReport{Name: app.GetName(), Uid: app.GetUid()}
 	var object berthv1.AppService
+	mirrored := r.cache.Get(ctx, key, &object) == nil && object.IntentUID() == app.GetUid()
 	switch {
 	case entry.Gone:
 		// If this report is lost, so is the connection, and the next brings the record again.
 		r.intents.Forget(key, app.GetUid())
 		report.News = &pb.AppReport_Gone{Gone: true}
 	case entry.Obstacle != nil:
-		report.News = &pb.AppReport_Status{Status: convertStatus(entry.Obstacle, app.GetGeneration())}
-	case r.cache.Get(ctx, key, &object) == nil && describes(&object, app):
+		status := *entry.Obstacle
+		if mirrored {
+			// What ran before still does.
+			status.Replicas, status.Addresses, status.Jobs = object.Status.Replicas, object.Status.Addresses, object.Status.Jobs
+		}
+		report.News = &pb.AppReport_Status{Status: convertStatus(&status, app.GetGeneration())}
+	case mirrored && describes(&object, app):
 		report.News = &pb.AppReport_Status{Status: convertStatus(&object.Status, app.GetGeneration())}
 	default:
 		return nil

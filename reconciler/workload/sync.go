@@ -30,16 +30,12 @@ func (p *pass) sync(ctx context.Context, c *child) error {
 		c.live.SetDeletionTimestamp(new(metav1.Now()))
 		return err
 	}
-	next := clone(c.live)
-	metadata.Merge(next, c.desired)
-	setOwners(next, c.desired.GetOwnerReferences())
-	c.kind.adjust(next, c.desired)
-
-	next, err := p.withContent(ctx, c, next)
+	next, err := p.withContent(ctx, c, c.adjusted())
 	if err != nil {
 		return err
 	}
-	if !equality.Semantic.DeepEqual(next, c.live) {
+	// Asking again for what admission has overruled would never end.
+	if gap := hashOfGap(c.live, next); gap != "" && gap != p.lastWrite(c).Overruled {
 		if err := p.cluster.update(ctx, next); err != nil {
 			return err
 		}
@@ -48,6 +44,26 @@ func (p *pass) sync(ctx context.Context, c *child) error {
 	}
 	p.record(c)
 	return nil
+}
+
+// adjusted returns the live object with all that is desired of it but the content.
+func (c *child) adjusted() client.Object {
+	next := clone(c.live)
+	metadata.Merge(next, c.desired)
+	setOwners(next, c.desired.GetOwnerReferences())
+	c.kind.adjust(next, c.desired)
+	return next
+}
+
+// hashOfGap digests how two versions of an object differ, or returns "" if they do not.
+func hashOfGap(a, b client.Object) string {
+	if equality.Semantic.DeepEqual(a, b) {
+		return ""
+	}
+	// API types always have a JSON form.
+	there, _ := client.MergeFrom(a).Data(b)
+	back, _ := client.MergeFrom(b).Data(a)
+	return berthv1.Hash([][]byte{there, back})
 }
 
 func (p *pass) create(ctx context.Context, c *child) error {
@@ -87,14 +103,16 @@ func (p *pass) withContent(ctx context.Context, c *child, next client.Object) (c
 	return replaced, nil
 }
 
-// differs reports whether an object may need a write, without asking the API server.
+// differs reports whether an object's content or scale may need a write, without
+// asking the API server.
 func (p *pass) differs(c *child) bool {
 	if c.live == nil || c.live.GetDeletionTimestamp() != nil {
 		return true
 	}
-	last, adjusted := p.lastWrite(c), clone(c.live)
-	c.kind.adjust(adjusted, c.desired)
-	return last.Rendered != c.kind.hash(c.desired) || last.Stored != c.kind.hash(c.live) || !equality.Semantic.DeepEqual(adjusted, c.live)
+	last, now, scaled := p.lastWrite(c), c.record(), clone(c.live)
+	c.kind.adjust(scaled, c.desired)
+	return last.Rendered != now.Rendered || last.Stored != now.Stored ||
+		last.Overruled != now.Overruled && !equality.Semantic.DeepEqual(scaled, c.live)
 }
 
 // noteRepair records a write that no change of the spec called for.
@@ -124,8 +142,16 @@ func (p *pass) lastWrite(c *child) berthv1.Child {
 	return berthv1.Child{}
 }
 
+// record describes the object as it is now, taken to be the result of a write.
+func (c *child) record() berthv1.Child {
+	return berthv1.Child{
+		Kind: c.kind.name(), Name: c.desired.GetName(),
+		Rendered: c.kind.hash(c.desired), Stored: c.kind.hash(c.live), Overruled: hashOfGap(c.live, c.adjusted()),
+	}
+}
+
 func (p *pass) record(c *child) {
-	record := berthv1.Child{Kind: c.kind.name(), Name: c.desired.GetName(), Rendered: c.kind.hash(c.desired), Stored: c.kind.hash(c.live)}
+	record := c.record()
 	if i := p.recordIndex(c); i >= 0 {
 		p.status.Children[i] = record
 	} else {

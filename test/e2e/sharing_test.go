@@ -21,19 +21,21 @@ import (
 
 	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/test/harness"
 )
 
-// admitDeployments registers a mutating webhook for the namespace, and waits until it is in force.
-func (s *stack) admitDeployments(mutate func(*appsv1.Deployment) error) {
+// admit registers a mutating webhook for one kind in the namespace, and waits
+// until it is in force.
+func admit[T any, P pointer[T]](s *stack, group, kind string, mutate func(P) error) {
 	hook := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
-		var deployment appsv1.Deployment
-		if err := json.Unmarshal(request.Object.Raw, &deployment); err != nil || deployment.Name == "probe" {
+		object := P(new(T))
+		if err := json.Unmarshal(request.Object.Raw, object); err != nil || object.GetName() == "probe" {
 			return admission.Denied("the webhook is in force")
 		}
-		if err := mutate(&deployment); err != nil {
+		if err := mutate(object); err != nil {
 			return admission.Denied(err.Error())
 		}
-		mutated, _ := json.Marshal(deployment)
+		mutated, _ := json.Marshal(object)
 		return admission.PatchResponseFromRaw(request.Object.Raw, mutated)
 	})})
 	s.t.Cleanup(hook.Close)
@@ -47,19 +49,19 @@ func (s *stack) admitDeployments(mutate func(*appsv1.Deployment) error) {
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.namespace}},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-				Rule:       admissionv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}},
+				Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{strings.ToLower(kind) + "s"}},
 			}},
 		}},
 	}))
 	testkit.Eventually(s.t, func(c *assert.CollectT) {
-		output, _ := s.tryKubectl("create", "deployment", "probe", "--image=a", "--dry-run=server")
+		output, _ := s.tryKubectl("create", "--dry-run=server", "-f", harness.File(s.t, "apiVersion: "+group+"/v1\nkind: "+kind+"\nmetadata: {name: probe}"))
 		require.Contains(c, output, "the webhook is in force")
 	})
 }
 
 func TestWhatOthersOwnStaysWhileHandEditsAreUndone(t *testing.T) {
 	s := newStack(t)
-	s.admitDeployments(func(d *appsv1.Deployment) error {
+	admit(s, "apps", "Deployment", func(d *appsv1.Deployment) error {
 		pod := &d.Spec.Template.Spec
 		pod.Containers[0].Resources.Requests[corev1.ResourceCPU] = resource.MustParse("250m")
 		if !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == "mesh" }) {
@@ -94,9 +96,36 @@ func TestWhatOthersOwnStaysWhileHandEditsAreUndone(t *testing.T) {
 	require.Contains(t, s.kubectl("events", "--for", "appservice/web"), "put back spec.template.spec.containers[0].env")
 }
 
+func TestAWebhookThatOverrulesScaleAndLabelsIsNotFought(t *testing.T) {
+	s := newStack(t)
+	admit(s, "apps", "Deployment", func(d *appsv1.Deployment) error {
+		d.Labels["team"], d.Spec.Replicas = "platform", new(max(*d.Spec.Replicas, 3))
+		return nil
+	})
+	s.call(http.MethodPut, "web", `{"labels": {"team": "shop"}, "spec": `+webSpec+`}`)
+	require.EqualValues(t, 3, s.ready("web").GetReplicas().GetReady())
+	s.requireQuiet()
+
+	s.kubectl("scale", "deployment", "web", "--replicas=6")
+	until(s, "web", func(c *assert.CollectT, d *appsv1.Deployment) { require.EqualValues(c, 3, *d.Spec.Replicas) })
+}
+
+func TestAnAppServiceThatAdmissionAltersSaysSo(t *testing.T) {
+	s := newStack(t)
+	admit(s, "berth.dev", "AppService", func(app *berthv1.AppService) error {
+		app.Spec.Image = "mirror/app"
+		return nil
+	})
+	s.apply("web", webSpec)
+	require.Equal(t, []string{"ADMISSION_DENIED"}, reasonsOf(s.wait("web", "", "FAILED")))
+	s.settle()
+	absent[appsv1.Deployment](s, "web")
+	s.remove("web", "")
+}
+
 func TestAWebhooksRefusalIsReported(t *testing.T) {
 	s := newStack(t)
-	s.admitDeployments(func(d *appsv1.Deployment) error {
+	admit(s, "apps", "Deployment", func(d *appsv1.Deployment) error {
 		if image(d) == "forbidden" {
 			return assert.AnError
 		}

@@ -151,4 +151,6 @@ type Child struct {
 	Rendered string `json:"rendered"`
 	// A hash of what the API server made of it.
 	Stored string `json:"stored"`
+	// A hash of what admission overruled in its metadata or its scale, if anything.
+	Overruled string `json:"overruled,omitempty"`
 }
