@@ -31,11 +31,11 @@ manifests: $(TOOLS)/buf ## Rewrite the CRD and the RBAC rules in deploy/ from th
 	$(TOOLS)/controller-gen crd paths=./reconciler/api/... output:crd:dir=deploy/crd
 	$(TOOLS)/controller-gen rbac:roleName=berth-reconciler paths=./reconciler/... output:rbac:dir=deploy/rbac
 
-install: ## Install the CRD in the cluster that KUBECONFIG names. Needs kubectl.
+install: ## Install the CRD in kubectl's current cluster.
 	kubectl apply --server-side -f deploy/crd
 	kubectl wait --for=condition=Established -f deploy/crd
 
-run: ## Run the operator alone against the cluster that KUBECONFIG names.
+run: ## Run the operator alone against kubectl's current cluster.
 	go build -o bin/ ./cmd/berthd
 	@KUBECONFIG="$${KUBECONFIG:-$$HOME/.kube/config}" exec bin/berthd reconciler $(ARGS)
 

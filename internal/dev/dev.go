@@ -34,6 +34,9 @@ type Config struct {
 // Run runs until ctx ends or a part fails, and stops everything that it started.
 // It tells out what is going on, and keeps the detailed log in the data folder.
 func Run(ctx context.Context, config Config, out io.Writer) (err error) {
+	if sameFile(config.Kubeconfig, filepath.Join(config.DataDir, kubeconfigFile)) {
+		return errors.New("--kubeconfig names the file that berth-dev writes in its data folder; move it, or choose another --data-dir")
+	}
 	folder, err := openFolder(config.DataDir)
 	if err != nil {
 		return err

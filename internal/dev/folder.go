@@ -74,3 +74,9 @@ func (f *folder) close() {
 	_ = f.withdraw()
 	_ = f.lock.Unlock()
 }
+
+func sameFile(a, b string) bool {
+	one, errA := os.Stat(a)
+	other, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(one, other)
+}

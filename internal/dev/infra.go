@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -29,26 +32,44 @@ type infra struct {
 // startInfra returns what it has started even with an error, for the caller to stop.
 func startInfra(ctx context.Context, folder *folder, kubeconfig string, progress *slog.Logger) (*infra, error) {
 	i := new(infra)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return i.startPostgres(ctx, folder, progress) })
+	group, starting := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		i.postgres, err = postgres.Start(starting, postgres.Config{Dir: folder.file("postgres"), Log: progress})
+		return err
+	})
 	group.Go(func() error {
 		if kubeconfig != "" {
-			return i.useCluster(ctx, kubeconfig, progress)
+			return i.useCluster(starting, kubeconfig, progress)
 		}
-		return i.startCluster(ctx, folder, progress)
+		return i.startCluster(starting, folder, progress)
 	})
 	if err := group.Wait(); err != nil {
+		return i, err
+	}
+	if err := i.openDatabase(ctx); err != nil {
 		return i, err
 	}
 	return i, errors.Join(folder.publish(databaseURLFile, []byte(i.databaseURL+"\n")), folder.publish(kubeconfigFile, i.kubeconfig))
 }
 
-func (i *infra) startPostgres(ctx context.Context, folder *folder, progress *slog.Logger) (err error) {
-	if i.postgres, err = postgres.Start(ctx, postgres.Config{Dir: folder.file("postgres"), Log: progress}); err != nil {
-		return err
+// openDatabase gives each cluster a database of its own. Otherwise whatever was
+// tried on the simulated nodes would start on the first real cluster to be named.
+func (i *infra) openDatabase(ctx context.Context) error {
+	name := "berth"
+	if i.cluster == nil {
+		core, err := corev1.NewForConfig(i.kubernetes)
+		if err != nil {
+			return err
+		}
+		// A cluster has no id, but this namespace lasts exactly as long as it does.
+		system, err := core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+		if err != nil {
+			return fmt.Errorf("identify the cluster: %w", err)
+		}
+		name += "_" + strings.ReplaceAll(string(system.UID), "-", "")
 	}
-	i.databaseURL = i.postgres.URL("berth")
-	return i.postgres.EnsureDatabase(ctx, "berth")
+	i.databaseURL = i.postgres.URL(name)
+	return i.postgres.EnsureDatabase(ctx, name)
 }
 
 func (i *infra) startCluster(ctx context.Context, folder *folder, progress *slog.Logger) (err error) {

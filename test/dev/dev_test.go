@@ -74,6 +74,15 @@ func TestBerthDev(t *testing.T) {
 	launch("--infra-only").Await("Postgres and the cluster are running")
 	require.FileExists(t, filepath.Join(dir, "data", "kubeconfig"))
 	require.FileExists(t, filepath.Join(dir, "data", "database-url"))
+
+	t.Log("--kubeconfig uses that cluster, with a database of its own")
+	data := filepath.Join(dir, "other")
+	own := launch("--data-dir", data, "--kubeconfig", filepath.Join(dir, "data", "kubeconfig"))
+	own.Await("Apps run for real")
+	require.NoDirExists(t, filepath.Join(data, "cluster"))
+	database, err := os.ReadFile(filepath.Join(data, "database-url"))
+	require.NoError(t, err)
+	require.Regexp(t, `/berth_[0-9a-f]{32}\b`, string(database))
 }
 
 func childrenOf(t *testing.T, process *harness.Process) (pids []int) {
