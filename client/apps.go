@@ -1,15 +1,31 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"iter"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
+
+// WaitAppService waits for a rollout. It first settles which app and generation
+// that is, so that a retry cannot end on someone else's later write.
+func (c *Client) WaitAppService(ctx context.Context, request *pb.WaitAppServiceRequest, options ...grpc.CallOption) (*pb.WaitAppServiceResponse, error) {
+	if request.GetUid() == "" || request.GetGeneration() == 0 {
+		app, err := c.GetAppService(ctx, &pb.GetAppServiceRequest{Environment: request.GetEnvironment(), AppServiceId: request.GetAppServiceId()})
+		if err != nil && Reason(err) != pb.Failure_NOT_FOUND {
+			return nil, err
+		}
+		request = proto.CloneOf(request)
+		request.Uid, request.Generation = cmp.Or(request.GetUid(), app.GetUid()), cmp.Or(request.GetGeneration(), app.GetGeneration())
+	}
+	return c.AppServicesClient.WaitAppService(ctx, request, options...)
+}
 
 // Apps yields the apps of every page of a list. An error is the last thing yielded.
 func (c *Client) Apps(ctx context.Context, request *pb.ListAppServicesRequest) iter.Seq2[*pb.AppService, error] {

@@ -30,12 +30,13 @@ func retrying(retryFor time.Duration) grpc.UnaryClientInterceptor {
 		var pause Backoff
 		var giveUp time.Time
 		for {
+			started := time.Now()
 			err := invoke(ctx, method, request, reply, conn, options...)
 			if !isTransient(err) {
 				return err
 			}
-			// Counted from the first failure, as a Wait may run long before it.
-			if giveUp.IsZero() {
+			// A Wait that ran for a while was being served, so this outage is a new one.
+			if _, waits := request.(*pb.WaitAppServiceRequest); giveUp.IsZero() || waits && time.Since(started) > retryFor {
 				giveUp = time.Now().Add(retryFor)
 			}
 			if time.Now().After(giveUp) || !pause.Wait(ctx, err) {
