@@ -64,6 +64,10 @@ func (s *appServices) UpdateAppService(ctx context.Context, request *pb.UpdateAp
 		return nil, err
 	}
 	return s.edit(ctx, request, patch.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
+		// Output is ignored so that a Get can be sent back, and a Get has an etag.
+		if patch.GetPaused() && !stored.GetPaused() && patch.GetEtag() == "" {
+			return nil, spec.Invalid("paused", "cannot be written; call :pause")
+		}
 		return spec.Update(stored, patch, request.GetUpdateMask().GetPaths())
 	})
 }

@@ -49,6 +49,7 @@ func TestBadInputNamesTheFieldAndStoresNothing(t *testing.T) {
 		{"PATCH " + apps + "/kept", `{"spec": {"replcas": null}}`, "spec.replcas"},
 		{"PATCH " + apps + "/kept", `{"labels": {"a,spec": null}}`, `labels["a,spec"]`},
 		{"PATCH " + apps + "/kept?updateMask=spec.replcas", `{}`, "updateMask"},
+		{"PATCH " + apps + "/kept", `{"paused": true}`, "paused"},
 		{"POST " + apps + "/kept:scale", `{}`, "replicas"},
 		{"POST " + apps + "/kept:scale", `{"replicas": -1}`, "replicas"},
 		{"DELETE " + apps + "/kept", `{"etag": "x"}`, "body"},

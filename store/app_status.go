@@ -30,6 +30,9 @@ func (r appRow) deriveStatus(now time.Time) {
 	switch {
 	case r.app.GetDeleteTime() != nil:
 		overrule(pb.AppServiceStatus_DELETING, "False", "Deleting", "The cluster has not yet confirmed the delete.")
+		if r.report.GetState() == pb.AppServiceStatus_DELETING {
+			status.Problems = r.report.GetProblems() // These are about the delete itself.
+		}
 	case r.silent:
 		overrule(pb.AppServiceStatus_UNKNOWN, "Unknown", "ClusterDisconnected", "The cluster is not reporting.")
 	case status.GetObservedGeneration() < r.app.GetGeneration():

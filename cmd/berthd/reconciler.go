@@ -45,7 +45,7 @@ func reconcilerCommand() *cobra.Command {
 
 func (f *reconcilerFlags) run(ctx context.Context) (err error) {
 	if (f.server.Server == "") != (f.config.Cluster == "") {
-		return errors.New("set both --server and --cluster, or neither to run the operator alone")
+		return errors.New("set both --server and --cluster, or neither to run the operator alone; BERTH_SERVER and BERTH_CLUSTER count too")
 	}
 	for _, kind := range f.dependencyKinds {
 		f.config.DependencyKinds = append(f.config.DependencyKinds, schema.ParseGroupKind(kind))

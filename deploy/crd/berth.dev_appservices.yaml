@@ -5290,6 +5290,10 @@ spec:
                 description: The metadata.generation that this status describes.
                 format: int64
                 type: integer
+              observedTime:
+                description: When that generation was first seen.
+                format: date-time
+                type: string
               problems:
                 description: What keeps the app from being ready.
                 items:

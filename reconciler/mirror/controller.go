@@ -79,7 +79,8 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	var outcome Outcome
 	var err error
-	if entry.Intent.GetAppService().GetDeleteTime() != nil {
+	deleted := entry.Intent.GetAppService().GetDeleteTime() != nil
+	if deleted {
 		outcome.Gone, err = c.remove(ctx, entry.Intent)
 	} else {
 		err = c.mirror(ctx, entry.Intent)
@@ -90,5 +91,8 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	outcome.Obstacle, err = explain(err, entry.Obstacle)
 	c.Intents.settle(request.NamespacedName, entry.Intent, outcome)
 	c.Settled(request.NamespacedName)
+	if deleted && !outcome.Gone && err == nil {
+		return ctrl.Result{RequeueAfter: deletePatience}, nil
+	}
 	return ctrl.Result{}, err
 }

@@ -81,34 +81,3 @@ func (c *Controller) update(ctx context.Context, present, desired *berthv1.AppSe
 	next.Spec = desired.Spec
 	return checkStored(next, c.client.Update(ctx, next))
 }
-
-// remove carries out a delete record, and says whether nothing is left.
-func (c *Controller) remove(ctx context.Context, intent *pb.Intent) (gone bool, err error) {
-	desired, _ := Convert(intent) // A delete needs no spec.
-	if !c.serves(desired.Namespace) {
-		return true, nil
-	}
-	// Not from the cache, which may lack an object that was made a moment ago.
-	var present berthv1.AppService
-	switch err := c.live.Get(ctx, client.ObjectKeyFromObject(desired), &present); {
-	case apierrors.IsNotFound(err):
-		// An AppService that was deleted by hand has left its objects running.
-		err := c.CleanUp(ctx, desired)
-		return err == nil, err
-	case err != nil:
-		return false, err
-	case present.IntentUID() != desired.IntentUID():
-		// The name is another app's, and so is any storage under it.
-		return true, nil
-	case present.DeletionTimestamp != nil:
-		return false, nil
-	}
-	// The spec stays as it is, since a cluster that refused the intent's would refuse it now.
-	marked := present.DeepCopy()
-	marked.Spec.Control = desired.Spec.Control
-	marked.Seal(desired.Annotations[berthv1.AnnotationEtag], desired.WriteTime())
-	if err := c.client.Update(ctx, marked); err != nil {
-		return false, err
-	}
-	return false, client.IgnoreNotFound(c.client.Delete(ctx, marked, client.Preconditions{UID: &marked.UID}))
-}

@@ -52,6 +52,14 @@ func altered() error {
 	}
 }
 
+func heldByFinalizers(app *berthv1.AppService) error {
+	return obstacleError{
+		Reason:  berthv1.ReasonObjectTerminating,
+		Message: fmt.Sprintf("AppService %s is being deleted, and waits for the finalizers %v.", app.Name, app.Finalizers),
+		Hint:    "If this lasts, ask the cluster's operators about them.",
+	}
+}
+
 func notServed(app *berthv1.AppService) error {
 	return obstacleError{
 		Reason:  berthv1.ReasonNamespaceNotServed,

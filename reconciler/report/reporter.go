@@ -145,7 +145,10 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.A
 			status.Replicas, status.Addresses, status.Jobs = object.Status.Replicas, object.Status.Addresses, object.Status.Jobs
 		}
 		report.News = &pb.AppReport_Status{Status: convertStatus(&status, app.GetGeneration())}
-	case mirrored && describes(&object, app):
+		if app.GetDeleteTime() != nil {
+			report.GetStatus().State = pb.AppServiceStatus_DELETING
+		}
+	case mirrored && app.GetDeleteTime() == nil && describes(&object, app):
 		report.News = &pb.AppReport_Status{Status: convertStatus(&object.Status, app.GetGeneration())}
 	default:
 		return nil

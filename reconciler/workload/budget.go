@@ -2,7 +2,6 @@ package workload
 
 import (
 	"context"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -51,7 +50,7 @@ func (p *pass) yieldBudget(ctx context.Context, desired []client.Object) ([]clie
 	for i := range others.Items {
 		budget := &others.Items[i]
 		if covers, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && covers.Matches(pods) && !owns(p.app, budget) {
-			return slices.DeleteFunc(desired, func(object client.Object) bool { return as[*policyv1.PodDisruptionBudget](object) != nil }), nil
+			return without[*policyv1.PodDisruptionBudget](desired), nil
 		}
 	}
 	return desired, nil

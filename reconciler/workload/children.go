@@ -51,16 +51,24 @@ func (p *pass) load(ctx context.Context, desired []client.Object) (whole bool, e
 		}
 		if c.live != nil && c.live.GetDeletionTimestamp() == nil && !owns(p.app, c.live) {
 			whole = false
-			p.fail(berthv1.Problem{
-				Reason:  berthv1.ReasonNameConflict,
-				Message: fmt.Sprintf("%s exists in namespace %s and does not belong to this app.", c, p.app.Namespace),
-				Hint:    "Delete that object, or use another name.",
-			})
+			p.fail(conflict(c))
 			continue
 		}
 		p.children = append(p.children, c)
 	}
 	return whole, nil
+}
+
+func conflict(c *child) berthv1.Problem {
+	problem := berthv1.Problem{
+		Reason:  berthv1.ReasonNameConflict,
+		Message: fmt.Sprintf("%s exists in namespace %s and does not belong to this app.", c, c.live.GetNamespace()),
+		Hint:    "Use another name, or ask that object's owner to remove it.",
+	}
+	if other := c.live.GetLabels()[berthv1.LabelApp]; other != "" && other != c.desired.GetLabels()[berthv1.LabelApp] {
+		problem.Message, problem.Hint = fmt.Sprintf("%s belongs to app %s.", c, other), "Use another name."
+	}
+	return problem
 }
 
 // childOf returns the app's first child of one kind, or nil.
@@ -85,9 +93,21 @@ func (p *pass) wants(kind, name string) bool {
 	return slices.ContainsFunc(p.children, func(c *child) bool { return c.kind.name() == kind && c.desired.GetName() == name })
 }
 
-// awaitsDeletion reports whether a child's name is held by an object on its way out.
-func (p *pass) awaitsDeletion() bool {
-	return slices.ContainsFunc(p.children, func(c *child) bool { return c.live != nil && c.live.GetDeletionTimestamp() != nil })
+// awaitsDeletion notes each child whose name is held by an object on its way
+// out, and says whether there is one.
+func (p *pass) awaitsDeletion() (waiting bool) {
+	for _, c := range p.children {
+		if c.live == nil || c.live.GetDeletionTimestamp() == nil {
+			continue
+		}
+		hint := "Berth makes it again once it is gone. If that takes long, ask the cluster's operators about its finalizers."
+		if isClaim(c.live) {
+			hint = "It goes when no pod uses it, and an empty disk takes its place. If a pod still does, copy the data now."
+		}
+		waiting = true
+		p.note(berthv1.Problem{Reason: berthv1.ReasonObjectTerminating, Message: fmt.Sprintf("%s is being deleted.", c), Hint: hint})
+	}
+	return waiting
 }
 
 // running is what Kubernetes has made from an app's children. It points into

@@ -51,7 +51,7 @@ func missing(use reference, onlyKey bool, namespace string) berthv1.Problem {
 	problem := berthv1.Problem{
 		Reason:  berthv1.ReasonMissingSecret,
 		Message: fmt.Sprintf("%s %s does not exist in namespace %s.", use.kind, use.name, namespace),
-		Hint:    "Create it, or mark the reference optional. Until then no pod that needs it can start.",
+		Hint:    "Create it, or mark the reference optional. Pods that need it wait until then, and those that run are kept.",
 	}
 	if use.kind == kindConfigMap {
 		problem.Reason = berthv1.ReasonMissingConfigMap

@@ -25,6 +25,9 @@ func (p *pass) converge(ctx context.Context) error {
 	if desired, err = p.yieldBudget(ctx, desired); err != nil {
 		return err
 	}
+	if desired, err = p.yieldAutoscaler(ctx, desired); err != nil {
+		return err
+	}
 	// Half an app would be worse than none: a Service could select a stranger's pods.
 	if whole, err := p.load(ctx, desired); !whole {
 		return err
@@ -34,11 +37,11 @@ func (p *pass) converge(ctx context.Context) error {
 		return err
 	}
 	if p.isPaused() {
-		p.converged = !slices.ContainsFunc(p.children, p.differs)
+		p.converged = p.needsNoWrite()
 		return nil
 	}
 	if held, err := p.holdsRollout(ctx, lacksConfig); held {
-		return err
+		return errors.Join(err, p.maintain(ctx))
 	}
 	return p.write(ctx)
 }
@@ -49,42 +52,8 @@ func (p *pass) adapt(ctx context.Context, desired []client.Object) (lacksConfig 
 		bridgePortNames(p.app, service, p.running.pods)
 	}
 	deployment, live := first[*appsv1.Deployment](desired), liveChild[*appsv1.Deployment](p)
-	if err := p.yieldScale(ctx, deployment, live); err != nil {
-		return false, err
-	}
+	p.yieldScale(deployment, live)
 	return p.checkConfig(ctx, configReferences(desired), deployment, live)
-}
-
-// isPaused notes why, if the app's objects are to be left alone.
-func (p *pass) isPaused() bool {
-	switch value, set := p.app.Annotations[berthv1.AnnotationHandsOff]; {
-	case set && value != "false":
-		p.note(berthv1.Problem{
-			Reason:  berthv1.ReasonHandsOff,
-			Message: "Berth leaves the app's objects alone, as its AppService has the annotation " + berthv1.AnnotationHandsOff + ".",
-			Hint:    "Someone with access to the cluster must remove the annotation.",
-		})
-	case p.app.Spec.Control.Paused:
-		p.note(berthv1.Problem{Reason: berthv1.ReasonPaused, Message: "Berth leaves the app's objects alone, as it is paused.", Hint: "Resume it."})
-	default:
-		return false
-	}
-	return true
-}
-
-// holdsRollout reports whether new pods must wait. Scaling and repairs never do,
-// so what fails later cannot stop an app that runs.
-func (p *pass) holdsRollout(ctx context.Context, lacksConfig bool) (held bool, err error) {
-	c := childOf[*appsv1.Deployment](p)
-	last := p.lastWrite(c).Rendered
-	if last == c.kind.hash(c.desired) || last == "" && c.live != nil {
-		return false, nil
-	}
-	// A rolling update keeps the old pods until new ones start. Recreate would not.
-	if lacksConfig && c.live != nil && as[*appsv1.Deployment](c.desired).Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		return true, nil
-	}
-	return p.awaitDependencies(ctx)
 }
 
 func (p *pass) write(ctx context.Context) error {
@@ -92,7 +61,19 @@ func (p *pass) write(ctx context.Context) error {
 	if err := p.prune(ctx, []kind{autoscalers}); err != nil {
 		return err
 	}
+	if err := p.syncAll(ctx, func(*child) bool { return true }); err != nil {
+		return err
+	}
+	p.converged = !p.awaitsDeletion() && p.hasItsScale()
+	p.status.Children = slices.DeleteFunc(p.status.Children, func(record berthv1.Child) bool { return !p.wants(record.Kind, record.Name) })
+	return p.prune(ctx, p.kinds())
+}
+
+func (p *pass) syncAll(ctx context.Context, include func(*child) bool) error {
 	for _, child := range p.children {
+		if !include(child) {
+			continue
+		}
 		switch err := p.sync(ctx, child); {
 		case err == nil:
 		case isClaim(child.live) && !refusal.IsRace(err):
@@ -105,9 +86,7 @@ func (p *pass) write(ctx context.Context) error {
 			return fmt.Errorf("write %s: %w", child, err)
 		}
 	}
-	p.converged = !p.awaitsDeletion()
-	p.status.Children = slices.DeleteFunc(p.status.Children, func(record berthv1.Child) bool { return !p.wants(record.Kind, record.Name) })
-	return p.prune(ctx, p.kinds())
+	return nil
 }
 
 // prune deletes the app's objects that have left the spec. Storage stays, and so

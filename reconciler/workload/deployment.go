@@ -11,7 +11,11 @@ import (
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
-const defaultDeadlineSeconds = 600
+const (
+	defaultDeadlineSeconds = 600
+	// annotationRendered holds the hash of the content that was last written.
+	annotationRendered = "berth.dev/rendered"
+)
 
 func renderDeployment(app *berthv1.AppService) (*appsv1.Deployment, error) {
 	pod, err := renderPod(app)
@@ -44,12 +48,9 @@ func renderDeployment(app *berthv1.AppService) (*appsv1.Deployment, error) {
 // The scale is kept apart from the content, so that scaling sends the pod
 // template back untouched and cannot restart anything.
 var deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
-	hashOf: func(deployment *appsv1.Deployment) string {
-		spec := deployment.Spec
-		spec.Replicas = nil
-		return berthv1.Hash(spec)
-	},
+	hashOf: hashDeployment,
 	replaceIn: func(next, desired *appsv1.Deployment) {
+		metadata.Annotate(next, annotationRendered, hashDeployment(desired))
 		before := next.Spec
 		next.Spec = desired.Spec
 		next.Spec.Replicas = before.Replicas
@@ -58,6 +59,12 @@ var deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
 	adjustIn: func(next, desired *appsv1.Deployment) {
 		next.Spec.Replicas = desired.Spec.Replicas
 	},
+}
+
+func hashDeployment(deployment *appsv1.Deployment) string {
+	spec := deployment.Spec
+	spec.Replicas = nil
+	return berthv1.Hash(spec)
 }
 
 // keepOthersPodMetadata carries over what others put on the pod template, such

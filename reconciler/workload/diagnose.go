@@ -19,8 +19,9 @@ import (
 const revisionAnnotation = "deployment.kubernetes.io/revision"
 
 // diagnose says why a Deployment is not rolled out. It looks only at the pods of
-// the present template, so an older one's faults are never blamed on it.
-func diagnose(deployment *appsv1.Deployment, running running) []finding {
+// the present template, so an older one's faults are never blamed on it. age is
+// the generation's.
+func diagnose(deployment *appsv1.Deployment, running running, age time.Duration) []finding {
 	current := currentReplicaSet(deployment, running.replicaSets)
 	if current == nil {
 		return nil
@@ -31,7 +32,7 @@ func diagnose(deployment *appsv1.Deployment, running running) []finding {
 			findings = append(findings, diagnosePod(pod, &deployment.Spec.Template.Spec, time.Now())...)
 		}
 	}
-	return append(summarize(findings), diagnoseDeadline(deployment, current)...)
+	return append(summarize(findings), diagnoseDeadline(deployment, current, age)...)
 }
 
 // currentReplicaSet returns nil until the Deployment's controller has made or
@@ -61,18 +62,20 @@ func diagnoseReplicaSet(set *appsv1.ReplicaSet) []finding {
 	return nil
 }
 
-func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet) []finding {
-	for _, condition := range deployment.Status.Conditions {
-		// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
-		if condition.Reason == "ProgressDeadlineExceeded" && strings.Contains(condition.Message, current.Name) {
-			return []finding{{fatal: true, Problem: berthv1.Problem{
-				Reason:  berthv1.ReasonDeadlineExceeded,
-				Message: fmt.Sprintf("The rollout made no progress for %d seconds.", ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0)),
-				Hint:    "Check that readinessProbe passes. If the app is only slow to start, raise rollout.deadlineSeconds.",
-			}}}
-		}
+func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, age time.Duration) []finding {
+	// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
+	if !slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)
+	}) {
+		return nil
 	}
-	return nil
+	// Kubernetes keeps it when the deadline is raised, but each generation gets its own time.
+	deadline := time.Duration(ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0)) * time.Second
+	return []finding{{fatal: age >= deadline, Problem: berthv1.Problem{
+		Reason:  berthv1.ReasonDeadlineExceeded,
+		Message: fmt.Sprintf("The rollout has stopped making progress. Its deadline is %s.", deadline),
+		Hint:    "Check that readinessProbe passes. If the app is only slow to start, raise rollout.deadlineSeconds.",
+	}}}
 }
 
 // summarize keeps one finding for each fault, however many pods have it. The

@@ -29,6 +29,8 @@ type pass struct {
 	running  running
 	// findings are what stands in the app's way.
 	findings []finding
+	// scaledByOthers says that someone else's autoscaler has the Deployment.
+	scaledByOthers bool
 	// converged says that every child is as the spec asks.
 	converged bool
 }
@@ -46,7 +48,7 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{RequeueAfter: 20 * time.Millisecond}, nil
 	case err != nil:
 		return ctrl.Result{}, err
-	case len(p.findings) > 0 || p.awaitsDeletion():
+	case len(p.findings) > 0:
 		return ctrl.Result{RequeueAfter: recheckInterval}, nil
 	default:
 		return ctrl.Result{}, nil
@@ -80,6 +82,9 @@ func (p *pass) run(ctx context.Context) error {
 	p.assess()
 	return errors.Join(failure, p.writeStatus(ctx))
 }
+
+// isObserved reports whether an earlier pass has dealt with this spec.
+func (p *pass) isObserved() bool { return p.app.Status.ObservedGeneration == p.app.Generation }
 
 // setFinalizer patches, since an update would rewrite the spec in our spelling.
 func (p *pass) setFinalizer(ctx context.Context, change func(client.Object, string) bool) error {

@@ -95,3 +95,11 @@ func first[T client.Object](objects []client.Object) (none T) {
 	}
 	return none
 }
+
+// without removes the objects of a type.
+func without[T client.Object](objects []client.Object) []client.Object {
+	return slices.DeleteFunc(objects, func(object client.Object) bool {
+		_, ok := object.(T)
+		return ok
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -78,38 +79,63 @@ func scaleTarget(autoscaler client.Object) string {
 	return ""
 }
 
+// yieldAutoscaler looks for someone else's autoscaler on the app's Deployment, and
+// drops the app's own for it. Kubernetes disables both when there are two.
+func (p *pass) yieldAutoscaler(ctx context.Context, desired []client.Object) ([]client.Object, error) {
+	var all autoscalingv2.HorizontalPodAutoscalerList
+	if err := p.cluster.List(ctx, &all, client.InNamespace(p.app.Namespace), client.MatchingFields{byTarget: p.app.Name}); err != nil {
+		return nil, err
+	}
+	var others []string
+	for i := range all.Items {
+		// One that has the name of the app's own is a conflict, which load reports.
+		if autoscaler := &all.Items[i]; !owns(p.app, autoscaler) && (p.app.Spec.Autoscaling == nil || autoscaler.Name != p.app.Name) {
+			others = append(others, autoscaler.Name)
+		}
+	}
+	if p.scaledByOthers = len(others) > 0; !p.scaledByOthers {
+		return desired, nil
+	}
+	p.note(berthv1.Problem{
+		Reason:  berthv1.ReasonScaledByOthers,
+		Message: fmt.Sprintf("HorizontalPodAutoscaler %s, which is not Berth's, chooses the number of pods.", slices.Min(others)),
+		Hint:    "While it exists, autoscaling has no effect, and replicas only stops the app at 0 and starts it again.",
+	})
+	return without[*autoscalingv2.HorizontalPodAutoscaler](desired), nil
+}
+
 // yieldScale gives the desired Deployment the live one's count, if that is an
 // autoscaler's to choose. The write is guarded by the version that the count came
 // from, so it cannot undo a newer choice, and a handover never drops a pod.
-func (p *pass) yieldScale(ctx context.Context, desired, live *appsv1.Deployment) error {
+func (p *pass) yieldScale(desired, live *appsv1.Deployment) {
 	fewest, most := replicaRange(p.app)
-	if p.app.Spec.Autoscaling != nil {
-		// A Deployment that was deleted comes back at the size that it had.
-		count := min(p.status.Replicas.Desired, most)
-		if live != nil {
-			count = ptr.Deref(live.Spec.Replicas, 0)
+	// A Deployment that was deleted comes back at the size that it had.
+	count := min(p.status.Replicas.Desired, most)
+	if live != nil {
+		count = ptr.Deref(live.Spec.Replicas, 0)
+	}
+	switch {
+	case p.scaledByOthers && live != nil:
+		// An autoscaler does nothing at zero, so stopping the app stays ours, and
+		// so does starting it for a new spec. Any other zero is the other's choice.
+		if fewest > 0 && (count > 0 || p.isObserved()) {
+			desired.Spec.Replicas = &count
 		}
+	case p.app.Spec.Autoscaling != nil:
 		desired.Spec.Replicas = new(max(count, fewest))
-		return nil
 	}
-	// An autoscaler does nothing at zero, so stopping and starting the app stays ours.
-	if live == nil || ptr.Deref(live.Spec.Replicas, 0) == 0 || fewest == 0 {
-		return nil
+}
+
+// hasItsScale notes a count that admission overruled, and says whether it is enough.
+func (p *pass) hasItsScale() bool {
+	c := childOf[*appsv1.Deployment](p)
+	asked, got := *as[*appsv1.Deployment](c.desired).Spec.Replicas, ptr.Deref(as[*appsv1.Deployment](c.live).Spec.Replicas, 0)
+	if got != asked {
+		p.find(finding{fatal: got < asked, Problem: berthv1.Problem{
+			Reason:  berthv1.ReasonAdmissionDenied,
+			Message: fmt.Sprintf("The cluster's admission changed the number of pods from %d to %d.", asked, got),
+			Hint:    "Ask for a number that it allows. Berth asks again with the next generation.",
+		}})
 	}
-	var others autoscalingv2.HorizontalPodAutoscalerList
-	if err := p.cluster.List(ctx, &others, client.InNamespace(p.app.Namespace), client.MatchingFields{byTarget: p.app.Name}); err != nil {
-		return err
-	}
-	for i := range others.Items {
-		if autoscaler := &others.Items[i]; !owns(p.app, autoscaler) {
-			desired.Spec.Replicas = live.Spec.Replicas
-			p.note(berthv1.Problem{
-				Reason:  berthv1.ReasonScaledByOthers,
-				Message: fmt.Sprintf("HorizontalPodAutoscaler %s, which is not Berth's, chooses the number of pods.", autoscaler.Name),
-				Hint:    "While it exists, replicas has no effect unless it is 0.",
-			})
-			break
-		}
-	}
-	return nil
+	return got >= asked
 }

@@ -2,10 +2,12 @@ package workload
 
 import (
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -34,10 +36,14 @@ func (p *pass) find(f finding) {
 
 // assess works out the app's status from what the pass has seen.
 func (p *pass) assess() {
+	if !p.isObserved() || p.status.ObservedTime == nil {
+		p.status.ObservedTime = new(metav1.Now())
+	}
 	deployment := liveChild[*appsv1.Deployment](p)
 	rolledOut := p.converged && isRolledOut(deployment)
 	if p.converged && !rolledOut {
-		p.findings = append(p.findings, diagnose(deployment, p.running)...)
+		p.findings = append(p.findings, diagnose(deployment, p.running, time.Since(p.status.ObservedTime.Time))...)
+		p.blameUnboundClaims()
 	}
 	slices.SortStableFunc(p.findings, fatalFirst)
 	p.status.Selector = labels.FormatLabels(selector(p.app))
@@ -99,7 +105,7 @@ func (p *pass) trackReadiness(rolledOut bool) {
 
 func (p *pass) state(rolledOut bool) berthv1.State {
 	// A pull is retried and a crashed container restarted, and neither is a recovery yet.
-	stillFailed := p.status.State == berthv1.Failed && p.status.ObservedGeneration == p.app.Generation &&
+	stillFailed := p.status.State == berthv1.Failed && p.isObserved() &&
 		slices.ContainsFunc(p.findings, func(f finding) bool {
 			return slices.ContainsFunc(p.status.Problems, func(known berthv1.Problem) bool { return known.Reason == f.Reason })
 		})

@@ -1,7 +1,12 @@
 package workload
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -57,4 +62,27 @@ var claims = kindFor[*corev1.PersistentVolumeClaim, *corev1.PersistentVolumeClai
 			next.Spec.Resources.Requests[corev1.ResourceStorage] = *size
 		}
 	},
+}
+
+// blameUnboundClaims names the disks behind the scheduler's vague complaint about them.
+func (p *pass) blameUnboundClaims() {
+	i := slices.IndexFunc(p.findings, func(f finding) bool {
+		return f.Reason == berthv1.ReasonUnschedulable && strings.Contains(f.Message, "unbound immediate PersistentVolumeClaims")
+	})
+	if i < 0 {
+		return
+	}
+	var unbound []finding
+	for _, c := range p.children {
+		if claim := as[*corev1.PersistentVolumeClaim](c.live); claim != nil && claim.Status.Phase == corev1.ClaimPending {
+			unbound = append(unbound, finding{Problem: berthv1.Problem{
+				Reason:  berthv1.ReasonVolumePending,
+				Message: fmt.Sprintf("%s, of storage class %q, has no volume yet.", c, ptr.Deref(claim.Spec.StorageClassName, "")),
+				Hint:    "If the cluster has no such class, give the disk another name and another storageClass.",
+			}})
+		}
+	}
+	if len(unbound) > 0 {
+		p.findings = slices.Replace(p.findings, i, i+1, unbound...)
+	}
 }

@@ -34,8 +34,7 @@ func (p *pass) sync(ctx context.Context, c *child) error {
 	if err != nil {
 		return err
 	}
-	// Asking again for what admission has overruled would never end.
-	if gap := hashOfGap(c.live, next); gap != "" && gap != p.lastWrite(c).Overruled {
+	if p.isWorthWriting(c, next) {
 		if err := p.cluster.update(ctx, next); err != nil {
 			return err
 		}
@@ -44,6 +43,12 @@ func (p *pass) sync(ctx context.Context, c *child) error {
 	}
 	p.record(c)
 	return nil
+}
+
+// isWorthWriting asks only once in a generation for what admission overrules.
+func (p *pass) isWorthWriting(c *child, next client.Object) bool {
+	gap := hashOfGap(c.live, next)
+	return gap != "" && (gap != p.lastWrite(c).Overruled || !p.isObserved())
 }
 
 // adjusted returns the live object with all that is desired of it but the content.
@@ -117,7 +122,7 @@ func (p *pass) differs(c *child) bool {
 
 // noteRepair records a write that no change of the spec called for.
 func (p *pass) noteRepair(c *child, written client.Object) {
-	specIsOld := p.app.Status.ObservedGeneration == p.app.Generation && p.lastWrite(c).Rendered == c.kind.hash(c.desired)
+	specIsOld := p.isObserved() && p.lastWrite(c).Rendered == c.kind.hash(c.desired)
 	switch {
 	case !specIsOld, isClaim(c.live):
 	case c.live == nil:

@@ -46,6 +46,24 @@ func TestAPausedAppIsLeftAloneAndNotCalledReady(t *testing.T) {
 	s.requireRunning("web", "nginx:1.28", 2)
 }
 
+func TestAPausedAppIsNotReadyWhileWhatItDroppedRemains(t *testing.T) {
+	s := newStack(t)
+	s.deploy("web", fullSpec)
+	s.call(http.MethodPost, "web:pause", "")
+	s.patch("web", `{"jobs": null}`)
+	s.reach("web", "PROGRESSING", "PAUSED")
+}
+
+func TestADeleteThatIsStuckSaysWhy(t *testing.T) {
+	s := newStack(t)
+	s.deploy("web", webSpec)
+	s.kubectl("patch", "appservice", "web", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/audit"}]`)
+	deleted := s.call(http.MethodDelete, "web", "")
+	require.Contains(t, s.reach("web", "DELETING", "OBJECT_TERMINATING").GetProblems()[0].GetMessage(), "example.com/audit")
+	s.kubectl("patch", "appservice", "web", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+	s.wait("web", "uid="+deleted.GetUid(), "DELETED")
+}
+
 func TestHandsOffPausesAnAppWithTheServerDown(t *testing.T) {
 	s := newStack(t)
 	s.deploy("web", webSpec)

@@ -73,6 +73,13 @@ func TestStorageGrowsAndIsNeverLostByAccident(t *testing.T) {
 	absent[corev1.PersistentVolumeClaim](s, "db-data")
 }
 
+func TestADiskThatSomeoneDeletesIsReported(t *testing.T) {
+	s := newStack(t)
+	s.deploy("db", diskSpec("1Gi"))
+	s.kubectl("delete", "pvc", "db-data", "--wait=false")
+	require.Contains(t, s.reach("db", "PROGRESSING", "OBJECT_TERMINATING").GetProblems()[0].GetHint(), "copy the data now")
+}
+
 func TestADiskThatCannotGrowBlocksNoRollout(t *testing.T) {
 	s := newStack(t)
 	s.deploy("db", diskSpec("1Gi"))

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 )
 
 const needsSecret = `"env": [{"name": "URL", "valueFrom": {"secretKeyRef": {"name": "db", "key": "url"}}}]`
@@ -63,7 +64,7 @@ func TestPodsRollWhenConfigDataChangesAndOnlyThen(t *testing.T) {
 
 func TestADependencyHoldsARolloutButNeverStopsAnApp(t *testing.T) {
 	s := newStack(t)
-	s.apply("web", `{"image": "app:1", "dependsOn": [{"appService": "db"}]}`)
+	s.apply("web", `{"image": "app:1", "ports": [{"containerPort": 80}], "dependsOn": [{"appService": "db"}]}`)
 	s.reach("web", "PROGRESSING", "DEPENDENCY_NOT_READY")
 	absent[appsv1.Deployment](s, "web")
 	s.deploy("db", `{"image": "db"}`)
@@ -77,6 +78,12 @@ func TestADependencyHoldsARolloutButNeverStopsAnApp(t *testing.T) {
 
 	s.patch("web", `{"image": "app:2"}`)
 	s.reach("web", "PROGRESSING", "DEPENDENCY_NOT_READY")
+	s.call(http.MethodPost, "web:scale", `{"replicas": 4}`)
+	s.kubectl("delete", "service", "web")
+	until(s, "web", func(*assert.CollectT, *corev1.Service) {})
+	until(s, "web", func(c *assert.CollectT, d *appsv1.Deployment) { require.EqualValues(c, 4, d.Status.AvailableReplicas) })
+	s.kubectl("delete", "appservice", "web")
+	s.requireQuiet()
 	require.Equal(t, "app:1", image(s.deployment("web")))
 	s.apply("db", `{"image": "db"}`)
 	s.ready("web")

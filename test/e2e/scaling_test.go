@@ -91,10 +91,18 @@ func TestSomeoneElsesAutoscalerKeepsItsCount(t *testing.T) {
 	status := s.deploy("web", `{"image": "app:2"}`)
 	require.EqualValues(t, 4, status.GetReplicas().GetDesired())
 	require.Equal(t, []string{"SCALED_BY_OTHERS"}, reasonsOf(status))
+
+	// Some autoscalers stop an idle app.
+	s.kubectl("scale", "deployment", "web", "--replicas=0")
 	s.requireQuiet()
+	require.Zero(t, *s.deployment("web").Spec.Replicas)
 
 	s.kubectl("delete", "hpa", "web")
 	require.EqualValues(t, 2, s.reach("web", "READY").GetReplicas().GetDesired())
+
+	s.deploy("web", `{"image": "app:2", "autoscaling": {"maxReplicas": 3}}`)
+	s.kubectl("autoscale", "deployment", "web", "--name=theirs", "--min=2", "--max=8")
+	absent[autoscalingv2.HorizontalPodAutoscaler](s, "web")
 }
 
 func TestZeroReplicasIsKeptOverBothProtocols(t *testing.T) {

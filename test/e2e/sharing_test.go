@@ -99,7 +99,7 @@ func TestWhatOthersOwnStaysWhileHandEditsAreUndone(t *testing.T) {
 func TestAWebhookThatOverrulesScaleAndLabelsIsNotFought(t *testing.T) {
 	s := newStack(t)
 	admit(s, "apps", "Deployment", func(d *appsv1.Deployment) error {
-		d.Labels["team"], d.Spec.Replicas = "platform", new(max(*d.Spec.Replicas, 3))
+		d.Labels["team"], d.Spec.Replicas = "platform", new(min(max(*d.Spec.Replicas, 3), 6))
 		return nil
 	})
 	s.call(http.MethodPut, "web", `{"labels": {"team": "shop"}, "spec": `+webSpec+`}`)
@@ -108,6 +108,9 @@ func TestAWebhookThatOverrulesScaleAndLabelsIsNotFought(t *testing.T) {
 
 	s.kubectl("scale", "deployment", "web", "--replicas=6")
 	until(s, "web", func(c *assert.CollectT, d *appsv1.Deployment) { require.EqualValues(c, 3, *d.Spec.Replicas) })
+
+	s.patch("web", `{"replicas": 9}`)
+	require.Equal(t, []string{"ADMISSION_DENIED"}, reasonsOf(s.wait("web", "", "FAILED")))
 }
 
 func TestAnAppServiceThatAdmissionAltersSaysSo(t *testing.T) {

@@ -26,6 +26,8 @@ func TestOldPodsDoNotMakeANewGenerationReady(t *testing.T) {
 
 	s.patch("web", `{"image": "app2:sim-never-ready", "rollout": {"deadlineSeconds": 1}}`)
 	require.Equal(t, []string{"DEADLINE_EXCEEDED"}, reasonsOf(s.wait("web", "", "FAILED")))
+	s.patch("web", `{"rollout": {"deadlineSeconds": 600}}`)
+	s.reach("web", "PROGRESSING", "DEADLINE_EXCEEDED")
 	s.deploy("web", `{"image": "app:1"}`)
 }
 
@@ -62,4 +64,13 @@ func TestAPodThatFitsNoNodeSaysSo(t *testing.T) {
 	s := newStack(t)
 	s.apply("web", `{"image": "app", "resources": {"requests": {"cpu": 1000000}}}`)
 	require.Contains(t, s.reach("web", "PROGRESSING", "UNSCHEDULABLE").GetProblems()[0].GetMessage(), "Insufficient cpu")
+}
+
+func TestAnUnknownStorageClassOrServiceAccountIsNamed(t *testing.T) {
+	s := newStack(t)
+	s.apply("db", `{"image": "app", "storage": [{"name": "data", "size": "1Gi", "storageClass": "gp3", "mountPath": "/data"}]}`)
+	s.apply("web", `{"image": "app", "serviceAccountName": "robot"}`)
+	require.Contains(t, s.reach("db", "PROGRESSING", "VOLUME_PENDING").GetProblems()[0].GetMessage(), `"gp3"`)
+	require.Contains(t, s.reach("web", "PROGRESSING", "MISSING_SERVICE_ACCOUNT").GetProblems()[0].GetMessage(), "robot")
+	s.deploy("db", `{"image": "app", "storage": [{"name": "disk", "size": "1Gi", "mountPath": "/data"}]}`)
 }

@@ -23,28 +23,31 @@ const (
 
 // The reasons of problems.
 const (
-	ReasonAdmissionDenied    = "ADMISSION_DENIED"
-	ReasonClusterError       = "CLUSTER_ERROR"
-	ReasonCrashLoop          = "CRASH_LOOP"
-	ReasonDeadlineExceeded   = "DEADLINE_EXCEEDED"
-	ReasonDependencyNotReady = "DEPENDENCY_NOT_READY"
-	ReasonHandEdited         = "HAND_EDITED"
-	ReasonHandsOff           = "HANDS_OFF"
-	ReasonImagePullFailed    = "IMAGE_PULL_FAILED"
-	ReasonInvalidSpec        = "INVALID_SPEC"
-	ReasonMissingConfigMap   = "MISSING_CONFIG_MAP"
-	ReasonMissingSecret      = "MISSING_SECRET"
-	ReasonNameConflict       = "NAME_CONFLICT"
-	ReasonNamespaceNotServed = "NAMESPACE_NOT_SERVED"
-	ReasonOutOfMemory        = "OUT_OF_MEMORY"
-	ReasonPaused             = "PAUSED"
-	ReasonQuotaExceeded      = "QUOTA_EXCEEDED"
-	ReasonReconcilerOutdated = "RECONCILER_OUTDATED"
-	ReasonRoutingUnavailable = "ROUTING_UNAVAILABLE"
-	ReasonScaledByOthers     = "SCALED_BY_OTHERS"
-	ReasonStorageNotResized  = "STORAGE_NOT_RESIZED"
-	ReasonStoreBehindCluster = "STORE_BEHIND_CLUSTER"
-	ReasonUnschedulable      = "UNSCHEDULABLE"
+	ReasonAdmissionDenied       = "ADMISSION_DENIED"
+	ReasonClusterError          = "CLUSTER_ERROR"
+	ReasonCrashLoop             = "CRASH_LOOP"
+	ReasonDeadlineExceeded      = "DEADLINE_EXCEEDED"
+	ReasonDependencyNotReady    = "DEPENDENCY_NOT_READY"
+	ReasonHandEdited            = "HAND_EDITED"
+	ReasonHandsOff              = "HANDS_OFF"
+	ReasonImagePullFailed       = "IMAGE_PULL_FAILED"
+	ReasonInvalidSpec           = "INVALID_SPEC"
+	ReasonMissingConfigMap      = "MISSING_CONFIG_MAP"
+	ReasonMissingSecret         = "MISSING_SECRET"
+	ReasonMissingServiceAccount = "MISSING_SERVICE_ACCOUNT"
+	ReasonNameConflict          = "NAME_CONFLICT"
+	ReasonNamespaceNotServed    = "NAMESPACE_NOT_SERVED"
+	ReasonObjectTerminating     = "OBJECT_TERMINATING"
+	ReasonOutOfMemory           = "OUT_OF_MEMORY"
+	ReasonPaused                = "PAUSED"
+	ReasonQuotaExceeded         = "QUOTA_EXCEEDED"
+	ReasonReconcilerOutdated    = "RECONCILER_OUTDATED"
+	ReasonRoutingUnavailable    = "ROUTING_UNAVAILABLE"
+	ReasonScaledByOthers        = "SCALED_BY_OTHERS"
+	ReasonStorageNotResized     = "STORAGE_NOT_RESIZED"
+	ReasonStoreBehindCluster    = "STORE_BEHIND_CLUSTER"
+	ReasonVolumePending         = "VOLUME_PENDING"
+	ReasonUnschedulable         = "UNSCHEDULABLE"
 )
 
 // AppServiceStatus says how an app is doing.
@@ -54,6 +57,9 @@ type AppServiceStatus struct {
 
 	// The metadata.generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// When that generation was first seen.
+	ObservedTime *metav1.Time `json:"observedTime,omitempty"`
 
 	// The last generation that was ready. For a mirrored app it is the intent's.
 	ReadyGeneration int64 `json:"readyGeneration,omitempty"`

@@ -45,6 +45,12 @@ func Denial(message string) berthv1.Problem {
 			Hint: "Fit replicas and resources to the namespace's quota, or ask for a larger one.",
 		}
 	}
+	if strings.Contains(message, "error looking up service account") {
+		return berthv1.Problem{
+			Reason: berthv1.ReasonMissingServiceAccount, Message: Shorten(message),
+			Hint: "Create that service account, or change serviceAccountName.",
+		}
+	}
 	return berthv1.Problem{
 		Reason: berthv1.ReasonAdmissionDenied, Message: Shorten(message),
 		Hint: "Change the spec to meet the cluster's rule, or ask its operators for an exception.",
