@@ -118,6 +118,7 @@ func (v *Violations) check(message proto.Message, at path) {
 	switch m := message.(type) {
 	case *pb.AppService:
 		v.checkMetadata(m, at)
+		v.checkChildAnnotations(m, at)
 	case *pb.AppServiceSpec:
 		v.checkContainer(m, at)
 		v.checkPod(m, at)

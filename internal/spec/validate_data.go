@@ -25,6 +25,17 @@ func (v *Violations) checkData(spec *pb.AppServiceSpec, at path) {
 	for i, job := range spec.GetJobs() {
 		v.unique(jobs, job.GetName(), at.field("jobs").index(i).field("name"))
 	}
+	v.checkJobLabels(spec, at.field("podLabels"))
+}
+
+// checkJobLabels keeps off the labels by which a Job knows its pods. Kubernetes
+// would accept the CronJob, and then refuse every run of it.
+func (v *Violations) checkJobLabels(spec *pb.AppServiceSpec, at path) {
+	for key := range spec.GetPodLabels() {
+		if name := strings.TrimPrefix(key, "batch.kubernetes.io/"); len(spec.GetJobs()) > 0 && (name == "job-name" || name == "controller-uid") {
+			v.addf(at.key(key), "is set by Kubernetes on the pods of jobs; remove it or use another key")
+		}
+	}
 }
 
 // checkSingleWriter keeps two pods off one disk. On two nodes the second would

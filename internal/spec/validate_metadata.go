@@ -42,7 +42,7 @@ func IsReservedKey(key string) bool {
 	if !qualified {
 		return key == "pod-template-hash"
 	}
-	return prefix == "berth.dev" || prefix == "deployment.kubernetes.io" ||
+	return prefix == "berth.dev" || prefix == "deployment.kubernetes.io" || prefix == "autoscaling.alpha.kubernetes.io" ||
 		key == "app.kubernetes.io/managed-by" ||
 		key == "kubectl.kubernetes.io/last-applied-configuration"
 }

@@ -927,15 +927,15 @@ const file_berth_v1_container_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12\x1b\n" +
 	"\x03key\x18\x02 \x01(\tB\t\xbaH\x06r\x04\xc0\xb5\x18\x01R\x03key\x12\x1f\n" +
 	"\boptional\x18\x03 \x01(\bH\x00R\boptional\x88\x01\x01B\v\n" +
-	"\t_optional\"\xee\x04\n" +
+	"\t_optional\"\x88\x05\n" +
 	"\rFieldSelector\x12-\n" +
 	"\vapi_version\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\n" +
 	"\x02v1R\n" +
-	"apiVersion\x12\xad\x04\n" +
+	"apiVersion\x12\xc7\x04\n" +
 	"\n" +
-	"field_path\x18\x02 \x01(\tB\x8d\x04\xbaH\x89\x04\xba\x01\x85\x04\n" +
+	"field_path\x18\x02 \x01(\tB\xa7\x04\xbaH\xa3\x04\xba\x01\x9f\x04\n" +
 	"\n" +
-	"field_path\x12\xd2\x01must be metadata.name, metadata.namespace, metadata.uid, metadata.labels['KEY'], metadata.annotations['KEY'], spec.nodeName, spec.serviceAccountName, status.hostIP, status.hostIPs, status.podIP or status.podIPs\x1a\xa1\x02this.size() <= 275 && this.matches('^(metadata[.](name|namespace|uid)|spec[.](nodeName|serviceAccountName)|status[.](host|pod)IPs?|metadata[.](labels|annotations)[[]\\'([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?\\'[]])$')R\tfieldPath\"\x92\x02\n" +
+	"field_path\x12\xd2\x01must be metadata.name, metadata.namespace, metadata.uid, metadata.labels['KEY'], metadata.annotations['KEY'], spec.nodeName, spec.serviceAccountName, status.hostIP, status.hostIPs, status.podIP or status.podIPs\x1a\xbb\x02this.indexOf('/') - this.indexOf('[') <= 255 && this.matches('^(metadata[.](name|namespace|uid)|spec[.](nodeName|serviceAccountName)|status[.](host|pod)IPs?|metadata[.](labels|annotations)[[]\\'([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?\\'[]])$')R\tfieldPath\"\x92\x02\n" +
 	"\x15ResourceFieldSelector\x123\n" +
 	"\x0econtainer_name\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\rcontainerName\x12\x91\x01\n" +
 	"\bresource\x18\x02 \x01(\tBu\xbaHrrpR\n" +

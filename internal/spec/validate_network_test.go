@@ -1,0 +1,30 @@
+package spec_test
+
+import "testing"
+
+func TestServices(t *testing.T) {
+	const port = `"ports": [{"containerPort": 80}], `
+	checkSpecs(t, map[string]string{
+		`"service": {"name": "front"}`:                             "spec.service",
+		`"service": {"enabled": true, "headless": true}`:           "",
+		port + `"service": {"headless": true, "type": "NodePort"}`: "spec.service.headless",
+		`"ports": [{"containerPort": 80, "nodePort": 30000}]`:      "spec.ports[0].nodePort",
+		`"service": {"type": "NodePort"}, "ports": [{"containerPort": 53, "nodePort": 30000}, {"containerPort": 53, "protocol": "UDP", "nodePort": 30000}]`: "",
+		`"service": {"type": "NodePort"}, "ports": [{"containerPort": 53, "nodePort": 30000}, {"containerPort": 54, "protocol": "UDP", "nodePort": 30000}]`: "spec.ports[1].nodePort",
+	})
+}
+
+func TestRoutes(t *testing.T) {
+	const ports = `"ports": [{"name": "http", "containerPort": 80}, {"name": "dns", "containerPort": 53, "protocol": "UDP"}, {"containerPort": 81, "expose": false}], `
+	checkSpecs(t, map[string]string{
+		ports + `"routes": [{"host": "a.com"}, {"host": "*.a.com", "port": "http"}, {"host": "a.com", "path": "/a", "port": 80}]`: "",
+		ports + `"routes": [{"host": "a.com", "path": "/a"}, {"host": "a.com", "path": "/a/"}]`:                                   "spec.routes[1]",
+		ports + `"routes": [{"host": "a.com", "port": "dns"}]`:                                                                    "spec.routes[0].port",
+		ports + `"routes": [{"host": "a.com", "port": 81}]`:                                                                       "spec.routes[0].port",
+		ports + `"routes": [{"host": "a.com", "port": "80"}]`:                                                                     "spec.routes[0].port",
+		ports + `"routes": [{"host": "a.com"}], "service": {"enabled": false}`:                                                    "spec.routes[0].port",
+		ports + `"routes": [{"host": "192.0.2.1"}]`:                                                                               "spec.routes[0].host",
+		ports + `"routes": [{"host": "a.com", "path": "/a/../b"}]`:                                                                "spec.routes[0].path",
+		`"routes": [{"host": "a.com"}]`:                                                                                           "spec.routes[0].port",
+	})
+}
