@@ -3,7 +3,6 @@ package store
 import (
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"berth.dev/berth/deploy/local/postgres"
 	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -148,14 +146,14 @@ func TestCursorsFromBeforeARestoreExpire(t *testing.T) {
 	put(t, s, dev("web"), addOne)
 	inBackup := settle(t, s)
 	dump := filepath.Join(t.TempDir(), "dump")
-	runTool(t, "pg_dump", "--format=custom", "--file", dump, s.config.URL)
+	postgrestest.RunTool(t, "pg_dump", "--format=custom", "--file", dump, s.config.URL)
 	for range 5 {
 		put(t, s, dev("web"), addOne)
 	}
 	lost := settle(t, s)
 
 	database := postgrestest.NewDatabase(t)
-	runTool(t, "pg_restore", "--dbname", database, dump)
+	postgrestest.RunTool(t, "pg_restore", "--dbname", database, dump)
 	restored := open(t, Config{URL: database})
 	require.ErrorIs(t, watch(t, restored, Scope{}, "", lost).failure(), ErrCursorExpired)
 	for range 6 {
@@ -164,13 +162,6 @@ func TestCursorsFromBeforeARestoreExpire(t *testing.T) {
 	settle(t, restored)
 	require.ErrorIs(t, watch(t, restored, Scope{}, "", lost).failure(), ErrCursorExpired, "its position is in use again")
 	require.Equal(t, []string{"web"}, watch(t, restored, Scope{}, "", inBackup).untilBookmark())
-}
-
-func runTool(t *testing.T, name string, args ...string) {
-	path, err := postgres.Tool(name)
-	require.NoError(t, err)
-	output, err := exec.CommandContext(t.Context(), path, args...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
 }
 
 func TestALiveWatchNoticesThatTheFeedWentBack(t *testing.T) {

@@ -136,7 +136,11 @@ func (d *decoder) single(value *structpb.Value, field protoreflect.FieldDescript
 		}
 	}
 	decoded, ok := decodeLeaf(value, field, blank)
-	if !ok {
+	switch nested := value.GetStructValue() != nil || value.GetListValue() != nil; {
+	case ok:
+	case nested && field.Kind() == protoreflect.StringKind:
+		d.violations.addf(at, "must be a string, with nothing nested in it")
+	default:
 		d.violations.addf(at, "must be %s", DescribeType(field))
 	}
 	return decoded, ok

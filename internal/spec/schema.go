@@ -28,7 +28,12 @@ func Suggest(message protoreflect.MessageDescriptor, name string) string {
 			fields = append(fields, field)
 		}
 	}
-	return SuggestAmong(fields, name)
+	advice := SuggestAmong(fields, name)
+	if FieldNamed(message, "podPatch") != nil && !strings.HasSuffix(advice, "?") {
+		// The spec has too many fields to list, and most strays come from a Deployment.
+		return "a Deployment's strategy goes in rollout, and whatever else a pod has in podPatch"
+	}
+	return advice
 }
 
 // SuggestAmong is [Suggest] for some fields of a message.

@@ -24,6 +24,7 @@ func checkTransition(stored, next *pb.AppService) error {
 		cmp.Or(old.GetService().GetName(), id) == cmp.Or(spec.GetService().GetName(), id) {
 		v.addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
 	}
+	v.checkRenumbering(old, spec)
 	// The scale may have been kept from the stored spec, unseen by validation.
 	v.checkSingleWriter(spec, "spec")
 	for i, disk := range spec.GetStorage() {
@@ -34,6 +35,27 @@ func checkTransition(stored, next *pb.AppService) error {
 		}
 	}
 	return v.err()
+}
+
+// checkRenumbering keeps a Service port working through a rolling update. It has
+// one target, which fits both old and new pods only by number or by name.
+func (v *Violations) checkRenumbering(old, spec *pb.AppServiceSpec) {
+	if !hasService(old) || !hasService(spec) || len(spec.GetStorage()) > 0 || spec.GetRollout().GetStrategy() == "Recreate" {
+		return
+	}
+	onService := func(port *pb.Port) string {
+		return portKey(cmp.Or(port.GetServicePort(), port.GetContainerPort()), port)
+	}
+	for i, port := range spec.GetPorts() {
+		for _, before := range old.GetPorts() {
+			if isExposed(before) && isExposed(port) && onService(before) == onService(port) &&
+				before.GetContainerPort() != port.GetContainerPort() && (port.GetName() == "" || port.GetName() != before.GetName()) {
+				v.addf(path("spec.ports").index(i).field("containerPort"),
+					"would cut off the running pods, which listen on %d; name the port in one write and change its number in the next, or use the strategy Recreate",
+					before.GetContainerPort())
+			}
+		}
+	}
 }
 
 func (v *Violations) checkResize(before, disk *pb.Storage, at path) {

@@ -132,7 +132,9 @@ func (v *Violations) check(message proto.Message, at path) {
 		v.checkDivisor(m, at)
 	case *pb.SecurityContext:
 		v.checkPrivileges(m, at)
+		v.checkUser(m.GetRunAsNonRoot(), m.RunAsUser, at)
 	case *pb.PodSecurityContext:
+		v.checkUser(m.GetRunAsNonRoot(), m.RunAsUser, at)
 		v.checkSysctls(m.GetSysctls(), at.field("sysctls"))
 	case *pb.SecurityProfile:
 		v.checkProfile(m, at)

@@ -66,6 +66,12 @@ func (v *Violations) checkPrivileges(security *pb.SecurityContext, at path) {
 	}
 }
 
+func (v *Violations) checkUser(nonRoot bool, user *int32, at path) {
+	if nonRoot && user != nil && *user == 0 {
+		v.addf(at.field("runAsUser"), "is root, which runAsNonRoot forbids; change one")
+	}
+}
+
 func (v *Violations) checkProfile(profile *pb.SecurityProfile, at path) {
 	switch local, name := profile.GetType() == "Localhost", profile.GetLocalhostProfile(); {
 	case local != (name != ""):

@@ -18,6 +18,9 @@ func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at path) {
 	for i, route := range spec.GetRoutes() {
 		at := at.field("routes").index(i)
 		v.unique(routes, route.GetHost()+strings.TrimSuffix(route.GetPath(), "/"), at)
+		if strings.HasSuffix(route.GetPath(), "*") {
+			v.addf(at.field("path"), "is a prefix already, and * would be taken literally; remove it")
+		}
 		v.checkRoutePort(spec, route, at.field("port"))
 	}
 }

@@ -74,6 +74,8 @@ func (v *Violations) checkResource(name string, quantity resource.Quantity, at p
 	size, hugePages := strings.CutPrefix(name, "hugepages-")
 	page, sized := parseQuantity(structpb.NewStringValue(size))
 	switch {
+	case isSharedResource(name) && name != "cpu" && quantity.Sign() > 0 && quantity.Cmp(resource.MustParse("1Ki")) < 0:
+		v.addf(at, `is in bytes, and "m" means thousandths; write such as "512Mi"`)
 	case isSharedResource(name):
 		return true
 	case hugePages && sized && isWhole(page) && page.Sign() > 0:

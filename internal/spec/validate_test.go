@@ -155,3 +155,11 @@ func TestErrorsStayShort(t *testing.T) {
 	}
 	require.Less(t, len(spec.Validate(app).Error()), 2000)
 }
+
+func TestLikelyMistakesThatKubernetesWouldTake(t *testing.T) {
+	checkSpecs(t, map[string]string{
+		`"resources": {"limits": {"memory": "512m"}}`:                                             `spec.resources.limits["memory"]`,
+		`"securityContext": {"runAsNonRoot": true, "runAsUser": 0}`:                               "spec.securityContext.runAsUser",
+		`"ports": [{"containerPort": 80}], "routes": [{"host": "a.example.com", "path": "/x/*"}]`: "spec.routes[0].path",
+	})
+}

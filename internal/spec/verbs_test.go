@@ -121,3 +121,19 @@ func FuzzMergePatch(f *testing.F) {
 		testkit.EqualProto(t, once, twice)
 	})
 }
+
+func TestAServicePortMovesOnlyInAWayThatOldPodsSurvive(t *testing.T) {
+	const refused = "spec.ports[0].containerPort"
+	for _, c := range []struct{ before, after, blamed string }{
+		{`{"containerPort": 80}]`, `{"containerPort": 81, "servicePort": 80}]`, refused},
+		{`{"containerPort": 80, "name": "a"}]`, `{"containerPort": 81, "servicePort": 80, "name": "b"}]`, refused},
+		{`{"containerPort": 80, "name": "a"}]`, `{"containerPort": 81, "servicePort": 80, "name": "a"}]`, ""},
+		{`{"containerPort": 80}]`, `{"containerPort": 81, "servicePort": 80}], "rollout": {"strategy": "Recreate"}`, ""},
+		{`{"containerPort": 80}]`, `{"containerPort": 81}]`, ""},
+	} {
+		app := func(ports string) *pb.AppService {
+			return testkit.App(t, `{"spec": {"image": "a", "ports": [`+ports+`}}`)
+		}
+		require.Equal(t, c.blamed, strings.Join(blamed(t, spec.Admit(app(c.before), app(c.after), nil)), " "), c.after)
+	}
+}

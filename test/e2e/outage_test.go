@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -11,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"berth.dev/berth/deploy/local/postgres"
 	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
@@ -105,13 +103,13 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	s := newStack(t)
 	s.deploy("web", webSpec)
 	dump := filepath.Join(t.TempDir(), "dump")
-	runPostgresTool(t, "pg_dump", "--format=custom", "--file", dump, s.database)
+	postgrestest.RunTool(t, "pg_dump", "--format=custom", "--file", dump, s.database)
 	s.deploy("web", `{"image": "nginx:1.28"}`)
 	s.deploy("later", webSpec)
 
 	s.server.Stop()
 	s.database = postgrestest.NewDatabase(t)
-	runPostgresTool(t, "pg_restore", "--dbname", s.database, dump)
+	postgrestest.RunTool(t, "pg_restore", "--dbname", s.database, dump)
 	s.startServer()
 
 	s.reach("web", "FAILED", "STORE_BEHIND_CLUSTER")
@@ -126,11 +124,4 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	// Generation 2 was ready once, but that was another generation 2.
 	require.EqualValues(t, 2, s.apply("web", `{"image": "nginx:sim-crash"}`).GetGeneration())
 	require.Equal(t, []string{"CRASH_LOOP"}, reasonsOf(s.wait("web", "", "FAILED")))
-}
-
-func runPostgresTool(t *testing.T, name string, args ...string) {
-	path, err := postgres.Tool(name)
-	require.NoError(t, err)
-	output, err := exec.CommandContext(t.Context(), path, args...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
 }

@@ -103,11 +103,11 @@ type AppServiceSpec struct {
 	// How long a pod gets to stop before it is killed.
 	// Default: 30.
 	TerminationGracePeriodSeconds *int32 `protobuf:"varint,32,opt,name=termination_grace_period_seconds,json=terminationGracePeriodSeconds,proto3,oneof" json:"termination_grace_period_seconds,omitempty"`
-	// Read-only files in the main container. Pods keep the content that they started with.
+	// Read-only files in the main container and in jobs. Pods keep the content that they started with.
 	Files []*File `protobuf:"bytes,33,rep,name=files,proto3" json:"files,omitempty"`
 	// Disks that outlive the pods, and the app itself. An app with storage runs at most one pod.
 	Storage []*Storage `protobuf:"bytes,34,rep,name=storage,proto3" json:"storage,omitempty"`
-	// Commands that run on a schedule, with the app's image, variables, files and storage.
+	// Commands that run on a schedule, with the app's image, variables, files and mounts.
 	// Restarts no pods.
 	Jobs []*Job `protobuf:"bytes,35,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	// How pods are replaced when the spec changes.
@@ -435,7 +435,7 @@ func (x *AppServiceSpec) GetPodPatch() *structpb.Struct {
 }
 
 // The bounds and targets of a HorizontalPodAutoscaler. Utilization is a
-// percentage of `resources.requests`, which every container must then set.
+// percentage of `resources.requests`: the autoscaler cannot act while a container lacks them.
 type Autoscaling struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The fewest pods.

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/exec"
 	"sync/atomic"
 	"testing"
 
@@ -68,4 +69,16 @@ func start() error {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
 	return nil
+}
+
+// RunTool runs a Postgres program such as pg_dump, and fails the test if it fails.
+func RunTool(tb testing.TB, name string, args ...string) {
+	tb.Helper()
+	path, err := postgres.Tool(name)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	if output, err := exec.CommandContext(tb.Context(), path, args...).CombinedOutput(); err != nil {
+		tb.Fatalf("%s: %v\n%s", name, err, output)
+	}
 }
