@@ -122,8 +122,8 @@ func TestAServiceChangesInPlace(t *testing.T) {
 
 func TestOldPodsKeepServingWhileAPortIsRenamedOrRenumbered(t *testing.T) {
 	s := newStack(t)
-	s.deploy("web", `{"image": "app", "ports": [{"name": "http", "containerPort": 80}]}`)
-	for _, port := range []string{`{"name": "web", "containerPort": 80}`, `{"name": "http", "containerPort": 81, "servicePort": 80}`} {
+	for _, port := range []string{`{"name": "http", "containerPort": 81, "servicePort": 80}`, `{"name": "web", "containerPort": 80}`} {
+		s.deploy("web", `{"image": "app", "ports": [{"name": "http", "containerPort": 80}]}`)
 		s.apply("web", `{"image": "app:sim-never-ready", "ports": [`+port+`]}`)
 		s.reach("web", "PROGRESSING")
 		s.settle()

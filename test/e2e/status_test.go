@@ -25,7 +25,9 @@ func TestOldPodsDoNotMakeANewGenerationReady(t *testing.T) {
 	require.EqualValues(t, 1, status.GetReadyGeneration())
 
 	s.patch("web", `{"image": "app2:sim-never-ready", "rollout": {"deadlineSeconds": 1}}`)
-	require.Equal(t, []string{"DEADLINE_EXCEEDED"}, reasonsOf(s.wait("web", "", "FAILED")))
+	// Swapping the one new pod for another counts as progress, so a first timeout may not last.
+	s.settle()
+	s.reach("web", "FAILED", "DEADLINE_EXCEEDED")
 	s.patch("web", `{"rollout": {"deadlineSeconds": 600}}`)
 	s.reach("web", "PROGRESSING", "DEADLINE_EXCEEDED")
 	s.deploy("web", `{"image": "app:1"}`)
