@@ -14,7 +14,8 @@ build: ## Write bin/berthd, bin/berth and bin/berth-dev.
 	@tools/with-progress "Building Berth (the first build takes a few minutes)" go build -o bin/ ./cmd/...
 
 test: ## Run every test, on real Postgres and a real control plane.
-	go test -count=1 ./...
+	@go run ./deploy/local/fetch
+	go test -count=1 -timeout 20m ./...
 
 bench: ## Compare gRPC writes with the same rows written straight to Postgres.
 	go test ./test/bench -run '^$$' -bench . -benchtime 20000x -count 3
