@@ -104,9 +104,9 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 	return s.write(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
 		switch {
 		case basis.App == nil:
-			return nil, notFound(appName(request).String())
+			return nil, store.NotFound(appName(request).String())
 		case request.GetUid() != "" && request.GetUid() != basis.App.GetUid():
-			return nil, notFound(basis.App.GetName() + " with this uid")
+			return nil, store.NotFound(basis.App.GetName() + " with this uid")
 		case basis.App.GetDeleteTime() != nil && !proto.Equal(deletion, basis.App.GetDeletion()):
 			return nil, fmt.Errorf("it is too late to change orphan or deleteStorage: %s %w", basis.App.GetName(), errBeingDeleted)
 		case basis.App.GetDeleteTime() != nil:

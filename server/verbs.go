@@ -7,14 +7,13 @@ import (
 	"berth.dev/berth/store"
 )
 
-func notFound(name string) error      { return fmt.Errorf("%s %w", name, store.ErrNotFound) }
 func alreadyExists(name string) error { return fmt.Errorf("%s %w", name, store.ErrAlreadyExists) }
 
 // existing limits a verb to a resource that exists.
 func existing[T store.Resource](name string, verb store.Verb[T]) store.Verb[T] {
 	return func(stored T) (T, error) {
 		if stored.GetName() == "" {
-			return stored, notFound(name)
+			return stored, store.NotFound(name)
 		}
 		return verb(stored)
 	}

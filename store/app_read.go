@@ -21,7 +21,7 @@ func loadApp(ctx context.Context, q querier, name names.App) (app *pb.AppService
 	err = q.QueryRow(ctx, `select resource from app_services where environment = $1 and id = $2`,
 		name.Environment, name.ID).Scan(decode(&app))
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = fmt.Errorf("%s %w", name, ErrNotFound)
+		err = NotFound(name.String())
 	}
 	return app, err
 }

@@ -33,7 +33,7 @@ type relations struct {
 
 func relationsOf(app *pb.AppService) (r relations) {
 	for _, route := range app.GetSpec().GetRoutes() {
-		r.routes = append(r.routes, route.GetHost()+strings.TrimSuffix(route.GetPath(), "/"))
+		r.routes = append(r.routes, names.Route(route.GetHost(), route.GetPath()))
 	}
 	for _, dependency := range app.GetSpec().GetDependsOn() {
 		r.dependencies = append(r.dependencies, dependency.GetAppService())

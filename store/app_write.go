@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -27,9 +26,9 @@ type AppVerb func(Basis) (*pb.AppService, error)
 // WriteApp applies a verb to an app. If the result differs, it is stored with a
 // new etag, a revision if its generation is new, and an entry in the feed.
 func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppVerb) (Result[*pb.AppService], error) {
-	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}})
+	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}}, false)
 	if violated(err) == "app_environment" {
-		err = fmt.Errorf("%s %w", names.Environment(name.Environment), ErrNotFound)
+		err = NotFound(names.Environment(name.Environment))
 	}
 	if err == nil {
 		s.written.raise()
@@ -58,7 +57,7 @@ func (m *appMutation) decide(ctx context.Context, tx querier) (stored, next *pb.
 		return nil, nil, now, err
 	}
 	if read.environment == nil {
-		return nil, nil, now, fmt.Errorf("%s %w", names.Environment(m.row.name.Environment), ErrNotFound)
+		return nil, nil, now, NotFound(names.Environment(m.row.name.Environment))
 	}
 	m.row = read.row
 	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now})

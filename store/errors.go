@@ -1,6 +1,9 @@
 package store
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // The errors that callers can tell apart. Each is wrapped in a sentence that is
 // fit to show, except ErrUnavailable, whose cause is for the log.
@@ -20,3 +23,6 @@ var (
 	ErrConnectionReplaced = errors.New("another reconciler has connected for this cluster")
 	ErrUnavailable        = errors.New("the database is unavailable")
 )
+
+// NotFound returns ErrNotFound for the resource with a name.
+func NotFound(name string) error { return fmt.Errorf("%s %w", name, ErrNotFound) }

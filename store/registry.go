@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,7 +37,7 @@ func (r registry[T]) get(ctx context.Context, id string) (T, error) {
 func (r registry[T]) load(ctx context.Context, q querier, id string) (T, error) {
 	found, err := r.scan(q.QueryRow(ctx, `select `+r.columns+` from `+r.table+` where id = $1`, id))
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = fmt.Errorf("%s %w", r.name(id), ErrNotFound)
+		err = NotFound(r.name(id))
 	}
 	return found, err
 }
@@ -61,7 +60,8 @@ func (r registry[T]) list(ctx context.Context, request PageRequest) (Page[T], er
 }
 
 func (r registry[T]) write(ctx context.Context, w Write, id string, verb Verb[T]) (Result[T], error) {
-	return write(ctx, r.store, w, registryMutation[T]{r, id, verb})
+	const lockFirst = true // These writes are rare, and updated needs a transaction.
+	return write(ctx, r.store, w, registryMutation[T]{r, id, verb}, lockFirst)
 }
 
 type registryMutation[T Resource] struct {
@@ -77,11 +77,10 @@ func (m registryMutation[T]) lock() statement {
 }
 
 func (m registryMutation[T]) decide(ctx context.Context, tx querier) (stored, next T, now time.Time, err error) {
-	q := m.registry.store.via(tx)
-	if err := q.QueryRow(ctx, `select clock_timestamp()`).Scan(&now); err != nil {
+	if err := tx.QueryRow(ctx, `select clock_timestamp()`).Scan(&now); err != nil {
 		return stored, next, now, err
 	}
-	if stored, err = m.registry.load(ctx, q, m.id); err != nil && !errors.Is(err, ErrNotFound) {
+	if stored, err = m.registry.load(ctx, tx, m.id); err != nil && !errors.Is(err, ErrNotFound) {
 		return stored, next, now, err
 	}
 	next, err = m.verb(stored)
@@ -89,9 +88,6 @@ func (m registryMutation[T]) decide(ctx context.Context, tx querier) (stored, ne
 }
 
 func (m registryMutation[T]) save(ctx context.Context, tx querier, stored, next T, receipt receipt) (bool, error) {
-	if tx == nil {
-		return false, nil // These writes are rare, so all take the lock and a transaction.
-	}
 	const unchanged = ` where id = @id and etag = @stored_etag and ` + keyIsFree
 	change, reply := statement{args: pgx.NamedArgs{}}, next
 	switch {

@@ -48,8 +48,8 @@ type Resource interface {
 }
 
 // mutation is one verb aimed at one resource. The write path calls decide and
-// then save, and starts again if another writer got in between. On the first
-// try there is no transaction, and tx is nil.
+// then save, and starts again if another writer got in between. On a try with
+// no lock there is no transaction, and tx is nil.
 type mutation[T Resource] interface {
 	name() string
 	// lock locks the resource's row, if it has one.
@@ -70,10 +70,10 @@ var (
 // write is the one write path. The usual write is a read and one statement,
 // with no lock and no transaction of its own. One that loses a race goes again
 // under the row's lock, so that many writers on one resource queue up instead
-// of spinning.
-func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T]) (Result[T], error) {
+// of spinning. With lockFirst, even the first try takes the lock.
+func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], lockFirst bool) (Result[T], error) {
 	return query(ctx, func(ctx context.Context) (Result[T], error) {
-		for locked := w.ValidateOnly; ; locked = true {
+		for locked := lockFirst || w.ValidateOnly; ; locked = true {
 			reply, err := attempt(ctx, s, w, m, locked)
 			if err == nil || isOutage(err) {
 				return Result[T]{Resource: reply}, err

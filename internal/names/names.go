@@ -15,6 +15,10 @@ func Environment(id string) string { return "environments/" + id }
 // ID returns the last segment of a resource name.
 func ID(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
 
+// Route returns the name under which a host and a path prefix are claimed. A
+// slash at the end makes no difference to a prefix.
+func Route(host, path string) string { return host + strings.TrimSuffix(path, "/") }
+
 // App identifies an app by the ids in its resource name.
 type App struct {
 	Environment string

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
 )
 
 func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at path) {
@@ -17,7 +18,7 @@ func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at path) {
 	routes := firstUse{}
 	for i, route := range spec.GetRoutes() {
 		at := at.field("routes").index(i)
-		v.unique(routes, route.GetHost()+strings.TrimSuffix(route.GetPath(), "/"), at)
+		v.unique(routes, names.Route(route.GetHost(), route.GetPath()), at)
 		if strings.HasSuffix(route.GetPath(), "*") {
 			v.addf(at.field("path"), "is a prefix already, and * would be taken literally; remove it")
 		}
