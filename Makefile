@@ -4,8 +4,10 @@ TOOLS := .cache/tools
 .DEFAULT_GOAL := help
 .PHONY: help dev build test bench generate manifests install run lint
 
+include deploy/deploy.mk
+
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 dev: build ## Run all of Berth on this machine. Pass flags as ARGS="--listen ...".
 	@exec bin/berth-dev $(ARGS)

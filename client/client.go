@@ -43,6 +43,10 @@ type Client struct {
 	pb.AppServicesClient
 	pb.EnvironmentsClient
 	pb.ClustersClient
+	pb.HistoryClient
+	pb.WebhooksClient
+	pb.TokensClient
+	pb.IdentityClient
 	pb.SyncServiceClient
 	conn *grpc.ClientConn
 }
@@ -67,6 +71,10 @@ func New(config Config) (*Client, error) {
 		AppServicesClient:  pb.NewAppServicesClient(conn),
 		EnvironmentsClient: pb.NewEnvironmentsClient(conn),
 		ClustersClient:     pb.NewClustersClient(conn),
+		HistoryClient:      pb.NewHistoryClient(conn),
+		WebhooksClient:     pb.NewWebhooksClient(conn),
+		TokensClient:       pb.NewTokensClient(conn),
+		IdentityClient:     pb.NewIdentityClient(conn),
 		SyncServiceClient:  pb.NewSyncServiceClient(conn),
 		conn:               conn,
 	}, nil

@@ -20,6 +20,7 @@ func newHTTPServer(serving context.Context, config Config, conn *grpc.ClientConn
 	if err != nil {
 		return nil, err
 	}
+	api = withPages(api, config)
 	if config.NoAuth {
 		api = localCallersOnly(api)
 	}

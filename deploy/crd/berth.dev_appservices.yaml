@@ -62,6 +62,10 @@ spec:
           spec:
             description: What should run.
             properties:
+              adopt:
+                description: Whether to take over objects of the same names that no
+                  controller owns.
+                type: boolean
               args:
                 description: Replaces the image's arguments.
                 items:
@@ -2985,6 +2989,10 @@ spec:
               rollout:
                 description: How pods are replaced when the spec changes.
                 properties:
+                  autoRollback:
+                    description: Whether Berth's server rolls back a failed change.
+                      The operator alone does not.
+                    type: boolean
                   deadlineSeconds:
                     description: 'How long a rollout may make no progress. Default:
                       600 more than minReadySeconds.'

@@ -21,7 +21,8 @@ import (
 
 // Build compiles main packages into dir.
 func Build(dir string, packages ...string) error {
-	args := append([]string{"build", "-o", dir + string(filepath.Separator)}, packages...)
+	// Debug information is most of the linker's time.
+	args := append([]string{"build", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}, packages...)
 	if output, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}

@@ -94,7 +94,7 @@ func (x AppServiceStatus_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AppServiceStatus_State.Descriptor instead.
 func (AppServiceStatus_State) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4, 0}
 }
 
 // How a run ended. Clients must expect new values.
@@ -147,7 +147,7 @@ func (x JobStatus_Result) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobStatus_Result.Descriptor instead.
 func (JobStatus_Result) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6, 0}
 }
 
 // An application that should run in an environment, and how it is doing.
@@ -188,7 +188,14 @@ type AppService struct {
 	// When the app was last restarted.
 	RestartTime *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=restart_time,json=restartTime,proto3" json:"restart_time,omitempty"`
 	// What the delete asked for, if the app is deleted.
-	Deletion      *Deletion `protobuf:"bytes,15,opt,name=deletion,proto3" json:"deletion,omitempty"`
+	Deletion *Deletion `protobuf:"bytes,15,opt,name=deletion,proto3" json:"deletion,omitempty"`
+	// Set if `rolloutGeneration` is a rollback.
+	Rollback *Rollback `protobuf:"bytes,16,opt,name=rollback,proto3" json:"rollback,omitempty"`
+	// Set if `rolloutGeneration` is a promotion.
+	Promotion *Promotion `protobuf:"bytes,17,opt,name=promotion,proto3" json:"promotion,omitempty"`
+	// Set if the caller is a viewer, so that variable values, file contents and
+	// `podPatch` are left out. An app with this set is refused as a request's body.
+	Redacted      bool `protobuf:"varint,18,opt,name=redacted,proto3" json:"redacted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -328,6 +335,155 @@ func (x *AppService) GetDeletion() *Deletion {
 	return nil
 }
 
+func (x *AppService) GetRollback() *Rollback {
+	if x != nil {
+		return x.Rollback
+	}
+	return nil
+}
+
+func (x *AppService) GetPromotion() *Promotion {
+	if x != nil {
+		return x.Promotion
+	}
+	return nil
+}
+
+func (x *AppService) GetRedacted() bool {
+	if x != nil {
+		return x.Redacted
+	}
+	return false
+}
+
+// A return to an earlier revision.
+type Rollback struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision whose spec was restored.
+	Revision int32 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The `rolloutGeneration` that was undone.
+	UndoneGeneration int32 `protobuf:"varint,2,opt,name=undone_generation,json=undoneGeneration,proto3" json:"undone_generation,omitempty"`
+	// Whether `rollout.autoRollback` did it.
+	Automatic bool `protobuf:"varint,3,opt,name=automatic,proto3" json:"automatic,omitempty"`
+	// Why the undone rollout had failed, if it had.
+	Problems      []*Problem `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rollback) Reset() {
+	*x = Rollback{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rollback) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rollback) ProtoMessage() {}
+
+func (x *Rollback) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rollback.ProtoReflect.Descriptor instead.
+func (*Rollback) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Rollback) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Rollback) GetUndoneGeneration() int32 {
+	if x != nil {
+		return x.UndoneGeneration
+	}
+	return 0
+}
+
+func (x *Rollback) GetAutomatic() bool {
+	if x != nil {
+		return x.Automatic
+	}
+	return false
+}
+
+func (x *Rollback) GetProblems() []*Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+// Where an image was copied from.
+type Promotion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The source app's resource name.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Its revision at the time.
+	SourceRevision int32 `protobuf:"varint,2,opt,name=source_revision,json=sourceRevision,proto3" json:"source_revision,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Promotion) Reset() {
+	*x = Promotion{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Promotion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Promotion) ProtoMessage() {}
+
+func (x *Promotion) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Promotion.ProtoReflect.Descriptor instead.
+func (*Promotion) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Promotion) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Promotion) GetSourceRevision() int32 {
+	if x != nil {
+		return x.SourceRevision
+	}
+	return 0
+}
+
 // What becomes of a deleted app's objects.
 type Deletion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -341,7 +497,7 @@ type Deletion struct {
 
 func (x *Deletion) Reset() {
 	*x = Deletion{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -353,7 +509,7 @@ func (x *Deletion) String() string {
 func (*Deletion) ProtoMessage() {}
 
 func (x *Deletion) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -366,7 +522,7 @@ func (x *Deletion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deletion.ProtoReflect.Descriptor instead.
 func (*Deletion) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Deletion) GetOrphan() bool {
@@ -404,14 +560,16 @@ type AppServiceStatus struct {
 	// problems too, such as a Secret that its next pod will lack.
 	Problems []*Problem `protobuf:"bytes,8,rep,name=problems,proto3" json:"problems,omitempty"`
 	// How each of the spec's jobs last ran.
-	Jobs          []*JobStatus `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	Jobs []*JobStatus `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	// The last ten changes made outside Berth that were put back, oldest first.
+	Repairs       []*Repair `protobuf:"bytes,10,rep,name=repairs,proto3" json:"repairs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AppServiceStatus) Reset() {
 	*x = AppServiceStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -423,7 +581,7 @@ func (x *AppServiceStatus) String() string {
 func (*AppServiceStatus) ProtoMessage() {}
 
 func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -436,7 +594,7 @@ func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppServiceStatus.ProtoReflect.Descriptor instead.
 func (*AppServiceStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AppServiceStatus) GetState() AppServiceStatus_State {
@@ -502,6 +660,86 @@ func (x *AppServiceStatus) GetJobs() []*JobStatus {
 	return nil
 }
 
+func (x *AppServiceStatus) GetRepairs() []*Repair {
+	if x != nil {
+		return x.Repairs
+	}
+	return nil
+}
+
+// A change made outside Berth that the reconciler has put back.
+type Repair struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tells this repair from others, however often it is reported.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// When it was made, by the cluster's clock.
+	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	// The Kubernetes object, such as `Deployment/web`.
+	Object string `protobuf:"bytes,3,opt,name=object,proto3" json:"object,omitempty"`
+	// The paths that were put back. None means that the object had been deleted, and was made again.
+	Fields        []string `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Repair) Reset() {
+	*x = Repair{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Repair) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Repair) ProtoMessage() {}
+
+func (x *Repair) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Repair.ProtoReflect.Descriptor instead.
+func (*Repair) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Repair) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Repair) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Repair) GetObject() string {
+	if x != nil {
+		return x.Object
+	}
+	return ""
+}
+
+func (x *Repair) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 // How a job last ran.
 type JobStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -523,7 +761,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -535,7 +773,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -548,7 +786,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *JobStatus) GetName() string {
@@ -612,7 +850,7 @@ type ReplicaCounts struct {
 
 func (x *ReplicaCounts) Reset() {
 	*x = ReplicaCounts{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +862,7 @@ func (x *ReplicaCounts) String() string {
 func (*ReplicaCounts) ProtoMessage() {}
 
 func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +875,7 @@ func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplicaCounts.ProtoReflect.Descriptor instead.
 func (*ReplicaCounts) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ReplicaCounts) GetDesired() int32 {
@@ -696,7 +934,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	mi := &file_berth_v1_app_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -708,7 +946,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	mi := &file_berth_v1_app_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -721,7 +959,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Condition) GetType() string {
@@ -783,7 +1021,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[6]
+	mi := &file_berth_v1_app_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +1033,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[6]
+	mi := &file_berth_v1_app_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +1046,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Problem) GetReason() string {
@@ -843,7 +1081,7 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\a\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\b\n" +
 	"\n" +
 	"AppService\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x16\n" +
@@ -866,16 +1104,27 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\x06status\x18\f \x01(\v2\x1a.berth.v1.AppServiceStatusB\x04\xe2A\x01\x03R\x06status\x12\x1c\n" +
 	"\x06paused\x18\r \x01(\bB\x04\xe2A\x01\x03R\x06paused\x12C\n" +
 	"\frestart_time\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vrestartTime\x124\n" +
-	"\bdeletion\x18\x0f \x01(\v2\x12.berth.v1.DeletionB\x04\xe2A\x01\x03R\bdeletion\x1a9\n" +
+	"\bdeletion\x18\x0f \x01(\v2\x12.berth.v1.DeletionB\x04\xe2A\x01\x03R\bdeletion\x124\n" +
+	"\brollback\x18\x10 \x01(\v2\x12.berth.v1.RollbackB\x04\xe2A\x01\x03R\brollback\x127\n" +
+	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionB\x04\xe2A\x01\x03R\tpromotion\x12 \n" +
+	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"I\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa0\x01\n" +
+	"\bRollback\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x05R\brevision\x12+\n" +
+	"\x11undone_generation\x18\x02 \x01(\x05R\x10undoneGeneration\x12\x1c\n" +
+	"\tautomatic\x18\x03 \x01(\bR\tautomatic\x12-\n" +
+	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"L\n" +
+	"\tPromotion\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12'\n" +
+	"\x0fsource_revision\x18\x02 \x01(\x05R\x0esourceRevision\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xf8\x04\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xa4\x05\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -888,7 +1137,9 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\vreport_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"reportTime\x12-\n" +
 	"\bproblems\x18\b \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12'\n" +
-	"\x04jobs\x18\t \x03(\v2\x13.berth.v1.JobStatusR\x04jobs\"|\n" +
+	"\x04jobs\x18\t \x03(\v2\x13.berth.v1.JobStatusR\x04jobs\x12*\n" +
+	"\arepairs\x18\n" +
+	" \x03(\v2\x10.berth.v1.RepairR\arepairs\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\x0f\n" +
@@ -900,7 +1151,12 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bDELETING\x10\x06\x12\v\n" +
 	"\aUNKNOWN\x10\aB\x16\n" +
 	"\x14_observed_generationB\x13\n" +
-	"\x11_ready_generation\"\xdb\x02\n" +
+	"\x11_ready_generation\"x\n" +
+	"\x06Repair\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x16\n" +
+	"\x06object\x18\x03 \x01(\tR\x06object\x12\x16\n" +
+	"\x06fields\x18\x04 \x03(\tR\x06fields\"\xdb\x02\n" +
 	"\tJobStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\bR\arunning\x12;\n" +
@@ -955,47 +1211,55 @@ func file_berth_v1_app_service_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_berth_v1_app_service_proto_goTypes = []any{
 	(AppServiceStatus_State)(0),   // 0: berth.v1.AppServiceStatus.State
 	(JobStatus_Result)(0),         // 1: berth.v1.JobStatus.Result
 	(*AppService)(nil),            // 2: berth.v1.AppService
-	(*Deletion)(nil),              // 3: berth.v1.Deletion
-	(*AppServiceStatus)(nil),      // 4: berth.v1.AppServiceStatus
-	(*JobStatus)(nil),             // 5: berth.v1.JobStatus
-	(*ReplicaCounts)(nil),         // 6: berth.v1.ReplicaCounts
-	(*Condition)(nil),             // 7: berth.v1.Condition
-	(*Problem)(nil),               // 8: berth.v1.Problem
-	nil,                           // 9: berth.v1.AppService.LabelsEntry
-	nil,                           // 10: berth.v1.AppService.AnnotationsEntry
-	(*AppServiceSpec)(nil),        // 11: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Rollback)(nil),              // 3: berth.v1.Rollback
+	(*Promotion)(nil),             // 4: berth.v1.Promotion
+	(*Deletion)(nil),              // 5: berth.v1.Deletion
+	(*AppServiceStatus)(nil),      // 6: berth.v1.AppServiceStatus
+	(*Repair)(nil),                // 7: berth.v1.Repair
+	(*JobStatus)(nil),             // 8: berth.v1.JobStatus
+	(*ReplicaCounts)(nil),         // 9: berth.v1.ReplicaCounts
+	(*Condition)(nil),             // 10: berth.v1.Condition
+	(*Problem)(nil),               // 11: berth.v1.Problem
+	nil,                           // 12: berth.v1.AppService.LabelsEntry
+	nil,                           // 13: berth.v1.AppService.AnnotationsEntry
+	(*AppServiceSpec)(nil),        // 14: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
 }
 var file_berth_v1_app_service_proto_depIdxs = []int32{
-	9,  // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
-	10, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
-	11, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
-	12, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
-	12, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
-	12, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
-	4,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
-	12, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
-	3,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
-	0,  // 9: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
-	6,  // 10: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
-	7,  // 11: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	12, // 12: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
-	8,  // 13: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
-	5,  // 14: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
-	1,  // 15: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
-	12, // 16: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
-	12, // 17: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	12, // 18: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	12, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
+	13, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
+	14, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
+	15, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
+	15, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
+	15, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
+	6,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
+	15, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
+	5,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
+	3,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
+	4,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
+	11, // 11: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
+	0,  // 12: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
+	9,  // 13: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
+	10, // 14: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
+	15, // 15: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	11, // 16: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
+	8,  // 17: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
+	7,  // 18: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
+	15, // 19: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
+	1,  // 20: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	15, // 21: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	15, // 22: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	15, // 23: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }
@@ -1005,15 +1269,15 @@ func file_berth_v1_app_service_proto_init() {
 	}
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_spec_proto_init()
-	file_berth_v1_app_service_proto_msgTypes[2].OneofWrappers = []any{}
 	file_berth_v1_app_service_proto_msgTypes[4].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_service_proto_rawDesc), len(file_berth_v1_app_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

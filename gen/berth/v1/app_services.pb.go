@@ -90,7 +90,7 @@ const (
 	WaitAppServiceResponse_OUTCOME_UNSPECIFIED WaitAppServiceResponse_Outcome = 0
 	// The generation, or a later one that differs only in scale, is ready.
 	WaitAppServiceResponse_READY WaitAppServiceResponse_Outcome = 1
-	// The generation will not become ready by waiting. `status.problems` says why.
+	// The generation will not become ready by waiting, or failed and was rolled back. `problems` says why.
 	WaitAppServiceResponse_FAILED WaitAppServiceResponse_Outcome = 2
 	// A later write changed more than the scale.
 	WaitAppServiceResponse_SUPERSEDED WaitAppServiceResponse_Outcome = 3
@@ -163,7 +163,9 @@ type CreateAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -233,6 +235,13 @@ func (x *CreateAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *CreateAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // The request of ApplyAppService.
 type ApplyAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -245,7 +254,9 @@ type ApplyAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -315,6 +326,13 @@ func (x *ApplyAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *ApplyAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // The request of UpdateAppService.
 type UpdateAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -331,7 +349,9 @@ type UpdateAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -406,6 +426,13 @@ func (x *UpdateAppServiceRequest) GetValidateOnly() bool {
 		return x.ValidateOnly
 	}
 	return false
+}
+
+func (x *UpdateAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
 }
 
 // The request of GetAppService.
@@ -622,6 +649,8 @@ type DeleteAppServiceRequest struct {
 	Orphan bool `protobuf:"varint,8,opt,name=orphan,proto3" json:"orphan,omitempty"`
 	// Delete the app's storage too. Otherwise it stays, and returns to a new app of the same name.
 	DeleteStorage bool `protobuf:"varint,9,opt,name=delete_storage,json=deleteStorage,proto3" json:"delete_storage,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,10,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -717,6 +746,13 @@ func (x *DeleteAppServiceRequest) GetDeleteStorage() bool {
 		return x.DeleteStorage
 	}
 	return false
+}
+
+func (x *DeleteAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
 }
 
 // The request of WatchAppServices.
@@ -945,7 +981,9 @@ type WaitAppServiceResponse struct {
 	// How the wait ended.
 	Outcome WaitAppServiceResponse_Outcome `protobuf:"varint,1,opt,name=outcome,proto3,enum=berth.v1.WaitAppServiceResponse_Outcome" json:"outcome,omitempty"`
 	// The app at that moment; unset if it was gone before the wait began.
-	AppService    *AppService `protobuf:"bytes,2,opt,name=app_service,json=appService,proto3" json:"app_service,omitempty"`
+	AppService *AppService `protobuf:"bytes,2,opt,name=app_service,json=appService,proto3" json:"app_service,omitempty"`
+	// Why the generation is `FAILED`, even if the app has since been rolled back.
+	Problems      []*Problem `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -994,6 +1032,13 @@ func (x *WaitAppServiceResponse) GetAppService() *AppService {
 	return nil
 }
 
+func (x *WaitAppServiceResponse) GetProblems() []*Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
 // The request of ScaleAppService.
 type ScaleAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1008,7 +1053,9 @@ type ScaleAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1085,6 +1132,13 @@ func (x *ScaleAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *ScaleAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // The request of RestartAppService.
 type RestartAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1097,7 +1151,9 @@ type RestartAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1167,6 +1223,13 @@ func (x *RestartAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *RestartAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // The request of PauseAppService.
 type PauseAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1179,7 +1242,9 @@ type PauseAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1249,6 +1314,13 @@ func (x *PauseAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *PauseAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // The request of ResumeAppService.
 type ResumeAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1261,7 +1333,9 @@ type ResumeAppServiceRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1331,11 +1405,219 @@ func (x *ResumeAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *ResumeAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+// The request of RollbackAppService.
+type RollbackAppServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// The revision to go back to. By default, the last one that was ready with
+	// pods and differs from the present spec in more than scale.
+	Revision int32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Roll back only if the app still has this etag.
+	Etag string `protobuf:"bytes,4,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RollbackAppServiceRequest) Reset() {
+	*x = RollbackAppServiceRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RollbackAppServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RollbackAppServiceRequest) ProtoMessage() {}
+
+func (x *RollbackAppServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RollbackAppServiceRequest.ProtoReflect.Descriptor instead.
+func (*RollbackAppServiceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *RollbackAppServiceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *RollbackAppServiceRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *RollbackAppServiceRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *RollbackAppServiceRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *RollbackAppServiceRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RollbackAppServiceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *RollbackAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+// The request of PromoteAppService.
+type PromoteAppServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// The app to copy the image from, such as `environments/staging/appServices/web`. Required.
+	Source string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
+	// Promote only if the target still has this etag.
+	Etag string `protobuf:"bytes,4,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PromoteAppServiceRequest) Reset() {
+	*x = PromoteAppServiceRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PromoteAppServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PromoteAppServiceRequest) ProtoMessage() {}
+
+func (x *PromoteAppServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PromoteAppServiceRequest.ProtoReflect.Descriptor instead.
+func (*PromoteAppServiceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *PromoteAppServiceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *PromoteAppServiceRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *PromoteAppServiceRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *PromoteAppServiceRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *PromoteAppServiceRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *PromoteAppServiceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *PromoteAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 var File_berth_v1_app_services_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
-	"\x1bberth/v1/app_services.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\"\xfa\x01\n" +
+	"\x1bberth/v1/app_services.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\"\x9e\x02\n" +
 	"\x17CreateAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12=\n" +
@@ -1343,7 +1625,8 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"appService\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xf9\x01\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\x9d\x02\n" +
 	"\x16ApplyAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12=\n" +
@@ -1351,7 +1634,8 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"appService\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xb7\x02\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xdb\x02\n" +
 	"\x17UpdateAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12=\n" +
@@ -1361,7 +1645,8 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"updateMask\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\"t\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"t\n" +
 	"\x14GetAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\"\xac\x01\n" +
@@ -1374,7 +1659,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x17ListAppServicesResponse\x127\n" +
 	"\fapp_services\x18\x01 \x03(\v2\x14.berth.v1.AppServiceR\vappServices\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x16\n" +
-	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\xc5\x02\n" +
+	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\xe9\x02\n" +
 	"\x17DeleteAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
@@ -1385,7 +1670,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"request_id\x18\x06 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\a \x01(\bR\fvalidateOnly\x12\x16\n" +
 	"\x06orphan\x18\b \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\t \x01(\bR\rdeleteStorage\"\xaf\x01\n" +
+	"\x0edelete_storage\x18\t \x01(\bR\rdeleteStorage\x12\"\n" +
+	"\amessage\x18\n" +
+	" \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xaf\x01\n" +
 	"\x17WatchAppServicesRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x90\xb5\x18\x01R\venvironment\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12-\n" +
@@ -1410,11 +1697,12 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"generation\x12\x10\n" +
 	"\x03uid\x18\x04 \x01(\tR\x03uid\x12B\n" +
 	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationB\r\xbaH\n" +
-	"\xaa\x01\a\"\x03\b\x90\x1c2\x00R\atimeout\"\x84\x02\n" +
+	"\xaa\x01\a\"\x03\b\x90\x1c2\x00R\atimeout\"\xb3\x02\n" +
 	"\x16WaitAppServiceResponse\x12B\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2(.berth.v1.WaitAppServiceResponse.OutcomeR\aoutcome\x125\n" +
 	"\vapp_service\x18\x02 \x01(\v2\x14.berth.v1.AppServiceR\n" +
-	"appService\"o\n" +
+	"appService\x12-\n" +
+	"\bproblems\x18\x03 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"o\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\t\n" +
 	"\x05READY\x10\x01\x12\n" +
@@ -1425,7 +1713,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"\x06PAUSED\x10\x04\x12\v\n" +
 	"\aDELETED\x10\x05\x12\v\n" +
-	"\aTIMEOUT\x10\x06\"\x88\x02\n" +
+	"\aTIMEOUT\x10\x06\"\xac\x02\n" +
 	"\x16ScaleAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12+\n" +
@@ -1434,29 +1722,52 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x04etag\x18\x04 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnlyB\v\n" +
-	"\t_replicas\"\xd0\x01\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessageB\v\n" +
+	"\t_replicas\"\xf4\x01\n" +
 	"\x18RestartAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
 	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xce\x01\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xf2\x01\n" +
 	"\x16PauseAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
 	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xcf\x01\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xf3\x01\n" +
 	"\x17ResumeAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
 	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly2\xb0\x0e\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\x9a\x02\n" +
+	"\x19RollbackAppServiceRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12#\n" +
+	"\brevision\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\brevision\x12\x12\n" +
+	"\x04etag\x18\x04 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xc4\x03\n" +
+	"\x18PromoteAppServiceRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\xcd\x01\n" +
+	"\x06source\x18\x03 \x01(\tB\xb4\x01\xbaH\xb0\x01\xba\x01\xac\x01\n" +
+	"\x06source\x12Lmust be an app's resource name, such as environments/staging/appServices/web\x1aTthis.matches('^environments/[a-z][-a-z0-9]{0,62}/appServices/[a-z][-a-z0-9]{0,62}$')R\x06source\x12\x12\n" +
+	"\x04etag\x18\x04 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage2\xf3\x10\n" +
 	"\vAppServices\x12\x8c\x01\n" +
 	"\x10CreateAppService\x12!.berth.v1.CreateAppServiceRequest\x1a\x14.berth.v1.AppService\"?\x82\xd3\xe4\x93\x029:\vapp_service\"*/v1/environments/{environment}/appServices\x12\x9b\x01\n" +
 	"\x0fApplyAppService\x12 .berth.v1.ApplyAppServiceRequest\x1a\x14.berth.v1.AppService\"P\x82\xd3\xe4\x93\x02J:\vapp_service\x1a;/v1/environments/{environment}/appServices/{app_service_id}\x12\x9d\x01\n" +
@@ -1467,7 +1778,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x10WatchAppServices\x12!.berth.v1.WatchAppServicesRequest\x1a\".berth.v1.WatchAppServicesResponse\"8\x82\xd3\xe4\x93\x022\x120/v1/environments/{environment}/appServices:watch0\x01\x12\x9d\x01\n" +
 	"\x0eWaitAppService\x12\x1f.berth.v1.WaitAppServiceRequest\x1a .berth.v1.WaitAppServiceResponse\"H\x82\xd3\xe4\x93\x02B\x12@/v1/environments/{environment}/appServices/{app_service_id}:wait\x12\x97\x01\n" +
 	"\x0fScaleAppService\x12 .berth.v1.ScaleAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:scale\x12\x9d\x01\n" +
-	"\x11RestartAppService\x12\".berth.v1.RestartAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:restart\x12\x97\x01\n" +
+	"\x11RestartAppService\x12\".berth.v1.RestartAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:restart\x12\xa0\x01\n" +
+	"\x12RollbackAppService\x12#.berth.v1.RollbackAppServiceRequest\x1a\x14.berth.v1.AppService\"O\x82\xd3\xe4\x93\x02I:\x01*\"D/v1/environments/{environment}/appServices/{app_service_id}:rollback\x12\x9d\x01\n" +
+	"\x11PromoteAppService\x12\".berth.v1.PromoteAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:promote\x12\x97\x01\n" +
 	"\x0fPauseAppService\x12 .berth.v1.PauseAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:pause\x12\x9a\x01\n" +
 	"\x10ResumeAppService\x12!.berth.v1.ResumeAppServiceRequest\x1a\x14.berth.v1.AppService\"M\x82\xd3\xe4\x93\x02G:\x01*\"B/v1/environments/{environment}/appServices/{app_service_id}:resumeB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
@@ -1484,7 +1797,7 @@ func file_berth_v1_app_services_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_services_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_berth_v1_app_services_proto_goTypes = []any{
 	(WatchAppServicesResponse_Type)(0),  // 0: berth.v1.WatchAppServicesResponse.Type
 	(WaitAppServiceResponse_Outcome)(0), // 1: berth.v1.WaitAppServiceResponse.Outcome
@@ -1503,50 +1816,58 @@ var file_berth_v1_app_services_proto_goTypes = []any{
 	(*RestartAppServiceRequest)(nil),    // 14: berth.v1.RestartAppServiceRequest
 	(*PauseAppServiceRequest)(nil),      // 15: berth.v1.PauseAppServiceRequest
 	(*ResumeAppServiceRequest)(nil),     // 16: berth.v1.ResumeAppServiceRequest
-	(*AppService)(nil),                  // 17: berth.v1.AppService
-	(*fieldmaskpb.FieldMask)(nil),       // 18: google.protobuf.FieldMask
-	(*durationpb.Duration)(nil),         // 19: google.protobuf.Duration
+	(*RollbackAppServiceRequest)(nil),   // 17: berth.v1.RollbackAppServiceRequest
+	(*PromoteAppServiceRequest)(nil),    // 18: berth.v1.PromoteAppServiceRequest
+	(*AppService)(nil),                  // 19: berth.v1.AppService
+	(*fieldmaskpb.FieldMask)(nil),       // 20: google.protobuf.FieldMask
+	(*durationpb.Duration)(nil),         // 21: google.protobuf.Duration
+	(*Problem)(nil),                     // 22: berth.v1.Problem
 }
 var file_berth_v1_app_services_proto_depIdxs = []int32{
-	17, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	17, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	17, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	18, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
-	17, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
+	19, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	19, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	19, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	20, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
+	19, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
 	0,  // 5: berth.v1.WatchAppServicesResponse.type:type_name -> berth.v1.WatchAppServicesResponse.Type
-	17, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
-	19, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
+	19, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
+	21, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
 	1,  // 8: berth.v1.WaitAppServiceResponse.outcome:type_name -> berth.v1.WaitAppServiceResponse.Outcome
-	17, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
-	2,  // 10: berth.v1.AppServices.CreateAppService:input_type -> berth.v1.CreateAppServiceRequest
-	3,  // 11: berth.v1.AppServices.ApplyAppService:input_type -> berth.v1.ApplyAppServiceRequest
-	4,  // 12: berth.v1.AppServices.UpdateAppService:input_type -> berth.v1.UpdateAppServiceRequest
-	5,  // 13: berth.v1.AppServices.GetAppService:input_type -> berth.v1.GetAppServiceRequest
-	6,  // 14: berth.v1.AppServices.ListAppServices:input_type -> berth.v1.ListAppServicesRequest
-	8,  // 15: berth.v1.AppServices.DeleteAppService:input_type -> berth.v1.DeleteAppServiceRequest
-	9,  // 16: berth.v1.AppServices.WatchAppServices:input_type -> berth.v1.WatchAppServicesRequest
-	11, // 17: berth.v1.AppServices.WaitAppService:input_type -> berth.v1.WaitAppServiceRequest
-	13, // 18: berth.v1.AppServices.ScaleAppService:input_type -> berth.v1.ScaleAppServiceRequest
-	14, // 19: berth.v1.AppServices.RestartAppService:input_type -> berth.v1.RestartAppServiceRequest
-	15, // 20: berth.v1.AppServices.PauseAppService:input_type -> berth.v1.PauseAppServiceRequest
-	16, // 21: berth.v1.AppServices.ResumeAppService:input_type -> berth.v1.ResumeAppServiceRequest
-	17, // 22: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
-	17, // 23: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
-	17, // 24: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
-	17, // 25: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
-	7,  // 26: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
-	17, // 27: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
-	10, // 28: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
-	12, // 29: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
-	17, // 30: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
-	17, // 31: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
-	17, // 32: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
-	17, // 33: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
-	22, // [22:34] is the sub-list for method output_type
-	10, // [10:22] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	19, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
+	22, // 10: berth.v1.WaitAppServiceResponse.problems:type_name -> berth.v1.Problem
+	2,  // 11: berth.v1.AppServices.CreateAppService:input_type -> berth.v1.CreateAppServiceRequest
+	3,  // 12: berth.v1.AppServices.ApplyAppService:input_type -> berth.v1.ApplyAppServiceRequest
+	4,  // 13: berth.v1.AppServices.UpdateAppService:input_type -> berth.v1.UpdateAppServiceRequest
+	5,  // 14: berth.v1.AppServices.GetAppService:input_type -> berth.v1.GetAppServiceRequest
+	6,  // 15: berth.v1.AppServices.ListAppServices:input_type -> berth.v1.ListAppServicesRequest
+	8,  // 16: berth.v1.AppServices.DeleteAppService:input_type -> berth.v1.DeleteAppServiceRequest
+	9,  // 17: berth.v1.AppServices.WatchAppServices:input_type -> berth.v1.WatchAppServicesRequest
+	11, // 18: berth.v1.AppServices.WaitAppService:input_type -> berth.v1.WaitAppServiceRequest
+	13, // 19: berth.v1.AppServices.ScaleAppService:input_type -> berth.v1.ScaleAppServiceRequest
+	14, // 20: berth.v1.AppServices.RestartAppService:input_type -> berth.v1.RestartAppServiceRequest
+	17, // 21: berth.v1.AppServices.RollbackAppService:input_type -> berth.v1.RollbackAppServiceRequest
+	18, // 22: berth.v1.AppServices.PromoteAppService:input_type -> berth.v1.PromoteAppServiceRequest
+	15, // 23: berth.v1.AppServices.PauseAppService:input_type -> berth.v1.PauseAppServiceRequest
+	16, // 24: berth.v1.AppServices.ResumeAppService:input_type -> berth.v1.ResumeAppServiceRequest
+	19, // 25: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
+	19, // 26: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
+	19, // 27: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
+	19, // 28: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
+	7,  // 29: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
+	19, // 30: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
+	10, // 31: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
+	12, // 32: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
+	19, // 33: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
+	19, // 34: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
+	19, // 35: berth.v1.AppServices.RollbackAppService:output_type -> berth.v1.AppService
+	19, // 36: berth.v1.AppServices.PromoteAppService:output_type -> berth.v1.AppService
+	19, // 37: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
+	19, // 38: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
+	25, // [25:39] is the sub-list for method output_type
+	11, // [11:25] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_services_proto_init() }
@@ -1563,7 +1884,7 @@ func file_berth_v1_app_services_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_services_proto_rawDesc), len(file_berth_v1_app_services_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   15,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,18 +19,20 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AppServices_CreateAppService_FullMethodName  = "/berth.v1.AppServices/CreateAppService"
-	AppServices_ApplyAppService_FullMethodName   = "/berth.v1.AppServices/ApplyAppService"
-	AppServices_UpdateAppService_FullMethodName  = "/berth.v1.AppServices/UpdateAppService"
-	AppServices_GetAppService_FullMethodName     = "/berth.v1.AppServices/GetAppService"
-	AppServices_ListAppServices_FullMethodName   = "/berth.v1.AppServices/ListAppServices"
-	AppServices_DeleteAppService_FullMethodName  = "/berth.v1.AppServices/DeleteAppService"
-	AppServices_WatchAppServices_FullMethodName  = "/berth.v1.AppServices/WatchAppServices"
-	AppServices_WaitAppService_FullMethodName    = "/berth.v1.AppServices/WaitAppService"
-	AppServices_ScaleAppService_FullMethodName   = "/berth.v1.AppServices/ScaleAppService"
-	AppServices_RestartAppService_FullMethodName = "/berth.v1.AppServices/RestartAppService"
-	AppServices_PauseAppService_FullMethodName   = "/berth.v1.AppServices/PauseAppService"
-	AppServices_ResumeAppService_FullMethodName  = "/berth.v1.AppServices/ResumeAppService"
+	AppServices_CreateAppService_FullMethodName   = "/berth.v1.AppServices/CreateAppService"
+	AppServices_ApplyAppService_FullMethodName    = "/berth.v1.AppServices/ApplyAppService"
+	AppServices_UpdateAppService_FullMethodName   = "/berth.v1.AppServices/UpdateAppService"
+	AppServices_GetAppService_FullMethodName      = "/berth.v1.AppServices/GetAppService"
+	AppServices_ListAppServices_FullMethodName    = "/berth.v1.AppServices/ListAppServices"
+	AppServices_DeleteAppService_FullMethodName   = "/berth.v1.AppServices/DeleteAppService"
+	AppServices_WatchAppServices_FullMethodName   = "/berth.v1.AppServices/WatchAppServices"
+	AppServices_WaitAppService_FullMethodName     = "/berth.v1.AppServices/WaitAppService"
+	AppServices_ScaleAppService_FullMethodName    = "/berth.v1.AppServices/ScaleAppService"
+	AppServices_RestartAppService_FullMethodName  = "/berth.v1.AppServices/RestartAppService"
+	AppServices_RollbackAppService_FullMethodName = "/berth.v1.AppServices/RollbackAppService"
+	AppServices_PromoteAppService_FullMethodName  = "/berth.v1.AppServices/PromoteAppService"
+	AppServices_PauseAppService_FullMethodName    = "/berth.v1.AppServices/PauseAppService"
+	AppServices_ResumeAppService_FullMethodName   = "/berth.v1.AppServices/ResumeAppService"
 )
 
 // AppServicesClient is the client API for AppServices service.
@@ -61,6 +63,10 @@ type AppServicesClient interface {
 	ScaleAppService(ctx context.Context, in *ScaleAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Replaces every pod, as a new generation.
 	RestartAppService(ctx context.Context, in *RestartAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Goes back to the spec of an earlier revision, as a new revision. The scale stays as it is.
+	RollbackAppService(ctx context.Context, in *RollbackAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Copies the image of a ready app, such as the same one in staging. Nothing else changes.
+	PromoteAppService(ctx context.Context, in *PromoteAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
 	PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
@@ -184,6 +190,26 @@ func (c *appServicesClient) RestartAppService(ctx context.Context, in *RestartAp
 	return out, nil
 }
 
+func (c *appServicesClient) RollbackAppService(ctx context.Context, in *RollbackAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_RollbackAppService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *appServicesClient) PromoteAppService(ctx context.Context, in *PromoteAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_PromoteAppService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *appServicesClient) PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AppService)
@@ -232,6 +258,10 @@ type AppServicesServer interface {
 	ScaleAppService(context.Context, *ScaleAppServiceRequest) (*AppService, error)
 	// Replaces every pod, as a new generation.
 	RestartAppService(context.Context, *RestartAppServiceRequest) (*AppService, error)
+	// Goes back to the spec of an earlier revision, as a new revision. The scale stays as it is.
+	RollbackAppService(context.Context, *RollbackAppServiceRequest) (*AppService, error)
+	// Copies the image of a ready app, such as the same one in staging. Nothing else changes.
+	PromoteAppService(context.Context, *PromoteAppServiceRequest) (*AppService, error)
 	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
 	PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error)
 	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
@@ -275,6 +305,12 @@ func (UnimplementedAppServicesServer) ScaleAppService(context.Context, *ScaleApp
 }
 func (UnimplementedAppServicesServer) RestartAppService(context.Context, *RestartAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method RestartAppService not implemented")
+}
+func (UnimplementedAppServicesServer) RollbackAppService(context.Context, *RollbackAppServiceRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method RollbackAppService not implemented")
+}
+func (UnimplementedAppServicesServer) PromoteAppService(context.Context, *PromoteAppServiceRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method PromoteAppService not implemented")
 }
 func (UnimplementedAppServicesServer) PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method PauseAppService not implemented")
@@ -476,6 +512,42 @@ func _AppServices_RestartAppService_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AppServices_RollbackAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RollbackAppServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).RollbackAppService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_RollbackAppService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).RollbackAppService(ctx, req.(*RollbackAppServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AppServices_PromoteAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PromoteAppServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).PromoteAppService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_PromoteAppService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).PromoteAppService(ctx, req.(*PromoteAppServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AppServices_PauseAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PauseAppServiceRequest)
 	if err := dec(in); err != nil {
@@ -554,6 +626,14 @@ var AppServices_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RestartAppService",
 			Handler:    _AppServices_RestartAppService_Handler,
+		},
+		{
+			MethodName: "RollbackAppService",
+			Handler:    _AppServices_RollbackAppService_Handler,
+		},
+		{
+			MethodName: "PromoteAppService",
+			Handler:    _AppServices_PromoteAppService_Handler,
 		},
 		{
 			MethodName: "PauseAppService",

@@ -39,7 +39,11 @@ type Cluster struct {
 	// When the cluster was last written.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// What is known of the cluster's reconciler.
-	Status        *ClusterStatus `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"`
+	Status *ClusterStatus `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"`
+	// When it was last marked rebuilt.
+	RebuildTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=rebuild_time,json=rebuildTime,proto3" json:"rebuild_time,omitempty"`
+	// Whether it is marked gone.
+	Gone          bool `protobuf:"varint,8,opt,name=gone,proto3" json:"gone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -116,6 +120,20 @@ func (x *Cluster) GetStatus() *ClusterStatus {
 	return nil
 }
 
+func (x *Cluster) GetRebuildTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RebuildTime
+	}
+	return nil
+}
+
+func (x *Cluster) GetGone() bool {
+	if x != nil {
+		return x.Gone
+	}
+	return false
+}
+
 // What is known of a cluster's reconciler.
 type ClusterStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -129,7 +147,10 @@ type ClusterStatus struct {
 	KubernetesVersion string `protobuf:"bytes,4,opt,name=kubernetes_version,json=kubernetesVersion,proto3" json:"kubernetes_version,omitempty"`
 	// Mirrored custom resources that the store does not know, as
 	// `namespace/name`; the first 1000. They keep running.
-	Orphans       []string `protobuf:"bytes,5,rep,name=orphans,proto3" json:"orphans,omitempty"`
+	Orphans []string `protobuf:"bytes,5,rep,name=orphans,proto3" json:"orphans,omitempty"`
+	// The Kubernetes cluster that has this id, by the uid of its namespace
+	// `kube-system`. The first reconciler to connect sets it.
+	KubernetesUid string `protobuf:"bytes,6,opt,name=kubernetes_uid,json=kubernetesUid,proto3" json:"kubernetes_uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +218,13 @@ func (x *ClusterStatus) GetOrphans() []string {
 		return x.Orphans
 	}
 	return nil
+}
+
+func (x *ClusterStatus) GetKubernetesUid() string {
+	if x != nil {
+		return x.KubernetesUid
+	}
+	return ""
 }
 
 // The request of CreateCluster.
@@ -592,11 +620,157 @@ func (x *DeleteClusterRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request of MarkClusterRebuilt.
+type MarkClusterRebuiltRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the cluster.
+	ClusterId string `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
+	// Do it only if the cluster still has this etag.
+	Etag string `protobuf:"bytes,2,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkClusterRebuiltRequest) Reset() {
+	*x = MarkClusterRebuiltRequest{}
+	mi := &file_berth_v1_clusters_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkClusterRebuiltRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkClusterRebuiltRequest) ProtoMessage() {}
+
+func (x *MarkClusterRebuiltRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_clusters_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkClusterRebuiltRequest.ProtoReflect.Descriptor instead.
+func (*MarkClusterRebuiltRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_clusters_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *MarkClusterRebuiltRequest) GetClusterId() string {
+	if x != nil {
+		return x.ClusterId
+	}
+	return ""
+}
+
+func (x *MarkClusterRebuiltRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *MarkClusterRebuiltRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *MarkClusterRebuiltRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The request of MarkClusterGone.
+type MarkClusterGoneRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the cluster.
+	ClusterId string `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
+	// Do it only if the cluster still has this etag.
+	Etag string `protobuf:"bytes,2,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkClusterGoneRequest) Reset() {
+	*x = MarkClusterGoneRequest{}
+	mi := &file_berth_v1_clusters_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkClusterGoneRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkClusterGoneRequest) ProtoMessage() {}
+
+func (x *MarkClusterGoneRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_clusters_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkClusterGoneRequest.ProtoReflect.Descriptor instead.
+func (*MarkClusterGoneRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_clusters_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *MarkClusterGoneRequest) GetClusterId() string {
+	if x != nil {
+		return x.ClusterId
+	}
+	return ""
+}
+
+func (x *MarkClusterGoneRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *MarkClusterGoneRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *MarkClusterGoneRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
 var File_berth_v1_clusters_proto protoreflect.FileDescriptor
 
 const file_berth_v1_clusters_proto_rawDesc = "" +
 	"\n" +
-	"\x17berth/v1/clusters.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x80\x03\n" +
+	"\x17berth/v1/clusters.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x03\n" +
 	"\aCluster\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12O\n" +
 	"\x06labels\x18\x02 \x03(\v2\x1d.berth.v1.Cluster.LabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\x06labels\x12\x12\n" +
@@ -605,16 +779,19 @@ const file_berth_v1_clusters_proto_rawDesc = "" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"updateTime\x125\n" +
-	"\x06status\x18\x06 \x01(\v2\x17.berth.v1.ClusterStatusB\x04\xe2A\x01\x03R\x06status\x1a9\n" +
+	"\x06status\x18\x06 \x01(\v2\x17.berth.v1.ClusterStatusB\x04\xe2A\x01\x03R\x06status\x12C\n" +
+	"\frebuild_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vrebuildTime\x12\x18\n" +
+	"\x04gone\x18\b \x01(\bB\x04\xe2A\x01\x03R\x04gone\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfa\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa1\x02\n" +
 	"\rClusterStatus\x12!\n" +
 	"\tconnected\x18\x01 \x01(\bH\x00R\tconnected\x88\x01\x01\x12@\n" +
 	"\x0elast_seen_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\flastSeenTime\x12-\n" +
 	"\x12reconciler_version\x18\x03 \x01(\tR\x11reconcilerVersion\x12-\n" +
 	"\x12kubernetes_version\x18\x04 \x01(\tR\x11kubernetesVersion\x12\x18\n" +
-	"\aorphans\x18\x05 \x03(\tR\aorphansB\f\n" +
+	"\aorphans\x18\x05 \x03(\tR\aorphans\x12%\n" +
+	"\x0ekubernetes_uid\x18\x06 \x01(\tR\rkubernetesUidB\f\n" +
 	"\n" +
 	"_connected\"\xb1\x01\n" +
 	"\x14CreateClusterRequest\x12(\n" +
@@ -650,14 +827,30 @@ const file_berth_v1_clusters_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bR\fallowMissing\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly2\x8a\x04\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\x9d\x01\n" +
+	"\x19MarkClusterRebuiltRequest\x12(\n" +
+	"\n" +
+	"cluster_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\tclusterId\x12\x12\n" +
+	"\x04etag\x18\x02 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x9a\x01\n" +
+	"\x16MarkClusterGoneRequest\x12(\n" +
+	"\n" +
+	"cluster_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\tclusterId\x12\x12\n" +
+	"\x04etag\x18\x02 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly2\x81\x06\n" +
 	"\bClusters\x12a\n" +
 	"\rCreateCluster\x12\x1e.berth.v1.CreateClusterRequest\x1a\x11.berth.v1.Cluster\"\x1d\x82\xd3\xe4\x93\x02\x17:\acluster\"\f/v1/clusters\x12_\n" +
 	"\n" +
 	"GetCluster\x12\x1b.berth.v1.GetClusterRequest\x1a\x11.berth.v1.Cluster\"!\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/clusters/{cluster_id}\x12c\n" +
 	"\fListClusters\x12\x1d.berth.v1.ListClustersRequest\x1a\x1e.berth.v1.ListClustersResponse\"\x14\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/clusters\x12n\n" +
 	"\rUpdateCluster\x12\x1e.berth.v1.UpdateClusterRequest\x1a\x11.berth.v1.Cluster\"*\x82\xd3\xe4\x93\x02$:\acluster2\x19/v1/clusters/{cluster_id}\x12e\n" +
-	"\rDeleteCluster\x12\x1e.berth.v1.DeleteClusterRequest\x1a\x11.berth.v1.Cluster\"!\x82\xd3\xe4\x93\x02\x1b*\x19/v1/clusters/{cluster_id}B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\rDeleteCluster\x12\x1e.berth.v1.DeleteClusterRequest\x1a\x11.berth.v1.Cluster\"!\x82\xd3\xe4\x93\x02\x1b*\x19/v1/clusters/{cluster_id}\x12~\n" +
+	"\x12MarkClusterRebuilt\x12#.berth.v1.MarkClusterRebuiltRequest\x1a\x11.berth.v1.Cluster\"0\x82\xd3\xe4\x93\x02*:\x01*\"%/v1/clusters/{cluster_id}:markRebuilt\x12u\n" +
+	"\x0fMarkClusterGone\x12 .berth.v1.MarkClusterGoneRequest\x1a\x11.berth.v1.Cluster\"-\x82\xd3\xe4\x93\x02':\x01*\"\"/v1/clusters/{cluster_id}:markGoneB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_clusters_proto_rawDescOnce sync.Once
@@ -671,45 +864,52 @@ func file_berth_v1_clusters_proto_rawDescGZIP() []byte {
 	return file_berth_v1_clusters_proto_rawDescData
 }
 
-var file_berth_v1_clusters_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_berth_v1_clusters_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_berth_v1_clusters_proto_goTypes = []any{
-	(*Cluster)(nil),               // 0: berth.v1.Cluster
-	(*ClusterStatus)(nil),         // 1: berth.v1.ClusterStatus
-	(*CreateClusterRequest)(nil),  // 2: berth.v1.CreateClusterRequest
-	(*GetClusterRequest)(nil),     // 3: berth.v1.GetClusterRequest
-	(*ListClustersRequest)(nil),   // 4: berth.v1.ListClustersRequest
-	(*ListClustersResponse)(nil),  // 5: berth.v1.ListClustersResponse
-	(*UpdateClusterRequest)(nil),  // 6: berth.v1.UpdateClusterRequest
-	(*DeleteClusterRequest)(nil),  // 7: berth.v1.DeleteClusterRequest
-	nil,                           // 8: berth.v1.Cluster.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil), // 10: google.protobuf.FieldMask
+	(*Cluster)(nil),                   // 0: berth.v1.Cluster
+	(*ClusterStatus)(nil),             // 1: berth.v1.ClusterStatus
+	(*CreateClusterRequest)(nil),      // 2: berth.v1.CreateClusterRequest
+	(*GetClusterRequest)(nil),         // 3: berth.v1.GetClusterRequest
+	(*ListClustersRequest)(nil),       // 4: berth.v1.ListClustersRequest
+	(*ListClustersResponse)(nil),      // 5: berth.v1.ListClustersResponse
+	(*UpdateClusterRequest)(nil),      // 6: berth.v1.UpdateClusterRequest
+	(*DeleteClusterRequest)(nil),      // 7: berth.v1.DeleteClusterRequest
+	(*MarkClusterRebuiltRequest)(nil), // 8: berth.v1.MarkClusterRebuiltRequest
+	(*MarkClusterGoneRequest)(nil),    // 9: berth.v1.MarkClusterGoneRequest
+	nil,                               // 10: berth.v1.Cluster.LabelsEntry
+	(*timestamppb.Timestamp)(nil),     // 11: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),     // 12: google.protobuf.FieldMask
 }
 var file_berth_v1_clusters_proto_depIdxs = []int32{
-	8,  // 0: berth.v1.Cluster.labels:type_name -> berth.v1.Cluster.LabelsEntry
-	9,  // 1: berth.v1.Cluster.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 2: berth.v1.Cluster.update_time:type_name -> google.protobuf.Timestamp
+	10, // 0: berth.v1.Cluster.labels:type_name -> berth.v1.Cluster.LabelsEntry
+	11, // 1: berth.v1.Cluster.create_time:type_name -> google.protobuf.Timestamp
+	11, // 2: berth.v1.Cluster.update_time:type_name -> google.protobuf.Timestamp
 	1,  // 3: berth.v1.Cluster.status:type_name -> berth.v1.ClusterStatus
-	9,  // 4: berth.v1.ClusterStatus.last_seen_time:type_name -> google.protobuf.Timestamp
-	0,  // 5: berth.v1.CreateClusterRequest.cluster:type_name -> berth.v1.Cluster
-	0,  // 6: berth.v1.ListClustersResponse.clusters:type_name -> berth.v1.Cluster
-	0,  // 7: berth.v1.UpdateClusterRequest.cluster:type_name -> berth.v1.Cluster
-	10, // 8: berth.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 9: berth.v1.Clusters.CreateCluster:input_type -> berth.v1.CreateClusterRequest
-	3,  // 10: berth.v1.Clusters.GetCluster:input_type -> berth.v1.GetClusterRequest
-	4,  // 11: berth.v1.Clusters.ListClusters:input_type -> berth.v1.ListClustersRequest
-	6,  // 12: berth.v1.Clusters.UpdateCluster:input_type -> berth.v1.UpdateClusterRequest
-	7,  // 13: berth.v1.Clusters.DeleteCluster:input_type -> berth.v1.DeleteClusterRequest
-	0,  // 14: berth.v1.Clusters.CreateCluster:output_type -> berth.v1.Cluster
-	0,  // 15: berth.v1.Clusters.GetCluster:output_type -> berth.v1.Cluster
-	5,  // 16: berth.v1.Clusters.ListClusters:output_type -> berth.v1.ListClustersResponse
-	0,  // 17: berth.v1.Clusters.UpdateCluster:output_type -> berth.v1.Cluster
-	0,  // 18: berth.v1.Clusters.DeleteCluster:output_type -> berth.v1.Cluster
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	11, // 4: berth.v1.Cluster.rebuild_time:type_name -> google.protobuf.Timestamp
+	11, // 5: berth.v1.ClusterStatus.last_seen_time:type_name -> google.protobuf.Timestamp
+	0,  // 6: berth.v1.CreateClusterRequest.cluster:type_name -> berth.v1.Cluster
+	0,  // 7: berth.v1.ListClustersResponse.clusters:type_name -> berth.v1.Cluster
+	0,  // 8: berth.v1.UpdateClusterRequest.cluster:type_name -> berth.v1.Cluster
+	12, // 9: berth.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 10: berth.v1.Clusters.CreateCluster:input_type -> berth.v1.CreateClusterRequest
+	3,  // 11: berth.v1.Clusters.GetCluster:input_type -> berth.v1.GetClusterRequest
+	4,  // 12: berth.v1.Clusters.ListClusters:input_type -> berth.v1.ListClustersRequest
+	6,  // 13: berth.v1.Clusters.UpdateCluster:input_type -> berth.v1.UpdateClusterRequest
+	7,  // 14: berth.v1.Clusters.DeleteCluster:input_type -> berth.v1.DeleteClusterRequest
+	8,  // 15: berth.v1.Clusters.MarkClusterRebuilt:input_type -> berth.v1.MarkClusterRebuiltRequest
+	9,  // 16: berth.v1.Clusters.MarkClusterGone:input_type -> berth.v1.MarkClusterGoneRequest
+	0,  // 17: berth.v1.Clusters.CreateCluster:output_type -> berth.v1.Cluster
+	0,  // 18: berth.v1.Clusters.GetCluster:output_type -> berth.v1.Cluster
+	5,  // 19: berth.v1.Clusters.ListClusters:output_type -> berth.v1.ListClustersResponse
+	0,  // 20: berth.v1.Clusters.UpdateCluster:output_type -> berth.v1.Cluster
+	0,  // 21: berth.v1.Clusters.DeleteCluster:output_type -> berth.v1.Cluster
+	0,  // 22: berth.v1.Clusters.MarkClusterRebuilt:output_type -> berth.v1.Cluster
+	0,  // 23: berth.v1.Clusters.MarkClusterGone:output_type -> berth.v1.Cluster
+	17, // [17:24] is the sub-list for method output_type
+	10, // [10:17] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_clusters_proto_init() }
@@ -725,7 +925,7 @@ func file_berth_v1_clusters_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_clusters_proto_rawDesc), len(file_berth_v1_clusters_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

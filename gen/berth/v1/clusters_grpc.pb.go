@@ -19,11 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Clusters_CreateCluster_FullMethodName = "/berth.v1.Clusters/CreateCluster"
-	Clusters_GetCluster_FullMethodName    = "/berth.v1.Clusters/GetCluster"
-	Clusters_ListClusters_FullMethodName  = "/berth.v1.Clusters/ListClusters"
-	Clusters_UpdateCluster_FullMethodName = "/berth.v1.Clusters/UpdateCluster"
-	Clusters_DeleteCluster_FullMethodName = "/berth.v1.Clusters/DeleteCluster"
+	Clusters_CreateCluster_FullMethodName      = "/berth.v1.Clusters/CreateCluster"
+	Clusters_GetCluster_FullMethodName         = "/berth.v1.Clusters/GetCluster"
+	Clusters_ListClusters_FullMethodName       = "/berth.v1.Clusters/ListClusters"
+	Clusters_UpdateCluster_FullMethodName      = "/berth.v1.Clusters/UpdateCluster"
+	Clusters_DeleteCluster_FullMethodName      = "/berth.v1.Clusters/DeleteCluster"
+	Clusters_MarkClusterRebuilt_FullMethodName = "/berth.v1.Clusters/MarkClusterRebuilt"
+	Clusters_MarkClusterGone_FullMethodName    = "/berth.v1.Clusters/MarkClusterGone"
 )
 
 // ClustersClient is the client API for Clusters service.
@@ -42,6 +44,12 @@ type ClustersClient interface {
 	UpdateCluster(ctx context.Context, in *UpdateClusterRequest, opts ...grpc.CallOption) (*Cluster, error)
 	// Deletes a cluster that has no environments, and returns it as it was.
 	DeleteCluster(ctx context.Context, in *DeleteClusterRequest, opts ...grpc.CallOption) (*Cluster, error)
+	// Says that a new Kubernetes cluster has taken the place of the old one. The
+	// next reconciler from any other than the old one is let in, and fills it.
+	MarkClusterRebuilt(ctx context.Context, in *MarkClusterRebuiltRequest, opts ...grpc.CallOption) (*Cluster, error)
+	// Says that the Kubernetes cluster is gone for good. Deletes of its apps no
+	// longer wait for it, and no reconciler is let in until it is marked rebuilt.
+	MarkClusterGone(ctx context.Context, in *MarkClusterGoneRequest, opts ...grpc.CallOption) (*Cluster, error)
 }
 
 type clustersClient struct {
@@ -102,6 +110,26 @@ func (c *clustersClient) DeleteCluster(ctx context.Context, in *DeleteClusterReq
 	return out, nil
 }
 
+func (c *clustersClient) MarkClusterRebuilt(ctx context.Context, in *MarkClusterRebuiltRequest, opts ...grpc.CallOption) (*Cluster, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Cluster)
+	err := c.cc.Invoke(ctx, Clusters_MarkClusterRebuilt_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clustersClient) MarkClusterGone(ctx context.Context, in *MarkClusterGoneRequest, opts ...grpc.CallOption) (*Cluster, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Cluster)
+	err := c.cc.Invoke(ctx, Clusters_MarkClusterGone_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ClustersServer is the server API for Clusters service.
 // All implementations must embed UnimplementedClustersServer
 // for forward compatibility.
@@ -118,6 +146,12 @@ type ClustersServer interface {
 	UpdateCluster(context.Context, *UpdateClusterRequest) (*Cluster, error)
 	// Deletes a cluster that has no environments, and returns it as it was.
 	DeleteCluster(context.Context, *DeleteClusterRequest) (*Cluster, error)
+	// Says that a new Kubernetes cluster has taken the place of the old one. The
+	// next reconciler from any other than the old one is let in, and fills it.
+	MarkClusterRebuilt(context.Context, *MarkClusterRebuiltRequest) (*Cluster, error)
+	// Says that the Kubernetes cluster is gone for good. Deletes of its apps no
+	// longer wait for it, and no reconciler is let in until it is marked rebuilt.
+	MarkClusterGone(context.Context, *MarkClusterGoneRequest) (*Cluster, error)
 	mustEmbedUnimplementedClustersServer()
 }
 
@@ -142,6 +176,12 @@ func (UnimplementedClustersServer) UpdateCluster(context.Context, *UpdateCluster
 }
 func (UnimplementedClustersServer) DeleteCluster(context.Context, *DeleteClusterRequest) (*Cluster, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteCluster not implemented")
+}
+func (UnimplementedClustersServer) MarkClusterRebuilt(context.Context, *MarkClusterRebuiltRequest) (*Cluster, error) {
+	return nil, status.Error(codes.Unimplemented, "method MarkClusterRebuilt not implemented")
+}
+func (UnimplementedClustersServer) MarkClusterGone(context.Context, *MarkClusterGoneRequest) (*Cluster, error) {
+	return nil, status.Error(codes.Unimplemented, "method MarkClusterGone not implemented")
 }
 func (UnimplementedClustersServer) mustEmbedUnimplementedClustersServer() {}
 func (UnimplementedClustersServer) testEmbeddedByValue()                  {}
@@ -254,6 +294,42 @@ func _Clusters_DeleteCluster_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Clusters_MarkClusterRebuilt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MarkClusterRebuiltRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClustersServer).MarkClusterRebuilt(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Clusters_MarkClusterRebuilt_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClustersServer).MarkClusterRebuilt(ctx, req.(*MarkClusterRebuiltRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Clusters_MarkClusterGone_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MarkClusterGoneRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClustersServer).MarkClusterGone(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Clusters_MarkClusterGone_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClustersServer).MarkClusterGone(ctx, req.(*MarkClusterGoneRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Clusters_ServiceDesc is the grpc.ServiceDesc for Clusters service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -280,6 +356,14 @@ var Clusters_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteCluster",
 			Handler:    _Clusters_DeleteCluster_Handler,
+		},
+		{
+			MethodName: "MarkClusterRebuilt",
+			Handler:    _Clusters_MarkClusterRebuilt_Handler,
+		},
+		{
+			MethodName: "MarkClusterGone",
+			Handler:    _Clusters_MarkClusterGone_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -30,7 +30,7 @@ type Environment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `environments/{id}`. In a request it may be left out, and must otherwise name the same environment as the URL.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Labels for your own use.
+	// Labels, by which a grant can select the environment.
 	Labels map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// A random stamp of the last write. A write that carries it fails if there has been another since.
 	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
@@ -264,13 +264,36 @@ func (x *GatewayReference) GetSectionName() string {
 }
 
 // Rules that every change of a spec must pass. Apps that already break a new
-// rule keep running.
+// rule keep running. In a list, `*` stands for any text.
 type Policy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The fewest pods that an app may ask for.
 	MinReplicas *int32 `protobuf:"varint,1,opt,name=min_replicas,json=minReplicas,proto3,oneof" json:"min_replicas,omitempty"`
-	// Whether a spec may have a `podPatch`, which can set anything in a pod.
+	// Whether a spec may have a `podPatch`, which can set anything in a pod and so gets past every other rule about pods.
 	AllowPodPatch bool `protobuf:"varint,2,opt,name=allow_pod_patch,json=allowPodPatch,proto3" json:"allow_pod_patch,omitempty"`
+	// The most pods that an app may ask for.
+	MaxReplicas *int32 `protobuf:"varint,3,opt,name=max_replicas,json=maxReplicas,proto3,oneof" json:"max_replicas,omitempty"`
+	// The most apps that the environment may have.
+	MaxApps *int32 `protobuf:"varint,4,opt,name=max_apps,json=maxApps,proto3,oneof" json:"max_apps,omitempty"`
+	// Where images may come from, such as `registry.example.com` or `registry.example.com/shop/*`; by default anywhere.
+	AllowedRegistries []string `protobuf:"bytes,5,rep,name=allowed_registries,json=allowedRegistries,proto3" json:"allowed_registries,omitempty"`
+	// Whether every container must request CPU and memory, and limit its memory.
+	RequireResources bool `protobuf:"varint,6,opt,name=require_resources,json=requireResources,proto3" json:"require_resources,omitempty"`
+	// The service accounts that pods may use besides the namespace's `default`.
+	AllowedServiceAccounts []string `protobuf:"bytes,7,rep,name=allowed_service_accounts,json=allowedServiceAccounts,proto3" json:"allowed_service_accounts,omitempty"`
+	// The types that a Service may have; by default all.
+	AllowedServiceTypes []string `protobuf:"bytes,8,rep,name=allowed_service_types,json=allowedServiceTypes,proto3" json:"allowed_service_types,omitempty"`
+	// The hosts that routes may have; by default all.
+	AllowedHosts []string `protobuf:"bytes,9,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
+	// The keys that annotations of the app, its pods and its Service may have; by
+	// default all but those known to run code in an Ingress controller.
+	AllowedAnnotations []string `protobuf:"bytes,10,rep,name=allowed_annotations,json=allowedAnnotations,proto3" json:"allowed_annotations,omitempty"`
+	// Whether pods may have what Kubernetes' baseline Pod Security level forbids.
+	AllowPrivileged bool `protobuf:"varint,11,opt,name=allow_privileged,json=allowPrivileged,proto3" json:"allow_privileged,omitempty"`
+	// Whether a spec may set `adopt`.
+	AllowAdopt bool `protobuf:"varint,12,opt,name=allow_adopt,json=allowAdopt,proto3" json:"allow_adopt,omitempty"`
+	// Whether apps are kept as they are. They can still be rolled back, scaled, paused and resumed.
+	Frozen        bool `protobuf:"varint,13,opt,name=frozen,proto3" json:"frozen,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -315,6 +338,83 @@ func (x *Policy) GetMinReplicas() int32 {
 func (x *Policy) GetAllowPodPatch() bool {
 	if x != nil {
 		return x.AllowPodPatch
+	}
+	return false
+}
+
+func (x *Policy) GetMaxReplicas() int32 {
+	if x != nil && x.MaxReplicas != nil {
+		return *x.MaxReplicas
+	}
+	return 0
+}
+
+func (x *Policy) GetMaxApps() int32 {
+	if x != nil && x.MaxApps != nil {
+		return *x.MaxApps
+	}
+	return 0
+}
+
+func (x *Policy) GetAllowedRegistries() []string {
+	if x != nil {
+		return x.AllowedRegistries
+	}
+	return nil
+}
+
+func (x *Policy) GetRequireResources() bool {
+	if x != nil {
+		return x.RequireResources
+	}
+	return false
+}
+
+func (x *Policy) GetAllowedServiceAccounts() []string {
+	if x != nil {
+		return x.AllowedServiceAccounts
+	}
+	return nil
+}
+
+func (x *Policy) GetAllowedServiceTypes() []string {
+	if x != nil {
+		return x.AllowedServiceTypes
+	}
+	return nil
+}
+
+func (x *Policy) GetAllowedHosts() []string {
+	if x != nil {
+		return x.AllowedHosts
+	}
+	return nil
+}
+
+func (x *Policy) GetAllowedAnnotations() []string {
+	if x != nil {
+		return x.AllowedAnnotations
+	}
+	return nil
+}
+
+func (x *Policy) GetAllowPrivileged() bool {
+	if x != nil {
+		return x.AllowPrivileged
+	}
+	return false
+}
+
+func (x *Policy) GetAllowAdopt() bool {
+	if x != nil {
+		return x.AllowAdopt
+	}
+	return false
+}
+
+func (x *Policy) GetFrozen() bool {
+	if x != nil {
+		return x.Frozen
 	}
 	return false
 }
@@ -740,11 +840,26 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
-	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"r\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xcd\x05\n" +
 	"\x06Policy\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
-	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatchB\x0f\n" +
-	"\r_min_replicas\"\xd1\x01\n" +
+	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatch\x12/\n" +
+	"\fmax_replicas\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\vmaxReplicas\x88\x01\x01\x12'\n" +
+	"\bmax_apps\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x02R\amaxApps\x88\x01\x01\x12@\n" +
+	"\x12allowed_registries\x18\x05 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\x11allowedRegistries\x12+\n" +
+	"\x11require_resources\x18\x06 \x01(\bR\x10requireResources\x12K\n" +
+	"\x18allowed_service_accounts\x18\a \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\x16allowedServiceAccounts\x12E\n" +
+	"\x15allowed_service_types\x18\b \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\x13allowedServiceTypes\x126\n" +
+	"\rallowed_hosts\x18\t \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\fallowedHosts\x12B\n" +
+	"\x13allowed_annotations\x18\n" +
+	" \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\x12allowedAnnotations\x12)\n" +
+	"\x10allow_privileged\x18\v \x01(\bR\x0fallowPrivileged\x12\x1f\n" +
+	"\vallow_adopt\x18\f \x01(\bR\n" +
+	"allowAdopt\x12\x16\n" +
+	"\x06frozen\x18\r \x01(\bR\x06frozenB\x0f\n" +
+	"\r_min_replicasB\x0f\n" +
+	"\r_max_replicasB\v\n" +
+	"\t_max_apps\"\xd1\x01\n" +
 	"\x18CreateEnvironmentRequest\x120\n" +
 	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\x12?\n" +
 	"\venvironment\x18\x02 \x01(\v2\x15.berth.v1.EnvironmentB\x06\xbaH\x03\xc8\x01\x01R\venvironment\x12\x1d\n" +

@@ -36,7 +36,7 @@ type EnvironmentsClient interface {
 	CreateEnvironment(ctx context.Context, in *CreateEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
 	// Returns an environment.
 	GetEnvironment(ctx context.Context, in *GetEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
-	// Returns a page of environments, ordered by id.
+	// Returns a page of the environments that the caller may see, ordered by id.
 	ListEnvironments(ctx context.Context, in *ListEnvironmentsRequest, opts ...grpc.CallOption) (*ListEnvironmentsResponse, error)
 	// Changes some fields of an environment. Over REST the body is a JSON merge patch.
 	UpdateEnvironment(ctx context.Context, in *UpdateEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
@@ -112,7 +112,7 @@ type EnvironmentsServer interface {
 	CreateEnvironment(context.Context, *CreateEnvironmentRequest) (*Environment, error)
 	// Returns an environment.
 	GetEnvironment(context.Context, *GetEnvironmentRequest) (*Environment, error)
-	// Returns a page of environments, ordered by id.
+	// Returns a page of the environments that the caller may see, ordered by id.
 	ListEnvironments(context.Context, *ListEnvironmentsRequest) (*ListEnvironmentsResponse, error)
 	// Changes some fields of an environment. Over REST the body is a JSON merge patch.
 	UpdateEnvironment(context.Context, *UpdateEnvironmentRequest) (*Environment, error)

@@ -69,6 +69,14 @@ const (
 	Failure_DEADLINE_EXCEEDED Failure_Reason = 20
 	// A fault in Berth. The server's log has the cause. HTTP 500.
 	Failure_INTERNAL Failure_Reason = 21
+	// No revision that a rollback could choose is kept. HTTP 400.
+	Failure_NO_GOOD_REVISION Failure_Reason = 22
+	// The source of a promotion is not ready. HTTP 400.
+	Failure_SOURCE_NOT_READY Failure_Reason = 23
+	// The cluster's id belongs to another Kubernetes cluster, or is marked gone. Sync only.
+	Failure_WRONG_CLUSTER Failure_Reason = 24
+	// The token's OpenID Connect issuer did not answer. HTTP 503, with Retry-After.
+	Failure_ISSUER_UNAVAILABLE Failure_Reason = 25
 )
 
 // Enum value maps for Failure_Reason.
@@ -96,6 +104,10 @@ var (
 		19: "CANCELLED",
 		20: "DEADLINE_EXCEEDED",
 		21: "INTERNAL",
+		22: "NO_GOOD_REVISION",
+		23: "SOURCE_NOT_READY",
+		24: "WRONG_CLUSTER",
+		25: "ISSUER_UNAVAILABLE",
 	}
 	Failure_Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":     0,
@@ -120,6 +132,10 @@ var (
 		"CANCELLED":              19,
 		"DEADLINE_EXCEEDED":      20,
 		"INTERNAL":               21,
+		"NO_GOOD_REVISION":       22,
+		"SOURCE_NOT_READY":       23,
+		"WRONG_CLUSTER":          24,
+		"ISSUER_UNAVAILABLE":     25,
 	}
 )
 
@@ -193,8 +209,8 @@ var File_berth_v1_errors_proto protoreflect.FileDescriptor
 
 const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xd6\x03\n" +
-	"\aFailure\"\xca\x03\n" +
+	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xad\x04\n" +
+	"\aFailure\"\xa1\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rINVALID_FIELD\x10\x01\x12\x14\n" +
@@ -218,7 +234,11 @@ const file_berth_v1_errors_proto_rawDesc = "" +
 	"\x13CONNECTION_REPLACED\x10\x12\x12\r\n" +
 	"\tCANCELLED\x10\x13\x12\x15\n" +
 	"\x11DEADLINE_EXCEEDED\x10\x14\x12\f\n" +
-	"\bINTERNAL\x10\x15B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\bINTERNAL\x10\x15\x12\x14\n" +
+	"\x10NO_GOOD_REVISION\x10\x16\x12\x14\n" +
+	"\x10SOURCE_NOT_READY\x10\x17\x12\x11\n" +
+	"\rWRONG_CLUSTER\x10\x18\x12\x16\n" +
+	"\x12ISSUER_UNAVAILABLE\x10\x19B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_errors_proto_rawDescOnce sync.Once

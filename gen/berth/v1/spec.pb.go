@@ -119,6 +119,10 @@ type AppServiceSpec struct {
 	// Whether to roll the pods when the data of a Secret or ConfigMap that they use changes.
 	// Default: `false`.
 	RestartOnConfigChange *bool `protobuf:"varint,37,opt,name=restart_on_config_change,json=restartOnConfigChange,proto3,oneof" json:"restart_on_config_change,omitempty"`
+	// Whether to take over objects of the same names that no controller owns. It
+	// needs `policy.allowAdopt`.
+	// Default: `false`.
+	Adopt *bool `protobuf:"varint,40,opt,name=adopt,proto3,oneof" json:"adopt,omitempty"`
 	// The labels by which the Deployment and the Service know the app's pods. It
 	// is set when the app is created, and never changes.
 	// Default: `berth.dev/app`, with the app's id.
@@ -420,6 +424,13 @@ func (x *AppServiceSpec) GetRestartOnConfigChange() bool {
 	return false
 }
 
+func (x *AppServiceSpec) GetAdopt() bool {
+	if x != nil && x.Adopt != nil {
+		return *x.Adopt
+	}
+	return false
+}
+
 func (x *AppServiceSpec) GetSelector() map[string]string {
 	if x != nil {
 		return x.Selector
@@ -528,8 +539,12 @@ type Rollout struct {
 	// How long a rollout may make no progress before it is `FAILED`.
 	// Default: 600 more than `minReadySeconds`.
 	DeadlineSeconds *int32 `protobuf:"varint,5,opt,name=deadline_seconds,json=deadlineSeconds,proto3,oneof" json:"deadline_seconds,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Whether the server goes back to the last good revision when a change that
+	// has never been ready is `FAILED`.
+	// Default: `false`.
+	AutoRollback  *bool `protobuf:"varint,6,opt,name=auto_rollback,json=autoRollback,proto3,oneof" json:"auto_rollback,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Rollout) Reset() {
@@ -595,6 +610,13 @@ func (x *Rollout) GetDeadlineSeconds() int32 {
 		return *x.DeadlineSeconds
 	}
 	return 0
+}
+
+func (x *Rollout) GetAutoRollback() bool {
+	if x != nil && x.AutoRollback != nil {
+		return *x.AutoRollback
+	}
+	return false
 }
 
 // Something that a rollout waits for. Set exactly one field.
@@ -731,7 +753,7 @@ var File_berth_v1_spec_proto protoreflect.FileDescriptor
 
 const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xf0\x14\n" +
+	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x15\n" +
 	"\x0eAppServiceSpec\x12!\n" +
 	"\x05image\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x05image\x123\n" +
 	"\x0econtainer_name\x18\f \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\rcontainerName\x12Q\n" +
@@ -773,7 +795,8 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\arollout\x18\v \x01(\v2\x11.berth.v1.RolloutR\arollout\x12=\n" +
 	"\n" +
 	"depends_on\x18$ \x03(\v2\x14.berth.v1.DependencyB\b\xbaH\x05\x92\x01\x02\x10 R\tdependsOn\x12<\n" +
-	"\x18restart_on_config_change\x18% \x01(\bH\x02R\x15restartOnConfigChange\x88\x01\x01\x12\\\n" +
+	"\x18restart_on_config_change\x18% \x01(\bH\x02R\x15restartOnConfigChange\x88\x01\x01\x12\x19\n" +
+	"\x05adopt\x18( \x01(\bH\x03R\x05adopt\x88\x01\x01\x12\\\n" +
 	"\bselector\x18& \x03(\v2&.berth.v1.AppServiceSpec.SelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\bselector\x124\n" +
 	"\tpod_patch\x18' \x01(\v2\x17.google.protobuf.StructR\bpodPatch\x1a?\n" +
 	"\x11NodeSelectorEntry\x12\x10\n" +
@@ -792,7 +815,8 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\vautoscalingB\v\n" +
 	"\t_replicasB#\n" +
 	"!_termination_grace_period_secondsB\x1b\n" +
-	"\x19_restart_on_config_change\"\x9a\x02\n" +
+	"\x19_restart_on_config_changeB\b\n" +
+	"\x06_adopt\"\x9a\x02\n" +
 	"\vAutoscaling\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x00R\vminReplicas\x88\x01\x01\x12*\n" +
 	"\fmax_replicas\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01R\vmaxReplicas\x125\n" +
@@ -800,7 +824,7 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x12memory_utilization\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x11memoryUtilization\x88\x01\x01B\x0f\n" +
 	"\r_min_replicasB\x12\n" +
 	"\x10_cpu_utilizationB\x15\n" +
-	"\x13_memory_utilization\"\xc2\x06\n" +
+	"\x13_memory_utilization\"\xfe\x06\n" +
 	"\aRollout\x12=\n" +
 	"\bstrategy\x18\x01 \x01(\tB!\xbaH\x1e\xd8\x01\x01r\x19R\rRollingUpdateR\bRecreateR\bstrategy\x12\x99\x02\n" +
 	"\tmax_surge\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xe3\x01\xbaH\xdf\x01\xba\x01\xdb\x01\n" +
@@ -809,9 +833,11 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x0fmax_unavailable\x12Bmust be a whole number from 0, or a percentage from \"0%\" to \"100%\"\x1a\x95\x01type(this) == double ? this >= 0.0 && this <= 2147483647.0 && this == double(int(this)) : type(this) == string && this.matches('^([0-9]{1,2}|100)%$')R\x0emaxUnavailable\x12>\n" +
 	"\x11min_ready_seconds\x18\x04 \x01(\x05B\r\xbaH\n" +
 	"\x1a\b\x18\x80\x94\xeb\xdc\x03(\x00H\x00R\x0fminReadySeconds\x88\x01\x01\x127\n" +
-	"\x10deadline_seconds\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x0fdeadlineSeconds\x88\x01\x01B\x14\n" +
+	"\x10deadline_seconds\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x0fdeadlineSeconds\x88\x01\x01\x12(\n" +
+	"\rauto_rollback\x18\x06 \x01(\bH\x02R\fautoRollback\x88\x01\x01B\x14\n" +
 	"\x12_min_ready_secondsB\x13\n" +
-	"\x11_deadline_seconds\"\x94\x01\n" +
+	"\x11_deadline_secondsB\x10\n" +
+	"\x0e_auto_rollback\"\x94\x01\n" +
 	"\n" +
 	"Dependency\x12-\n" +
 	"\vapp_service\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\n" +

@@ -118,8 +118,10 @@ type Hello struct {
 	ReconcilerVersion string `protobuf:"bytes,2,opt,name=reconciler_version,json=reconcilerVersion,proto3" json:"reconciler_version,omitempty"`
 	// The version of the cluster's API server.
 	KubernetesVersion string `protobuf:"bytes,3,opt,name=kubernetes_version,json=kubernetesVersion,proto3" json:"kubernetes_version,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The uid of the namespace `kube-system`, which tells one Kubernetes cluster from another.
+	KubernetesUid string `protobuf:"bytes,4,opt,name=kubernetes_uid,json=kubernetesUid,proto3" json:"kubernetes_uid,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hello) Reset() {
@@ -169,6 +171,13 @@ func (x *Hello) GetReconcilerVersion() string {
 func (x *Hello) GetKubernetesVersion() string {
 	if x != nil {
 		return x.KubernetesVersion
+	}
+	return ""
+}
+
+func (x *Hello) GetKubernetesUid() string {
+	if x != nil {
+		return x.KubernetesUid
 	}
 	return ""
 }
@@ -507,11 +516,12 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\vSyncRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
 	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06reportB\t\n" +
-	"\amessage\"\x9e\x01\n" +
+	"\amessage\"\xcf\x01\n" +
 	"\x05Hello\x12#\n" +
 	"\acluster\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\acluster\x127\n" +
 	"\x12reconciler_version\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11reconcilerVersion\x127\n" +
-	"\x12kubernetes_version\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11kubernetesVersion\"^\n" +
+	"\x12kubernetes_version\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11kubernetesVersion\x12/\n" +
+	"\x0ekubernetes_uid\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\rkubernetesUid\"^\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +
 	"\aorphans\x18\x02 \x01(\v2\x11.berth.v1.OrphansR\aorphans\"\x85\x01\n" +

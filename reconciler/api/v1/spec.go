@@ -83,6 +83,9 @@ type AppServiceSpec struct {
 	// Whether to roll the pods when the data of a Secret or ConfigMap that they use changes.
 	RestartOnConfigChange bool `json:"restartOnConfigChange,omitempty"`
 
+	// Whether to take over objects of the same names that no controller owns.
+	Adopt bool `json:"adopt,omitempty"`
+
 	// The labels by which the app's pods are known. It never changes.
 	Selector map[string]string `json:"selector,omitempty"`
 
@@ -133,6 +136,9 @@ type Rollout struct {
 	// How long a rollout may make no progress. Default: 600 more than minReadySeconds.
 	// +kubebuilder:validation:Minimum=1
 	DeadlineSeconds int32 `json:"deadlineSeconds,omitempty"`
+
+	// Whether Berth's server rolls back a failed change. The operator alone does not.
+	AutoRollback bool `json:"autoRollback,omitempty"`
 }
 
 // Dependency is something that a rollout waits for.

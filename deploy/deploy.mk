@@ -1,0 +1,1 @@
+# Packaging. The Makefile includes this file.
