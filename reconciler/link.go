@@ -18,7 +18,7 @@ import (
 // link holds the stream to the server. Only the leader runs it.
 type link struct {
 	server   *client.Client
-	hello    *pb.Hello
+	cluster  identity
 	mirror   *mirror.Controller
 	reporter *report.Reporter
 	log      *slog.Logger
@@ -30,12 +30,12 @@ func (l *link) Start(ctx context.Context) error {
 	var lastFailure string
 	for {
 		err := l.connect(ctx, func() {
-			l.log.Info("connected to the server", "cluster", l.hello.GetCluster())
+			l.log.Info("connected to the server", "cluster", l.cluster.id)
 			pause, lastFailure = client.Backoff{}, ""
 		})
 		if ctx.Err() == nil && err.Error() != lastFailure {
 			lastFailure = err.Error()
-			l.log.Warn("not connected to the server; apps keep running", "error", err)
+			l.logFailure(err)
 		}
 		if !pause.Wait(ctx, err) {
 			return nil
@@ -43,8 +43,21 @@ func (l *link) Start(ctx context.Context) error {
 	}
 }
 
+func (l *link) logFailure(err error) {
+	if client.Reason(err) == pb.Failure_WRONG_CLUSTER {
+		l.log.Error("the server refuses this Kubernetes cluster under that id; check --cluster and --kubeconfig. Apps keep running",
+			"cluster", l.cluster.id, "error", err)
+		return
+	}
+	l.log.Warn("not connected to the server; apps keep running", "error", err)
+}
+
 // connect runs one stream to its end, and calls synced once it has every intent.
 func (l *link) connect(ctx context.Context, synced func()) error {
+	hello, err := l.cluster.hello(ctx)
+	if err != nil {
+		return err
+	}
 	defer l.mirror.Intents.Clear()
 	group, ctx := errgroup.WithContext(ctx)
 	complete := make(chan struct{})
@@ -57,7 +70,7 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 		if err != nil {
 			return err
 		}
-		group.Go(func() error { return l.send(ctx, stream, complete) })
+		group.Go(func() error { return l.send(ctx, stream, hello, complete) })
 		return l.receive(ctx, stream, markComplete)
 	})
 	return group.Wait()
@@ -78,8 +91,8 @@ func (l *link) receive(ctx context.Context, stream pb.SyncService_SyncClient, ma
 	}
 }
 
-func (l *link) send(ctx context.Context, stream pb.SyncService_SyncClient, complete <-chan struct{}) error {
-	err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: l.hello}})
+func (l *link) send(ctx context.Context, stream pb.SyncService_SyncClient, hello *pb.Hello, complete <-chan struct{}) error {
+	err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: hello}})
 	if err == nil {
 		err = l.reporter.Run(ctx, complete, func(report *pb.Report) error {
 			return stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Report{Report: report}})

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -24,7 +23,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"berth.dev/berth/client"
-	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/version"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/mirror"
@@ -118,13 +116,9 @@ func probe(passes func(context.Context) bool) http.HandlerFunc {
 }
 
 func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Controller, config Config) error {
-	cluster, err := discovery.NewDiscoveryClientForConfig(config.Kubernetes)
+	cluster, err := newIdentity(config.Cluster, config.Kubernetes)
 	if err != nil {
 		return err
-	}
-	kubernetes, err := cluster.ServerVersion()
-	if err != nil {
-		return fmt.Errorf("ask the cluster its version: %w", err)
 	}
 	intents := new(mirror.Intents)
 	reporter, err := report.New(ctx, manager.GetCache(), intents)
@@ -137,8 +131,5 @@ func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Contr
 	if err != nil {
 		return err
 	}
-	return manager.Add(&link{
-		server: config.Server, mirror: mirrors, reporter: reporter, log: config.Log,
-		hello: &pb.Hello{Cluster: config.Cluster, ReconcilerVersion: version.String(), KubernetesVersion: kubernetes.GitVersion},
-	})
+	return manager.Add(&link{server: config.Server, cluster: cluster, mirror: mirrors, reporter: reporter, log: config.Log})
 }

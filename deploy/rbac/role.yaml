@@ -25,6 +25,14 @@ rules:
   - create
 - apiGroups:
   - ""
+  resourceNames:
+  - kube-system
+  resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
   resources:
   - pods
   verbs:
