@@ -150,6 +150,10 @@ func (v *Violations) check(message proto.Message, at path) {
 		v.checkAutoscaling(m, at)
 	case *pb.Rollout:
 		v.checkRollout(m, at)
+	case *pb.Grant:
+		v.checkGrant(m, at)
+	case *pb.Webhook:
+		v.checkWebhookURL(m.GetUrl(), at.field("url"))
 	case *pb.DeleteAppServiceRequest:
 		if m.GetOrphan() && m.GetDeleteStorage() {
 			v.addf("deleteStorage", "cannot go with orphan, which leaves the app running on its storage")
