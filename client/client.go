@@ -2,13 +2,16 @@
 //
 // A [Client] has every method of the generated gRPC clients. It gives each
 // write an idempotency key and retries with that same key while the server is
-// unavailable, so a write takes effect once however often it is sent.
+// unavailable, so a write takes effect once however often it is sent. On top
+// of those it has iterators for lists, [Client.Watch] and [Client.ApplyAndWait].
+// A failed call returns an [Error].
 package client
 
 import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -27,6 +30,9 @@ type Config struct {
 	Server string
 	// Token is sent with every call, unless it is empty.
 	Token string
+	// TokenSource takes the place of Token for one that rotates. It is asked on
+	// every call, retries included, and from several goroutines at once.
+	TokenSource func(context.Context) (string, error)
 	// TLS configures the connection. If it is nil, a loopback address is reached
 	// in plaintext, and any other with TLS and the system's roots.
 	TLS *tls.Config
@@ -53,10 +59,13 @@ type Client struct {
 
 // New returns a client. It connects on the first call, and again as needed.
 func New(config Config) (*Client, error) {
+	if config.Server == "" || strings.HasPrefix(config.Server, "http://") || strings.HasPrefix(config.Server, "https://") {
+		return nil, fmt.Errorf("server address %q: give the host and port of the gRPC API, such as 127.0.0.1:9090", config.Server)
+	}
 	conn, err := grpc.NewClient(config.Server,
 		grpc.WithTransportCredentials(config.transport()),
-		grpc.WithPerRPCCredentials(bearer(config.Token)),
-		grpc.WithUnaryInterceptor(retrying(config.RetryFor)),
+		grpc.WithChainUnaryInterceptor(config.retry, config.attempt),
+		grpc.WithStreamInterceptor(config.openStream),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
 		// gRPC would back off for up to two minutes, long after a server is back.
 		grpc.WithConnectParams(grpc.ConnectParams{
@@ -89,15 +98,3 @@ func (c Config) transport() credentials.TransportCredentials {
 	}
 	return credentials.NewTLS(c.TLS)
 }
-
-type bearer string
-
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	if b == "" {
-		return nil, nil
-	}
-	return map[string]string{"authorization": "Bearer " + string(b)}, nil
-}
-
-// RequireTransportSecurity is false because Config.transport has already decided.
-func (bearer) RequireTransportSecurity() bool { return false }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	crand "crypto/rand"
+	"errors"
 	"math/rand/v2"
 	"time"
 
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -21,29 +21,42 @@ const (
 	longestDelay = 3 * time.Second
 )
 
-func retrying(retryFor time.Duration) grpc.UnaryClientInterceptor {
-	retryFor = cmp.Or(retryFor, 30*time.Second)
-	return func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-		if write, ok := request.(interface{ GetRequestId() string }); ok && write.GetRequestId() == "" {
-			ctx = withKey(ctx)
+// retry repeats a call while the server is unavailable, under one idempotency key.
+func (c Config) retry(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if write, ok := request.(interface{ GetRequestId() string }); ok && write.GetRequestId() == "" {
+		ctx = withKey(ctx)
+	}
+	retryFor := cmp.Or(c.RetryFor, 30*time.Second)
+	var pause Backoff
+	var giveUp time.Time
+	for {
+		started := time.Now()
+		err := invoke(ctx, method, request, reply, conn, options...)
+		if !isTransient(err) {
+			return err
 		}
-		var pause Backoff
-		var giveUp time.Time
-		for {
-			started := time.Now()
-			err := invoke(ctx, method, request, reply, conn, options...)
-			if !isTransient(err) {
-				return err
-			}
-			// A Wait that ran for a while was being served, so this outage is a new one.
-			if _, waits := request.(*pb.WaitAppServiceRequest); giveUp.IsZero() || waits && time.Since(started) > retryFor {
-				giveUp = time.Now().Add(retryFor)
-			}
-			if time.Now().After(giveUp) || !pause.Wait(ctx, err) {
-				return err
-			}
+		// A Wait that ran for a while was being served, so this outage is a new one.
+		if _, waits := request.(*pb.WaitAppServiceRequest); giveUp.IsZero() || waits && time.Since(started) > retryFor {
+			giveUp = time.Now().Add(retryFor)
+		}
+		if time.Until(giveUp) < retryAfter(err) {
+			return err
+		}
+		if !pause.Wait(ctx, err) {
+			return cutShort(ctx, err)
 		}
 	}
+}
+
+// cutShort keeps the last failure, which says more than the context's error, and has it match that too.
+func cutShort(ctx context.Context, err error) error {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok {
+		return ctx.Err()
+	}
+	ended := *failure
+	ended.ended = ctx.Err()
+	return &ended
 }
 
 func withKey(ctx context.Context) context.Context {
@@ -64,11 +77,10 @@ type Backoff struct{ delay time.Duration }
 // as the server asked in cause. It returns false if ctx ended first.
 func (b *Backoff) Wait(ctx context.Context, cause error) bool {
 	b.delay = min(max(2*b.delay, firstDelay), longestDelay)
-	asked := detail[*errdetails.RetryInfo](cause).GetRetryDelay().AsDuration()
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(max(asked, b.delay/2) + rand.N(b.delay/2)):
+	case <-time.After(max(retryAfter(cause), b.delay/2) + rand.N(b.delay/2)):
 		return true
 	}
 }
