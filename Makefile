@@ -26,6 +26,7 @@ generate: $(TOOLS)/buf ## Rewrite gen/ and docs/spec.md from proto/, and the CRD
 	$(TOOLS)/protoimports .cache/proto
 	$(TOOLS)/buf format --write proto
 	$(TOOLS)/buf generate
+	$(TOOLS)/buf build proto -o - | $(TOOLS)/openapi .cache/openapi gen/openapi
 	$(TOOLS)/buf build proto -o - | $(TOOLS)/specdoc docs/spec.md
 	$(TOOLS)/controller-gen object paths=./reconciler/api/...
 	go generate ./deploy/local/...

@@ -15,3 +15,7 @@ plugins:
       - paths=source_relative
       # The server derives the mask itself, to give PATCH merge-patch semantics.
       - allow_patch_feature=false
+  # Drafts, which tools/openapi joins and finishes.
+  - local: .cache/tools/protoc-gen-openapiv3
+    out: .cache/openapi
+    opt: disable_default_errors=true
