@@ -150,6 +150,8 @@ func (v *Violations) check(message proto.Message, at path) {
 		v.checkAutoscaling(m, at)
 	case *pb.Rollout:
 		v.checkRollout(m, at)
+	case *pb.Policy:
+		v.checkPolicy(m, at)
 	case *pb.Grant:
 		v.checkGrant(m, at)
 	case *pb.Webhook:

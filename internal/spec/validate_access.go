@@ -20,7 +20,6 @@ func (v *Violations) checkGrant(grant *pb.Grant, at path) {
 // checkWebhookURL never repeats the URL, as many receivers keep a secret in theirs.
 func (v *Violations) checkWebhookURL(text string, at path) {
 	switch target, err := url.Parse(text); {
-	case text == "": // The proto requires it.
 	case err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "":
 		v.addf(at, `must be an absolute http or https URL, such as "https://hooks.example.com/berth"`)
 	case target.User != nil:

@@ -23,6 +23,8 @@ type container interface {
 	GetStartupProbe() *pb.Probe
 	GetLifecycle() *pb.Lifecycle
 	GetVolumeMounts() []*pb.VolumeMount
+	GetResources() *pb.Resources
+	GetSecurityContext() *pb.SecurityContext
 }
 
 func (v *Violations) checkContainer(c container, at path) {

@@ -66,12 +66,14 @@ func SetPaused(stored *pb.AppService, paused bool) *pb.AppService {
 // gives it a new generation if it asks anything new of the pods.
 func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
 	restarted := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
-	if !proto.Equal(stored.GetSpec(), next.GetSpec()) {
-		if err := checkChange(stored, next, policy); err != nil {
+	changed := !proto.Equal(stored.GetSpec(), next.GetSpec())
+	if changed {
+		if err := checkChange(stored, next); err != nil {
 			return err
 		}
-	} else if !restarted {
-		return nil
+	}
+	if err := CheckPolicy(stored, next, policy); err != nil || !changed && !restarted {
+		return err
 	}
 	next.Generation = stored.GetGeneration() + 1
 	if stored == nil || restarted || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
@@ -80,16 +82,14 @@ func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
 	return nil
 }
 
-func checkChange(stored, next *pb.AppService, policy *pb.Policy) error {
+func checkChange(stored, next *pb.AppService) error {
 	if size := proto.Size(next.GetSpec()); size > maxSpecBytes {
 		return fmt.Errorf("%w: %w", ErrTooLarge, Invalid("spec", "takes %d KiB; keep it within 256 KiB", size>>10))
 	}
 	if stored != nil {
-		if err := checkTransition(stored, next); err != nil {
-			return err
-		}
+		return checkTransition(stored, next)
 	}
-	return checkPolicy(next.GetSpec(), policy)
+	return nil
 }
 
 func withoutScale(spec *pb.AppServiceSpec) *pb.AppServiceSpec {

@@ -72,10 +72,12 @@ func (s *stack) startServer() {
 	s.front.Retarget(s.server.GRPC)
 }
 
+// register adds the cluster, and an environment that allows everything but a podPatch.
 func (s *stack) register() {
+	const policy = `{"allowPrivileged": true, "allowAdopt": true, "allowedServiceAccounts": ["*"], "allowedAnnotations": ["*"]}`
 	s.server.Call(http.MethodPost, "/v1/clusters?clusterId=local", "").Into(s.t, new(pb.Cluster))
 	s.server.Call(http.MethodPost, "/v1/environments?environmentId=dev",
-		`{"cluster": "local", "namespace": "`+s.namespace+`"}`).Into(s.t, new(pb.Environment))
+		`{"cluster": "local", "namespace": "`+s.namespace+`", "policy": `+policy+`}`).Into(s.t, new(pb.Environment))
 }
 
 func (s *stack) startReconciler(args ...string) {

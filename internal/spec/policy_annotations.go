@@ -1,0 +1,44 @@
+package spec
+
+import (
+	"strings"
+	"unicode"
+)
+
+// riskyAnnotations pass only where allowedAnnotations matches them. No such list
+// can be complete, so the docs advise setting that rule.
+var riskyAnnotations = []string{
+	// Configuration or code for an Ingress controller, which can read every namespace's Secrets.
+	"*/*-snippet", "*/*-snippets", "haproxy-ingress.github.io/config-*", "ingress.kubernetes.io/config-*",
+	"zalando.org/skipper-*", "*ingress.kubernetes.io/auth-tls-match-cn", "*ingress.kubernetes.io/mirror-*",
+	// Requests that the controller makes, and objects of other namespaces that it reads.
+	"*/auth-url", "*ingress.kubernetes.io/auth-proxy-set-headers", "*ingress.kubernetes.io/*-secret",
+	// Traffic that routes do not claim.
+	"*/server-alias", "*/server-alias-regex", "konghq.com/host-aliases", "alb.ingress.kubernetes.io/group.*",
+	// A pod's devices, networks, cloud role and injected containers.
+	"io.kubernetes.cri-o.*", "io.katacontainers.*", "k8s.v1.cni.cncf.io/networks", "v1.multus-cni.io/default-network",
+	"cni.projectcalico.org/*", "iam.amazonaws.com/role",
+	"sidecar.istio.io/proxyImage", "sidecar.istio.io/userVolume*", "config.linkerd.io/*-image", "vault.hashicorp.com/agent-image",
+	"vault.hashicorp.com/agent-json-patch", "vault.hashicorp.com/agent-init-json-patch",
+}
+
+// hostAnnotations hold lists of hosts, and would otherwise be a way round allowedHosts.
+var hostAnnotations = []string{"*/server-alias", "konghq.com/host-aliases", "external-dns.*kubernetes.io/*hostname"}
+
+func (a *audit) checkAnnotations(annotations map[string]string, at path) {
+	allowed := a.policy.GetAllowedAnnotations()
+	for key, value := range annotations {
+		switch {
+		case MatchesAny(allowed, key):
+		case len(allowed) > 0:
+			a.unlisted(at.key(key), key, "allowedAnnotations", allowed)
+		case matchesAnyFold(riskyAnnotations, key):
+			a.broken.addf(at.key(key), "can reach beyond this environment, so it must be in policy.allowedAnnotations; remove it, or ask an admin to add it")
+		}
+		if matchesAnyFold(hostAnnotations, key) {
+			for host := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+				a.checkHost(strings.TrimSuffix(host, "."), at.key(key))
+			}
+		}
+	}
+}
