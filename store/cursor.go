@@ -50,14 +50,13 @@ func parseCursor(text string) (cursor, error) {
 	if err != nil || len(b) < markBytes+crc32.Size {
 		return cursor{}, ErrBadCursor
 	}
-	b, sum := b[:len(b)-crc32.Size], b[len(b)-crc32.Size:]
-	place := string(b[markBytes:])
-	if crc32.ChecksumIEEE(b) != binary.BigEndian.Uint32(sum) || b[0] != formFeed && b[0] != formListing ||
-		strings.ContainsFunc(place, func(r rune) bool { return r < '-' || r > 'z' }) {
-		return cursor{}, ErrBadCursor
-	}
+	place := string(b[markBytes : len(b)-crc32.Size])
 	c := cursor{listing: b[0] == formListing}
 	c.position, c.stamp = int64(binary.BigEndian.Uint64(b[1:])), uuid.UUID(b[9:markBytes])
 	c.after.Environment, c.after.ID, _ = strings.Cut(place, "/")
+	// Encoding it again checks the form and the checksum, and bits that decoding ignores.
+	if c.String() != strings.TrimSpace(text) || strings.ContainsFunc(place, func(r rune) bool { return r < '-' || r > 'z' }) {
+		return cursor{}, ErrBadCursor
+	}
 	return c, nil
 }
