@@ -49,7 +49,8 @@ func TestEverySpecSurvivesTheTripToACustomResourceAndBack(t *testing.T) {
 // zeroIsUnset lists the only fields whose zero may get lost. For any other, such
 // as replicas or runAsUser, that would change what runs.
 var zeroIsUnset = []string{
-	"AppServiceSpec.restartOnConfigChange", "Rollout.minReadySeconds", "Service.headless", "Job.suspend",
+	"AppServiceSpec.restartOnConfigChange", "AppServiceSpec.adopt", "Rollout.autoRollback",
+	"Rollout.minReadySeconds", "Service.headless", "Job.suspend",
 	"EnvVar.value", "File.content", "HTTPHeader.value", "GRPCAction.service",
 	"VolumeMount.readOnly", "ClaimVolume.readOnly",
 	"Probe.initialDelaySeconds", "Probe.timeoutSeconds", "Probe.periodSeconds", "Probe.successThreshold", "Probe.failureThreshold",
