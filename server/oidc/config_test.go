@@ -47,7 +47,7 @@ func TestAMistakeNamesItsFieldAndTheFix(t *testing.T) {
 		withGrant(`{role: viewer}`):                               "issuers[0].rules[0].grants[0]: one of environment, selector, cluster",
 		withGrant(`{role: owner, environment: a}`):                "issuers[0].rules[0].grants[0].role: must be in list",
 		withGrant(`{role: admin, cluster: a}`):                    "issuers[0].rules[0].grants[0].cluster: goes only with",
-		withGrant(`{role: admin, enviroment: a}`):                 `issuers[0].rules[0].grants[0].enviroment: is not a known field; did you mean "environment"?`,
+		withGrant(`{role: admin, environmen: a}`):                 `issuers[0].rules[0].grants[0].environmen: is not a known field; did you mean "environment"?`,
 	} {
 		_, err := Parse([]byte(file))
 		require.Error(t, err, file)
