@@ -7,11 +7,21 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/store"
 )
 
 func (s *appServices) GetAppService(ctx context.Context, request *pb.GetAppServiceRequest) (*pb.AppService, error) {
-	return s.store.GetApp(ctx, appName(request))
+	app, err := s.store.GetApp(ctx, appName(request))
+	return showApp(app, callOf(ctx).role), err
+}
+
+func showApp(app *pb.AppService, to access.Role) *pb.AppService {
+	if to < access.Deployer {
+		return spec.RedactApp(app)
+	}
+	return app
 }
 
 func (s *appServices) ListAppServices(ctx context.Context, request *pb.ListAppServicesRequest) (*pb.ListAppServicesResponse, error) {
@@ -20,6 +30,9 @@ func (s *appServices) ListAppServices(ctx context.Context, request *pb.ListAppSe
 		return nil, err
 	}
 	page, err := s.store.ListApps(ctx, scope, request.GetFilter(), pageOf(request))
+	for i, app := range page.Items {
+		page.Items[i] = showApp(app, callOf(ctx).caller.RoleIn(page.Environments[i]))
+	}
 	return &pb.ListAppServicesResponse{AppServices: page.Items, NextPageToken: page.NextToken, Cursor: page.Cursor}, err
 }
 
@@ -33,7 +46,8 @@ func (s *appServices) WatchAppServices(request *pb.WatchAppServicesRequest, stre
 		if err != nil {
 			return err
 		}
-		if err := stream.Send(&pb.WatchAppServicesResponse{Type: event.Type, AppService: event.App, Cursor: event.Cursor}); err != nil {
+		app := showApp(event.App, callOf(stream.Context()).caller.RoleIn(event.Environment))
+		if err := stream.Send(&pb.WatchAppServicesResponse{Type: event.Type, AppService: app, Cursor: event.Cursor}); err != nil {
 			return err
 		}
 	}
@@ -42,11 +56,12 @@ func (s *appServices) WatchAppServices(request *pb.WatchAppServicesRequest, stre
 
 // scopeOf looks the environment up, so that a misspelt one is not just empty.
 func (s *appServices) scopeOf(ctx context.Context, environment string) (store.Scope, error) {
+	visible := callOf(ctx).caller.Visibility()
 	if environment == names.All {
-		return store.Scope{}, nil
+		return store.Scope{Visible: visible}, nil
 	}
 	_, err := s.store.GetEnvironment(ctx, environment)
-	return store.Scope{Environment: environment}, err
+	return store.Scope{Environment: environment, Visible: visible}, err
 }
 
 type pageRequest interface {

@@ -18,8 +18,7 @@ const defaultWait = 60 * time.Second
 var errWaitOver = errors.New("the wait timed out")
 
 func (s *appServices) WaitAppService(ctx context.Context, request *pb.WaitAppServiceRequest) (*pb.WaitAppServiceResponse, error) {
-	name := appName(request)
-	app, err := s.store.GetApp(ctx, name)
+	app, err := s.store.GetApp(ctx, appName(request))
 	if err != nil && (request.GetUid() == "" || !errors.Is(err, store.ErrNotFound)) {
 		return nil, err
 	}
@@ -30,26 +29,46 @@ func (s *appServices) WaitAppService(ctx context.Context, request *pb.WaitAppSer
 	case awaited.generation > app.GetGeneration():
 		return nil, spec.Invalid("generation", "is ahead of the app, which is at %d", app.GetGeneration())
 	}
-	if outcome, over := awaited.outcome(app); over {
-		return &pb.WaitAppServiceResponse{Outcome: outcome, AppService: app}, nil
+	outcome, over := awaited.outcome(app)
+	if !over {
+		if outcome, app, err = s.awaitWithin(ctx, request, awaited, app); err != nil {
+			return nil, err
+		}
 	}
+	return s.conclude(ctx, awaited, outcome, app)
+}
 
+// conclude adds the cause of a failure, also of one that a rollback has since undone.
+func (s *appServices) conclude(ctx context.Context, awaited rollout, outcome pb.WaitAppServiceResponse_Outcome, app *pb.AppService) (*pb.WaitAppServiceResponse, error) {
+	response := &pb.WaitAppServiceResponse{Outcome: outcome, AppService: showApp(app, callOf(ctx).role)}
+	switch outcome {
+	case pb.WaitAppServiceResponse_FAILED:
+		response.Problems = response.GetAppService().GetStatus().GetProblems()
+	case pb.WaitAppServiceResponse_SUPERSEDED:
+		next, err := s.store.Reader().NextRollout(ctx, app, awaited.generation)
+		if err != nil {
+			return nil, err
+		}
+		// If revisions are missing in between, next undid some later rollout.
+		if rollback := next.GetRollback(); len(rollback.GetProblems()) > 0 && rollback.GetUndoneGeneration() <= awaited.generation {
+			response.Outcome, response.Problems = pb.WaitAppServiceResponse_FAILED, showRevision(next, callOf(ctx).role).GetRollback().GetProblems()
+		}
+	}
+	return response, nil
+}
+
+func (s *appServices) awaitWithin(ctx context.Context, request *pb.WaitAppServiceRequest, awaited rollout, app *pb.AppService) (pb.WaitAppServiceResponse_Outcome, *pb.AppService, error) {
 	timeout := defaultWait
 	if request.Timeout != nil {
 		timeout = request.GetTimeout().AsDuration()
 	}
-	ctx, stop := untilShutdown(ctx, s.serving)
-	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errWaitOver)
 	defer cancel()
-	outcome, app, err := s.await(ctx, name, awaited, app)
-	switch cause := context.Cause(ctx); {
-	case err != nil && errors.Is(cause, errWaitOver):
-		outcome = pb.WaitAppServiceResponse_TIMEOUT
-	case err != nil:
-		return nil, cmp.Or(cause, err)
+	outcome, app, err := s.await(ctx, appName(request), awaited, app)
+	if err != nil && errors.Is(context.Cause(ctx), errWaitOver) {
+		return pb.WaitAppServiceResponse_TIMEOUT, app, nil
 	}
-	return &pb.WaitAppServiceResponse{Outcome: outcome, AppService: app}, nil
+	return outcome, app, err
 }
 
 // await follows an app until the rollout has an outcome. It returns the last

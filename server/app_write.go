@@ -16,8 +16,7 @@ import (
 
 type appServices struct {
 	pb.UnimplementedAppServicesServer
-	store   *store.Store
-	serving context.Context
+	store *store.Store
 }
 
 // appRequest is the request of any call on one app.
@@ -35,9 +34,18 @@ func appName(request appRequest) names.App {
 	return names.App{Environment: request.GetEnvironment(), ID: request.GetAppServiceId()}
 }
 
+var errRedactedBody = spec.Invalid("redacted", "says that a viewer read this app, so its variable values and file contents are missing; get it again as a deployer")
+
+func checkBody(body *pb.AppService, name names.App) error {
+	if body.GetRedacted() {
+		return errRedactedBody
+	}
+	return checkName(body, name.String())
+}
+
 func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
-	if err := checkName(body, appName(request).String()); err != nil {
+	if err := checkBody(body, appName(request)); err != nil {
 		return nil, err
 	}
 	return s.put(ctx, request, "", func(stored *pb.AppService) (*pb.AppService, error) {
@@ -50,7 +58,7 @@ func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAp
 
 func (s *appServices) ApplyAppService(ctx context.Context, request *pb.ApplyAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
-	if err := checkName(body, appName(request).String()); err != nil {
+	if err := checkBody(body, appName(request)); err != nil {
 		return nil, err
 	}
 	return s.put(ctx, request, body.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
@@ -60,6 +68,9 @@ func (s *appServices) ApplyAppService(ctx context.Context, request *pb.ApplyAppS
 
 func (s *appServices) UpdateAppService(ctx context.Context, request *pb.UpdateAppServiceRequest) (_ *pb.AppService, err error) {
 	patch := request.GetAppService()
+	if patch.GetRedacted() {
+		return nil, errRedactedBody
+	}
 	if request.UpdateMask, err = checkPatch(patch, appName(request).String(), request.GetUpdateMask()); err != nil {
 		return nil, err
 	}
@@ -118,18 +129,33 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 	})
 }
 
-// edit is put for a verb that needs the app to exist.
+// put applies a verb that needs only the stored app, which may be nil.
+func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
+	return s.write(ctx, request, etag, admitted(request, func(basis store.Basis) (*pb.AppService, error) { return verb(basis.App) }))
+}
+
+// edit is put for an app that must exist.
 func (s *appServices) edit(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
 	return s.put(ctx, request, etag, existing(appName(request).String(), verb))
 }
 
-// put applies a verb to an app that is not being deleted, and holds the result to policy.
-func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
-	return s.write(ctx, request, etag, func(basis store.Basis) (*pb.AppService, error) {
+// revise is edit for a verb that reads more than the app.
+func (s *appServices) revise(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
+	return s.write(ctx, request, etag, admitted(request, func(basis store.Basis) (*pb.AppService, error) {
+		if basis.App == nil {
+			return nil, store.NotFound(appName(request).String())
+		}
+		return verb(basis)
+	}))
+}
+
+// admitted limits a verb to an app that is not being deleted, and holds its result to policy.
+func admitted(request appRequest, verb store.AppVerb) store.AppVerb {
+	return func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App.GetDeleteTime() != nil {
 			return nil, fmt.Errorf("%s %w", basis.App.GetName(), errBeingDeleted)
 		}
-		next, err := verb(basis.App)
+		next, err := verb(basis)
 		if err != nil {
 			return nil, err
 		}
@@ -137,11 +163,18 @@ func (s *appServices) put(ctx context.Context, request appWriteRequest, etag str
 			return nil, err
 		}
 		return next, spec.Admit(basis.App, next, basis.Environment.GetPolicy())
-	})
+	}
 }
 
+// write is where every call on an app ends up, Delete too, so a freeze is checked here.
 func (s *appServices) write(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
 	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.AppService], error) {
-		return s.store.WriteApp(ctx, w, appName(request), verb)
+		return s.store.WriteApp(ctx, w, appName(request), func(basis store.Basis) (*pb.AppService, error) {
+			next, err := verb(basis)
+			if err != nil {
+				return nil, err
+			}
+			return next, spec.CheckFreeze(basis.App, next, basis.Environment.GetPolicy())
+		})
 	})
 }

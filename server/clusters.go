@@ -3,9 +3,11 @@ package server
 import (
 	"context"
 
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
-	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/store"
 )
 
@@ -37,12 +39,25 @@ func (s *clusters) UpdateCluster(ctx context.Context, request *pb.UpdateClusterR
 	if request.UpdateMask, err = checkPatch(patch, names.Cluster(id), request.GetUpdateMask()); err != nil {
 		return nil, err
 	}
-	return s.write(ctx, request, id, patch.GetEtag(), existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
-		next, err := spec.Merge(stored, patch, request.GetUpdateMask().GetPaths())
-		if err != nil {
-			return nil, err
-		}
-		return next, spec.Validate(next)
+	return s.write(ctx, request, id, patch.GetEtag(), existing(names.Cluster(id), patching(patch, request.GetUpdateMask())))
+}
+
+func (s *clusters) MarkClusterRebuilt(ctx context.Context, request *pb.MarkClusterRebuiltRequest) (*pb.Cluster, error) {
+	id := request.GetClusterId()
+	return s.write(ctx, request, id, request.GetEtag(), existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
+		next := proto.CloneOf(stored)
+		next.RebuildTime, next.Gone = timestamppb.Now(), false
+		next.Status.KubernetesUid, next.Status.Orphans = "", nil
+		return next, nil
+	}))
+}
+
+func (s *clusters) MarkClusterGone(ctx context.Context, request *pb.MarkClusterGoneRequest) (*pb.Cluster, error) {
+	id := request.GetClusterId()
+	return s.write(ctx, request, id, request.GetEtag(), existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
+		next := proto.CloneOf(stored)
+		next.Gone, next.Status.Connected, next.Status.Orphans = true, new(false), nil
+		return next, nil
 	}))
 }
 

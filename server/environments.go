@@ -29,7 +29,7 @@ func (s *environments) GetEnvironment(ctx context.Context, request *pb.GetEnviro
 }
 
 func (s *environments) ListEnvironments(ctx context.Context, request *pb.ListEnvironmentsRequest) (*pb.ListEnvironmentsResponse, error) {
-	page, err := s.store.ListEnvironments(ctx, pageOf(request))
+	page, err := s.store.ListEnvironments(ctx, callOf(ctx).caller.Visibility(), pageOf(request))
 	return &pb.ListEnvironmentsResponse{Environments: page.Items, NextPageToken: page.NextToken}, err
 }
 

@@ -9,7 +9,9 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/server/internal/apierror"
+	"berth.dev/berth/server/oidc"
 	"berth.dev/berth/store"
 )
 
@@ -25,7 +27,14 @@ var reasons = []struct {
 	reason pb.Failure_Reason
 	field  string
 }{
-	{err: errUnauthenticated, reason: pb.Failure_UNAUTHENTICATED},
+	{err: access.ErrUnauthenticated, reason: pb.Failure_UNAUTHENTICATED},
+	{err: access.ErrDenied, reason: pb.Failure_PERMISSION_DENIED},
+	{err: access.ErrLimited, reason: pb.Failure_RATE_LIMITED},
+	{err: oidc.ErrUnavailable, reason: pb.Failure_ISSUER_UNAVAILABLE},
+	{err: errNoGoodRevision, reason: pb.Failure_NO_GOOD_REVISION},
+	{err: errSourceNotReady, reason: pb.Failure_SOURCE_NOT_READY},
+	{err: store.ErrFull, reason: pb.Failure_POLICY_VIOLATION},
+	{err: store.ErrWrongCluster, reason: pb.Failure_WRONG_CLUSTER},
 	{err: errBeingDeleted, reason: pb.Failure_BEING_DELETED},
 	{err: errShuttingDown, reason: pb.Failure_SHUTTING_DOWN},
 	{err: spec.ErrPolicy, reason: pb.Failure_POLICY_VIOLATION},
@@ -49,13 +58,10 @@ var reasons = []struct {
 
 // toStatus picks every gRPC code. What it does not recognise goes to the log
 // and not to the caller.
-func toStatus(ctx context.Context, log *slog.Logger, err error) error {
+func toStatus(log *slog.Logger, err error) error {
 	if errors.Is(err, store.ErrUnavailable) {
 		log.Debug("the database is unavailable", "error", err) // The store logs the outage once.
 		return apierror.New(pb.Failure_STORE_UNAVAILABLE, "the database is unavailable; try again with the same idempotency key")
-	}
-	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
-		err = context.Cause(ctx)
 	}
 	for _, known := range reasons {
 		if !errors.Is(err, known.err) {

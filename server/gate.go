@@ -6,31 +6,48 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
+	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/store"
 )
 
-// gate is what every call of Berth's own services passes: authentication and
-// validation on the way in, and the mapping of errors on the way out.
+// gate is what every call of Berth's own services passes: authentication, limits,
+// authorization and validation on the way in, and the mapping of errors on the way out.
 type gate struct {
+	// serving ends when calls that stay open should move to another server.
 	serving context.Context
-	auth    authenticator
+	store   *store.Store
+	auth    *access.Authenticator
+	limits  *access.Limits
+	recheck time.Duration
 	log     *slog.Logger
 }
 
-// isPublic reports whether a method is gRPC's own health or reflection.
-func isPublic(method string) bool { return strings.HasPrefix(method, "/grpc.") }
+// isGRPCsOwn reports whether a method is health or reflection, which are open to all.
+func isGRPCsOwn(method string) bool { return strings.HasPrefix(method, "/grpc.") }
 
-func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
-	if isPublic(info.FullMethod) {
-		return handler(ctx, request)
+func (g *gate) unary(ctx context.Context, message any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
+	arrived(ctx)
+	if isGRPCsOwn(info.FullMethod) {
+		return handler(ctx, message)
 	}
-	err = g.guard(ctx, info.FullMethod, func(ctx context.Context) (err error) {
-		if err := checkRequest(request); err != nil {
+	request, _ := message.(proto.Message)
+	err = g.guard(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
+		if err := g.admit(ctx, request); err != nil {
 			return err
+		}
+		if _, waits := request.(*pb.WaitAppServiceRequest); waits {
+			return g.holdOpen(ctx, request, func(ctx context.Context) (err error) {
+				response, err = handler(ctx, request)
+				return err
+			})
 		}
 		response, err = handler(ctx, request)
 		return err
@@ -39,65 +56,67 @@ func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInf
 }
 
 func (g *gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	ctx, cancel := untilShutdown(stream.Context(), g.serving)
-	defer cancel()
-	if isPublic(info.FullMethod) {
+	if isGRPCsOwn(info.FullMethod) {
+		arrived(stream.Context())
+		ctx, stop := untilShutdown(stream.Context(), g.serving)
+		defer stop(nil)
 		return handler(server, &gatedStream{ServerStream: stream, ctx: ctx})
 	}
-	return g.guard(ctx, info.FullMethod, func(ctx context.Context) error {
-		// Sync is not held to strict input: a reconciler may be newer than the server.
-		return handler(server, &gatedStream{ServerStream: stream, ctx: ctx, check: !info.IsClientStream})
+	return g.guard(stream.Context(), info.FullMethod, nil, func(ctx context.Context) error {
+		// The first message says what the call is about, so it is read ahead of the handler.
+		request, err := receiveFirst(stream, info.FullMethod)
+		if err != nil {
+			return ignoreEOF(err)
+		}
+		if err := g.admit(ctx, request); err != nil {
+			return err
+		}
+		return g.holdOpen(ctx, request, func(ctx context.Context) error {
+			return handler(server, &gatedStream{ServerStream: stream, ctx: ctx, first: request})
+		})
 	})
 }
 
-func (g *gate) guard(ctx context.Context, method string, call func(context.Context) error) (err error) {
+// guard runs a call with its caller known and counted, and turns its error into a status.
+func (g *gate) guard(ctx context.Context, method string, request proto.Message, run func(context.Context) error) (err error) {
+	c := &call{method: method, id: requestID(ctx, request)}
+	ctx = context.WithValue(ctx, callKey{}, c)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		if err != nil {
-			err = toStatus(ctx, g.log.With("method", method), err)
+			err = toStatus(g.log.With("method", method, "request_id", c.id), err)
 		}
 	}()
-	if ctx, err = g.auth.authenticate(ctx); err != nil {
+	if err := grpc.SetHeader(ctx, metadata.Pairs("request-id", c.id)); err != nil {
 		return err
 	}
-	return call(ctx)
+	if access.NeedsNoToken(method) {
+		return run(ctx)
+	}
+	if c.caller, err = g.auth.Authenticate(ctx, bearerToken(ctx)); err != nil {
+		return err
+	}
+	if err := g.limits.Call(c.caller); err != nil {
+		return err
+	}
+	return run(ctx)
 }
 
-func checkRequest(request any) error {
-	message, ok := request.(proto.Message)
-	if !ok {
-		return fmt.Errorf("the request is a %T, not a protobuf message", request)
+// admit authorizes before it validates, so that an outsider learns nothing. It
+// runs for a repeated key as for the first, before the store is asked.
+func (g *gate) admit(ctx context.Context, request proto.Message) (err error) {
+	if c := callOf(ctx); !access.NeedsNoToken(c.method) {
+		if c.role, err = access.Authorize(ctx, g.store, c.caller, c.method, request); err != nil {
+			return err
+		}
 	}
-	if proto.Size(message) > spec.MaxRequestBytes {
+	if _, syncs := request.(*pb.SyncRequest); syncs {
+		return nil // Not held to strict input: a reconciler may be newer than the server.
+	}
+	if proto.Size(request) > spec.MaxRequestBytes {
 		return spec.ErrRequestTooLarge
 	}
-	return spec.Validate(message)
-}
-
-// untilShutdown returns a context for a call that would otherwise keep a
-// stopping server alive.
-func untilShutdown(ctx, serving context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(serving, func() { cancel(errShuttingDown) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
-}
-
-type gatedStream struct {
-	grpc.ServerStream
-	ctx   context.Context
-	check bool
-}
-
-func (s *gatedStream) Context() context.Context { return s.ctx }
-
-func (s *gatedStream) RecvMsg(request any) error {
-	if err := s.ServerStream.RecvMsg(request); err != nil || !s.check {
-		return err
-	}
-	return checkRequest(request)
+	return spec.Validate(request)
 }

@@ -9,20 +9,17 @@ import (
 
 	"google.golang.org/grpc"
 
-	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/loopback"
-	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/rest"
 )
 
-func newHTTPServer(serving context.Context, config Config, conn *grpc.ClientConn) (*http.Server, error) {
-	api, err := rest.New(serving, conn)
+// newHTTPServer returns a server that is ready until wanted ends.
+func newHTTPServer(wanted context.Context, config Config, conn *grpc.ClientConn) (*http.Server, error) {
+	api, err := rest.New(wanted, conn, config.BodyTimeout)
 	if err != nil {
 		return nil, err
 	}
-	api = withPages(api, config)
-	if config.NoAuth {
-		api = localCallersOnly(api)
+	if api, err = admitOrigins(withPages(api, config), config); err != nil {
+		return nil, err
 	}
 	handler := func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
@@ -31,11 +28,14 @@ func newHTTPServer(serving context.Context, config Config, conn *grpc.ClientConn
 		case "/readyz":
 			ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 			defer cancel()
-			if config.Store.Ping(ctx) != nil {
+			switch {
+			case wanted.Err() != nil:
+				http.Error(w, "stopping", http.StatusServiceUnavailable)
+			case config.Store.Ping(ctx) != nil:
 				http.Error(w, "the database is unavailable", http.StatusServiceUnavailable)
-				return
+			default:
+				fmt.Fprintln(w, "ok")
 			}
-			fmt.Fprintln(w, "ok")
 		default:
 			api.ServeHTTP(w, r)
 		}
@@ -44,21 +44,8 @@ func newHTTPServer(serving context.Context, config Config, conn *grpc.ClientConn
 		Handler:           http.HandlerFunc(handler),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+		MaxHeaderBytes:    maxHeaderBytes,
+		// These are mostly the failed handshakes of probes and scanners.
+		ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 	}, nil
-}
-
-// localCallersOnly keeps web pages away from a server that asks for no token.
-// A page can post to loopback from its own origin, or point its own name at it.
-func localCallersOnly(next http.Handler) http.Handler {
-	origins := http.NewCrossOriginProtection()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !loopback.Is(r.Host) || origins.Check(r) != nil {
-			rest.WriteError(w, apierror.New(pb.Failure_PERMISSION_DENIED,
-				"with --no-auth the server answers only to localhost, and takes no writes from other sites' pages"))
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }

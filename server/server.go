@@ -4,10 +4,12 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,38 +22,31 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/store"
+	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/server/internal/webhook"
 )
 
-// Config configures a server.
-type Config struct {
-	Store *store.Store
-	// REST and GRPC are where to serve. Serve closes them.
-	REST, GRPC net.Listener
-	// AdminToken is the bearer token that every call must carry, unless NoAuth is set.
-	AdminToken string
-	// NoAuth lets every caller in. It is refused unless both listeners are on loopback.
-	NoAuth bool
-	// AllowPlaintext permits listeners beyond loopback, behind a proxy or mesh that encrypts.
-	AllowPlaintext bool
-	// Log defaults to slog's.
-	Log *slog.Logger
-}
+const (
+	// drainTimeout is how long calls get to finish when the server stops.
+	drainTimeout = 15 * time.Second
+	// maxHeaderBytes leaves room for an ID token that lists hundreds of groups.
+	maxHeaderBytes = 64 << 10
+)
 
-// drainTimeout is how long calls get to finish when the server stops.
-const drainTimeout = 15 * time.Second
-
-// Serve serves until ctx ends or a listener fails. It then ends watches and
-// waits, and lets other calls finish.
+// Serve serves until ctx ends or a listener fails. It then says that it is not
+// ready, tells watchers to move, and lets other calls finish.
 func Serve(ctx context.Context, config Config) error {
 	defer config.REST.Close()
 	defer config.GRPC.Close()
 	config.Log = cmp.Or(config.Log, slog.Default())
+	config.Recheck, config.BodyTimeout = cmp.Or(config.Recheck, 5*time.Second), cmp.Or(config.BodyTimeout, 30*time.Second)
 	if err := config.checkExposure(); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	grpcServer, healthServer := newGRPCServer(ctx, config)
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServing()
+	grpcServer, healthServer := newGRPCServer(serving, config)
 
 	// The gateway's link to the gRPC server never leaves the process.
 	pipe := bufconn.Listen(1 << 20)
@@ -68,12 +63,18 @@ func Serve(ctx context.Context, config Config) error {
 	}
 
 	config.Log.Info("serving", "rest", config.REST.Addr().String(), "grpc", config.GRPC.Addr().String())
-	group.Go(func() error { return grpcServer.Serve(config.GRPC) })
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workers.Go(func() { config.Store.UndoFailures(serving, undoFailure) })
+	workers.Go(func() { webhook.Deliver(serving, config.Store, webhook.NewGuard(config.WebhookNetworks), config.Log) })
+	group.Go(func() error { return grpcServer.Serve(secure(config.GRPC, config.TLS, "h2")) })
 	group.Go(func() error { return grpcServer.Serve(pipe) })
-	group.Go(func() error { return httpServer.Serve(config.REST) })
+	group.Go(func() error { return httpServer.Serve(secure(config.REST, config.TLS, "h2", "http/1.1")) })
 	group.Go(func() error {
 		<-ctx.Done()
 		healthServer.Shutdown()
+		time.Sleep(config.ShutdownDelay)
+		stopServing()
 		drain(context.WithoutCancel(ctx), httpServer, grpcServer)
 		return nil
 	})
@@ -83,9 +84,28 @@ func Serve(ctx context.Context, config Config) error {
 	return nil
 }
 
+// secure wraps a listener in TLS, if there is any. Credentials on the gRPC server
+// would apply to the gateway's pipe too.
+func secure(listener net.Listener, config *tls.Config, protocols ...string) net.Listener {
+	if config == nil {
+		return listener
+	}
+	config = config.Clone()
+	config.NextProtos = protocols
+	return tls.NewListener(listener, config)
+}
+
 func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *health.Server) {
-	gate := &gate{serving: serving, auth: newAuthenticator(config), log: config.Log}
+	gate := &gate{
+		serving: serving, store: config.Store, recheck: config.Recheck, log: config.Log,
+		auth:   access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken),
+		limits: access.NewLimits(config.RateLimit, config.MaxStreams),
+	}
 	server := grpc.NewServer(
+		grpc.ConnectionTimeout(10*time.Second),
+		// A little more than REST's, so that the gateway can pass on whatever that has let in.
+		grpc.MaxHeaderListSize(maxHeaderBytes+8<<10),
+		grpc.InTapHandle(awaitArrival(config.BodyTimeout)),
 		grpc.UnaryInterceptor(gate.unary),
 		// Reused goroutines have grown their stacks already.
 		grpc.NumStreamWorkers(64),
@@ -94,7 +114,11 @@ func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *healt
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
-	pb.RegisterAppServicesServer(server, &appServices{store: config.Store, serving: serving})
+	pb.RegisterAppServicesServer(server, &appServices{store: config.Store})
+	pb.RegisterHistoryServer(server, &history{store: config.Store})
+	pb.RegisterWebhooksServer(server, &webhooks{store: config.Store})
+	pb.RegisterTokensServer(server, &tokens{store: config.Store, auth: gate.auth})
+	pb.RegisterIdentityServer(server, &identity{config: config})
 	pb.RegisterEnvironmentsServer(server, &environments{store: config.Store})
 	pb.RegisterClustersServer(server, &clusters{store: config.Store})
 	pb.RegisterSyncServiceServer(server, &syncService{store: config.Store, log: config.Log})

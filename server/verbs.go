@@ -3,6 +3,8 @@ package server
 import (
 	"fmt"
 
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/store"
 )
@@ -26,6 +28,17 @@ func creating[T store.Resource](blank, body T) store.Verb[T] {
 			return stored, alreadyExists(stored.GetName())
 		}
 		return spec.Replace(blank, body), nil
+	}
+}
+
+// patching returns the verb that merges a patch, whose result must be valid.
+func patching[T store.Resource](patch T, mask *fieldmaskpb.FieldMask) store.Verb[T] {
+	return func(stored T) (T, error) {
+		next, err := spec.Merge(stored, patch, mask.GetPaths())
+		if err != nil {
+			return next, err
+		}
+		return next, spec.Validate(next)
 	}
 }
 

@@ -27,7 +27,8 @@ type writeRequest interface {
 // commit gathers what all writes share from a request and its metadata, runs the
 // write, and marks a replayed answer. etag is the one in the request, if any.
 func commit[T proto.Message](ctx context.Context, request writeRequest, etag string, run func(store.Write) (store.Result[T], error)) (reply T, err error) {
-	w := store.Write{Caller: callerOf(ctx), ValidateOnly: request.GetValidateOnly()}
+	c := callOf(ctx)
+	w := store.Write{Origin: c.origin(request), Caller: c.caller.ID, ValidateOnly: request.GetValidateOnly()}
 	if deletion, ok := request.(interface{ GetAllowMissing() bool }); ok {
 		w.AllowMissing = deletion.GetAllowMissing()
 	}

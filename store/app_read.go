@@ -14,7 +14,7 @@ import (
 
 // GetApp returns an app, even one that is DELETING.
 func (s *Store) GetApp(ctx context.Context, name names.App) (*pb.AppService, error) {
-	return query(ctx, func(ctx context.Context) (*pb.AppService, error) { return loadApp(ctx, s.pool, name) })
+	return s.Reader().App(ctx, name)
 }
 
 func loadApp(ctx context.Context, q querier, name names.App) (app *pb.AppService, err error) {
@@ -31,11 +31,20 @@ type Scope struct {
 	Cluster     string
 	Environment string
 	App         string
+	// Visible is not asked about the present state of an environment that the scope names.
+	Visible Visibility
 }
+
+// topic is a scope without its visibility, which can be compared.
+type topic struct{ cluster, environment, app string }
+
+func (s Scope) topic() topic { return topic{s.Cluster, s.Environment, s.App} }
 
 // AppPage is one page of apps.
 type AppPage struct {
 	Page[*pb.AppService]
+	// Environments has the environment of each item.
+	Environments []*pb.Environment
 	// Cursor precedes every change that any page of this list may have missed.
 	Cursor string
 }
@@ -47,7 +56,7 @@ func (s *Store) ListApps(ctx context.Context, scope Scope, filterText string, re
 	if err != nil {
 		return AppPage{}, err
 	}
-	list := fmt.Sprintf("apps %q %q", scope, filterText)
+	list := fmt.Sprintf("apps %q %q", scope.topic(), filterText)
 	at, err := s.listingAt(ctx, list, request.Token)
 	if err != nil {
 		return AppPage{}, err
@@ -58,7 +67,7 @@ func (s *Store) ListApps(ctx context.Context, scope Scope, filterText string, re
 	}
 	page := AppPage{Cursor: cursor{mark: at.mark}.String()}
 	for _, row := range rows {
-		page.Items, at.after = append(page.Items, row.app), row.name
+		page.Items, page.Environments, at.after = append(page.Items, row.app), append(page.Environments, row.environment), row.name
 	}
 	if more {
 		page.NextToken = s.sealPageToken(list, at.String())
@@ -104,11 +113,13 @@ func (s *Store) scanApps(ctx context.Context, scope Scope, match filter.Filter, 
 	if scope.App != "" {
 		where += ` and a.id = @id`
 	}
-	where += ` and ` + match.SQL(func(value string) string {
-		name := fmt.Sprintf("filter%d", len(args))
-		args[name] = value
-		return "@" + name + "::text"
-	})
+	if scope.Visible != nil && scope.Environment == "" {
+		where += ` and a.environment = any (@visible)`
+		if args["visible"], err = s.visibleEnvironments(ctx, scope.Visible); err != nil {
+			return nil, false, err
+		}
+	}
+	where += ` and ` + match.SQL(binder(args))
 
 	err = bounded(ctx, func(ctx context.Context) error {
 		// Not prepared: the best plan depends on the filter, and filters come in endless shapes.

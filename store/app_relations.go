@@ -47,9 +47,8 @@ func (r relations) equal(other relations) bool {
 
 // relate checks and records the relations of a row that tx has just saved.
 func relate(ctx context.Context, tx querier, row appRow) error {
-	// Two writes that would close a cycle together must see each other. This lock
-	// leaves all other writes alone: it does not block a foreign key's.
-	if _, err := tx.Exec(ctx, `select from environments where id = $1 for no key update`, row.name.Environment); err != nil {
+	// Two writes that would close a cycle together must see each other.
+	if err := lockEnvironment(ctx, tx, row.name.Environment); err != nil {
 		return err
 	}
 	r := relationsOf(row.app)

@@ -2,11 +2,8 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -14,11 +11,16 @@ import (
 // appChange replaces one row by another, if the first is still current.
 type appChange struct {
 	from, to appRow
-	receipt  receipt
+	// write is the zero value for a change that no caller asked for.
+	write  Write
+	events []*pb.Event
 }
 
 // saveAppsSQL is every change to an app short of its removal, whether by a
 // caller, a report or a cluster's silence.
+//
+// It keeps 100 revisions, and the last good one of two rollouts: a rollback from
+// a good rollout needs the one before, however often the app was scaled since.
 //
 // So that one row cannot stall the rest, a locked one counts as changed, and $21
 // bounds the wait for a name or a key that another transaction is inserting.
@@ -33,12 +35,14 @@ const saveAppsSQL = `
 			(select $1::text[]), (select $2::text[]), (select $3::text[]), (select $4::uuid[]), (select $5::bigint[]),
 			(select $6::bytea[]), (select $7::bytea[]), (select $8::boolean[]), (select $9::text[]), (select $10::text[]), (select $11::text[]),
 			(select $12::text[]), (select $13::text[]), (select $14::text[]), (select $15::integer[]), (select $16::bytea[]),
-			(select $17::text[]), (select $18::text[]), (select $19::bytea[])
+			(select $17::text[]), (select $18::text[]), (select $19::bytea[]),
+			(select $22::integer[]), (select $23::boolean[]), (select $24::text[]), (select $25::bytea[])
 		) with ordinality as w (
 			cluster, environment, id, uid, version,
 			resource, report, silent, labels, image, state,
 			prior_labels, prior_image, prior_state, generation, spec,
-			caller, key, digest, n)
+			caller, key, digest,
+			rollout_generation, has_pods, author, origin, n)
 		where (select $21 = '' or set_config('lock_timeout', $21, true) is not null)),
 	current as (
 		select distinct on (environment, id) * from asked w
@@ -61,8 +65,24 @@ const saveAppsSQL = `
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
 		select cluster, environment, id, uid, false, prior_labels::jsonb, prior_image, prior_state from saved),
 	revision as (
-		insert into revisions (uid, generation, spec, author, create_time)
-		select uid, generation, spec, caller, now() from saved where spec is not null),
+		insert into revisions (uid, generation, rollout_generation, has_pods, spec, author, origin, create_time)
+		select uid, generation, rollout_generation, has_pods, spec, author, origin, now() from saved where spec is not null),
+	forgotten as (
+		delete from revisions where ctid = any (array(
+			select old.ctid from saved s, lateral (
+				select ctid from revisions
+				where uid = s.uid and generation <= s.generation - 100 and generation not in (
+					select max(generation) from revisions where uid = s.uid and good
+					group by rollout_generation order by rollout_generation desc limit 2)
+				offset 0) old
+			where s.spec is not null and s.generation > 100))),
+	history as (
+		insert into events (id, environment, resource, type, actor, create_time, event)
+		select id, environment, resource, type, actor, create_time, event from unnest(
+			(select $26::integer[]), (select $27::uuid[]), (select $28::text[]), (select $29::text[]), (select $30::text[]),
+			(select $31::text[]), (select $32::timestamptz[]), (select $33::bytea[])
+		) as e (change, id, environment, resource, type, actor, create_time, event)
+		where change = any (array(select n from saved))),
 	receipt as (
 		insert into idempotency_keys (caller, key, digest, response, expire_time)
 		select caller, key, digest, resource, now() + $20::interval from saved where key <> '')
@@ -84,7 +104,10 @@ func (s *Store) saveApps(ctx context.Context, q querier, changes []appChange) ([
 		c.cluster, c.environment, c.id, c.uid, c.version,
 		c.resource, c.report, c.silent, c.next.labels, c.next.image, c.next.state,
 		c.prior.labels, c.prior.image, c.prior.state, c.generation, c.spec,
-		c.caller, c.key, c.digest, s.config.Retention, lockTimeout)
+		c.caller, c.key, c.digest, s.config.Retention, lockTimeout,
+		c.rolloutGeneration, c.hasPods, c.author, c.origin,
+		c.eventChange, c.events.id, c.events.environment, c.events.resource, c.events.kind,
+		c.events.actor, c.events.time, c.events.event)
 	saved := make([]bool, len(changes))
 	var n int
 	_, err := pgx.ForEachRow(rows, []any{&n}, func() error {
@@ -94,68 +117,14 @@ func (s *Store) saveApps(ctx context.Context, q querier, changes []appChange) ([
 	return saved, err
 }
 
-// changeColumns holds changes as the arrays that saveAppsSQL takes.
-type changeColumns struct {
-	cluster, environment, id, caller, key []string
-	uid                                   [][16]byte
-	version                               []int64
-	generation                            []int32
-	resource, report, spec, digest        [][]byte
-	silent                                []bool
-	next, prior                           factColumns
-}
-
-func (c *changeColumns) add(change appChange) error {
-	from, to := change.from, change.to
-	uid, err := uuid.Parse(to.app.GetUid())
-	if err != nil {
-		return err
-	}
-	var revised *pb.AppServiceSpec
-	if to.app.GetGeneration() != from.app.GetGeneration() {
-		revised = to.app.GetSpec()
-	}
-	for column, message := range map[*[][]byte]proto.Message{&c.resource: to.app, &c.report: to.report, &c.spec: revised} {
-		data, err := proto.Marshal(message) // A nil message gives nil, which is NULL.
-		if err != nil {
-			return err
-		}
-		*column = append(*column, data)
-	}
-	c.cluster, c.environment, c.id = append(c.cluster, to.cluster), append(c.environment, to.name.Environment), append(c.id, to.name.ID)
-	c.uid, c.version, c.generation = append(c.uid, uid), append(c.version, from.version), append(c.generation, to.app.GetGeneration())
-	c.caller, c.key, c.digest = append(c.caller, change.receipt.caller), append(c.key, change.receipt.key), append(c.digest, change.receipt.digest)
-	c.silent = append(c.silent, to.silent)
-	c.next.add(to.app)
-	c.prior.add(from.app)
-	return nil
-}
-
-// factColumns holds what filters see of apps. A nil app is NULL in each.
-type factColumns struct{ labels, image, state []*string }
-
-func (c *factColumns) add(app *pb.AppService) {
-	var labels, image, state *string
-	if app != nil {
-		facts := factsOf(app)
-		data, _ := json.Marshal(facts.Labels) // A map of strings always encodes.
-		labels, image, state = new(string(data)), &facts.Image, &facts.State
-	}
-	c.labels, c.image, c.state = append(c.labels, labels), append(c.image, image), append(c.state, state)
-}
-
-// removeApps drops rows that the transaction holds locked, and keeps their last
-// state for the feed.
-func removeApps(ctx context.Context, tx pgx.Tx, rows []appRow) error {
-	var batch pgx.Batch
-	for _, row := range rows {
-		batch.Queue(`
-			with removed as (delete from app_services where environment = $1 and id = $2 returning *),
-			tombstone as (insert into deleted_app_services select uid, resource from removed),
-			history as (delete from revisions where uid = (select uid from removed))
-			insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
-			select $3, environment, id, uid, true, labels, image, state from removed`,
-			row.name.Environment, row.name.ID, row.cluster)
-	}
-	return tx.SendBatch(ctx, &batch).Close()
+// removeApp drops a row that the batch's transaction holds locked, and keeps its
+// last state for the feed.
+func removeApp(batch *pgx.Batch, row appRow) {
+	batch.Queue(`
+		with removed as (delete from app_services where environment = $1 and id = $2 returning *),
+		tombstone as (insert into deleted_app_services select uid, resource from removed),
+		forgotten as (delete from revisions where uid = (select uid from removed))
+		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
+		select $3, environment, id, uid, true, labels, image, state from removed`,
+		row.name.Environment, row.name.ID, row.cluster)
 }

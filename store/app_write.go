@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -9,6 +10,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/history"
 )
 
 // Basis is what a verb decides on.
@@ -18,13 +20,15 @@ type Basis struct {
 	Environment *pb.Environment
 	// Now is the database's time.
 	Now time.Time
+	// Read reads whatever else the verb needs.
+	Read Reader
 }
 
 // AppVerb returns an app's next state. It may be called more than once.
 type AppVerb func(Basis) (*pb.AppService, error)
 
 // WriteApp applies a verb to an app. If the result differs, it is stored with a
-// new etag, a revision if its generation is new, and an entry in the feed.
+// new etag, a revision if its generation is new, an event and an entry in the feed.
 func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppVerb) (Result[*pb.AppService], error) {
 	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}}, false)
 	if violated(err) == "app_environment" {
@@ -40,6 +44,8 @@ type appMutation struct {
 	store *Store
 	verb  AppVerb
 	row   appRow
+	// maxApps is the environment's, if it has one.
+	maxApps *int32
 }
 
 func (m *appMutation) name() string { return m.row.name.String() }
@@ -59,14 +65,16 @@ func (m *appMutation) decide(ctx context.Context, tx querier) (stored, next *pb.
 	if read.environment == nil {
 		return nil, nil, now, NotFound(names.Environment(m.row.name.Environment))
 	}
-	m.row = read.row
-	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now})
+	if m.row, m.maxApps = read.row, nil; read.environment.GetPolicy() != nil {
+		m.maxApps = read.environment.GetPolicy().MaxApps
+	}
+	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now, Read: Reader{m.store.via(tx)}})
 	return m.row.app, next, read.now, err
 }
 
-func (m *appMutation) save(ctx context.Context, tx querier, stored, next *pb.AppService, receipt receipt) (bool, error) {
-	related := !relationsOf(stored).equal(relationsOf(next))
-	if related && tx == nil {
+func (m *appMutation) save(ctx context.Context, tx querier, w Write, stored, next *pb.AppService, now time.Time) (bool, error) {
+	related, counted := !relationsOf(stored).equal(relationsOf(next)), stored == nil && m.maxApps != nil
+	if (related || counted) && tx == nil {
 		return false, nil // This takes a transaction, which the next try has.
 	}
 	if stored == nil {
@@ -75,9 +83,13 @@ func (m *appMutation) save(ctx context.Context, tx querier, stored, next *pb.App
 	}
 	row := m.row
 	row.app = next
-	row.deriveStatus(next.GetUpdateTime().AsTime())
-	saved, err := m.store.appSaves.do(ctx, tx, appChange{from: m.row, to: row, receipt: receipt})
-	if saved && related {
+	row.deriveStatus(now)
+	saved, err := m.store.appSaves.do(ctx, tx, appChange{from: m.row, to: row, write: w, events: w.sign(now, history.OfAppWrite(stored, next))})
+	if saved && counted {
+		err = checkRoom(ctx, tx, "app_services", row.name.Environment, *m.maxApps,
+			fmt.Errorf("%w: policy.maxApps is %d; delete an app, or ask an admin to raise it", ErrFull, *m.maxApps))
+	}
+	if saved && related && err == nil {
 		err = relate(ctx, tx, row)
 	}
 	return saved, err

@@ -2,16 +2,19 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/history"
 )
 
 // Connection is a reconciler's right to report on its cluster. A cluster has
@@ -23,26 +26,46 @@ type Connection struct {
 	id      uuid.UUID
 }
 
-// Connect opens a cluster's connection, and ends the one before it.
+// Connect opens a cluster's connection, and ends the one before it. The first
+// Kubernetes cluster to connect keeps the id.
 func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (*Connection, error) {
 	c := &Connection{store: s, cluster: hello.GetCluster(), id: uuid.New()}
-	err := bounded(ctx, func(ctx context.Context) error {
-		tag, err := s.pool.Exec(ctx, `
-			update clusters set connection = $2, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4
-			where id = $1`,
-			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion())
-		if err == nil && tag.RowsAffected() == 0 {
-			err = fmt.Errorf("%s %w; register it before starting its reconciler", names.Cluster(c.cluster), ErrNotFound)
-		}
-		return err
+	tag, err := query(ctx, func(ctx context.Context) (pgconn.CommandTag, error) {
+		return s.pool.Exec(ctx, `
+			update clusters
+			set connection = $2, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
+			where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
+			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid())
 	})
+	if err == nil && tag.RowsAffected() == 0 {
+		err = s.explainRefusal(ctx, c.cluster)
+	}
 	return c, err
+}
+
+func (s *Store) explainRefusal(ctx context.Context, id string) error {
+	switch cluster, err := s.GetCluster(ctx, id); {
+	case errors.Is(err, ErrNotFound):
+		return fmt.Errorf("%w; register it before starting its reconciler", err)
+	case err != nil:
+		return err
+	case cluster.GetGone():
+		return fmt.Errorf("%s %w: it is marked gone; if it is back, have an admin mark it rebuilt", cluster.GetName(), ErrWrongCluster)
+	case cluster.GetStatus().GetKubernetesUid() == "":
+		return fmt.Errorf("%s %w: it was marked rebuilt, and this is the old one; if that was a mistake, have an admin mark it rebuilt again",
+			cluster.GetName(), ErrWrongCluster)
+	default:
+		return fmt.Errorf("%s %w: another has this id; correct --cluster, or have an admin mark it rebuilt", cluster.GetName(), ErrWrongCluster)
+	}
 }
 
 // Report records a heartbeat and what the cluster says of its apps. News of an
 // app that is not the cluster's, or has another uid, is dropped.
 func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
-	defer c.store.written.raise()
+	if len(report.GetApps()) > 0 {
+		defer c.store.written.raise()
+		defer c.store.reported.raise()
+	}
 	return bounded(ctx, func(ctx context.Context) error {
 		return c.store.transact(ctx, func(tx pgx.Tx) error {
 			if err := c.heartbeat(ctx, tx, report.GetOrphans()); err != nil {
@@ -76,7 +99,7 @@ func (c *Connection) record(ctx context.Context, tx pgx.Tx, reports []*pb.AppRep
 		name, _ := names.ParseApp(report.GetName())
 		environments, ids, byUID[report.GetUid()] = append(environments, name.Environment), append(ids, name.ID), report
 	}
-	_, err := c.store.reviseApps(ctx, tx, statement{
+	_, err := c.store.reviseApps(ctx, tx, Origin{Actor: names.Cluster(c.cluster)}, statement{
 		`
 		where e.cluster = @cluster and (a.environment, a.id) in (select * from unnest(@environments::text[], @ids::text[]))
 		order by a.environment, a.id for update of a`,
@@ -95,10 +118,11 @@ func (c *Connection) record(ctx context.Context, tx pgx.Tx, reports []*pb.AppRep
 
 func (r *appRow) takeReport(status *pb.AppServiceStatus, now time.Time) {
 	observed := status.GetObservedGeneration()
-	if observed < r.report.GetObservedGeneration() || observed > r.app.GetGeneration() {
+	if observed < r.report.GetObservedGeneration() || observed > r.app.GetGeneration() || status.GetReadyGeneration() > observed {
 		return
 	}
 	status = proto.CloneOf(status)
+	status.Repairs = history.MergeRepairs(r.report.GetRepairs(), status.GetRepairs())
 	// A custom resource that was made again has forgotten what was ready.
 	if ready := r.report.GetReadyGeneration(); status.GetReadyGeneration() < ready {
 		status.ReadyGeneration = &ready

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
@@ -13,33 +14,74 @@ import (
 
 func (s *Store) environments() registry[*pb.Environment] {
 	return registry[*pb.Environment]{
-		store: s, table: "environments", columns: "resource",
-		scan: func(row pgx.Row) (environment *pb.Environment, err error) {
-			err = row.Scan(decode(&environment))
-			return environment, err
-		},
+		store: s, table: "environments", collection: "environments", columns: "resource",
+		scan: scanResource[*pb.Environment],
 		insert: func(environment *pb.Environment) statement {
 			return statement{
 				`insert into environments (id, etag, resource, cluster, namespace) select @id, @etag, @resource, @cluster, @namespace`,
 				pgx.NamedArgs{"cluster": environment.GetCluster(), "namespace": environment.GetNamespace()},
 			}
 		},
-		updated: announceRouting,
+		saved: announceApps,
 	}
 }
 
-// announceRouting puts the apps with routes in the feed when what serves them
-// changes, since the feed is how their cluster hears of anything.
-func announceRouting(ctx context.Context, tx querier, stored, next *pb.Environment) error {
-	if proto.Equal(stored.GetRouting(), next.GetRouting()) {
+// announceApps puts in the feed the apps that a change to their environment
+// concerns: with its routing their cluster must hear of them, and with its
+// labels a watcher may have come to see them.
+func announceApps(ctx context.Context, tx querier, id string, stored, next *pb.Environment) error {
+	relabelled := !maps.Equal(stored.GetLabels(), next.GetLabels())
+	if !relabelled && proto.Equal(stored.GetRouting(), next.GetRouting()) {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
 		select $1, environment, id, uid, false, labels, image, state from app_services
-		where (environment, id) in (select environment, id from routes where environment = $2)`,
-		next.GetCluster(), names.ID(next.GetName()))
+		where environment = $2 and ($3 or id in (select id from routes where environment = $2))`,
+		next.GetCluster(), id, relabelled)
 	return err
+}
+
+// lockEnvironment makes the writes that call it take turns. It leaves all others
+// alone, as it does not block a foreign key's lock.
+func lockEnvironment(ctx context.Context, tx querier, id string) error {
+	_, err := tx.Exec(ctx, `select from environments where id = $1 for no key update`, id)
+	return err
+}
+
+// checkRoom returns full if an environment has more rows in a table than it may,
+// now that tx has added one.
+func checkRoom(ctx context.Context, tx querier, table, environment string, most int32, full error) error {
+	if err := lockEnvironment(ctx, tx, environment); err != nil {
+		return err
+	}
+	var rows int32
+	if err := tx.QueryRow(ctx, `select count(*) from `+table+` where environment = $1`, environment).Scan(&rows); err != nil || rows <= most {
+		return err
+	}
+	return full
+}
+
+// Visibility says which environments a caller may see. Nil stands for all.
+type Visibility func(*pb.Environment) bool
+
+// visibleEnvironments returns ids, or nil for all.
+func (s *Store) visibleEnvironments(ctx context.Context, visible Visibility) ([]string, error) {
+	if visible == nil {
+		return nil, nil
+	}
+	return query(ctx, func(ctx context.Context) ([]string, error) {
+		ids := []string{}
+		var environment *pb.Environment
+		rows, _ := s.pool.Query(ctx, `select resource from environments`)
+		_, err := pgx.ForEachRow(rows, []any{decode(&environment)}, func() error {
+			if visible(environment) {
+				ids = append(ids, names.ID(environment.GetName()))
+			}
+			return nil
+		})
+		return ids, err
+	})
 }
 
 // GetEnvironment returns an environment.
@@ -47,9 +89,13 @@ func (s *Store) GetEnvironment(ctx context.Context, id string) (*pb.Environment,
 	return s.environments().get(ctx, id)
 }
 
-// ListEnvironments returns environments, ordered by id.
-func (s *Store) ListEnvironments(ctx context.Context, request PageRequest) (Page[*pb.Environment], error) {
-	return s.environments().list(ctx, request)
+// ListEnvironments returns the visible environments, ordered by id.
+func (s *Store) ListEnvironments(ctx context.Context, visible Visibility, request PageRequest) (Page[*pb.Environment], error) {
+	ids, err := s.visibleEnvironments(ctx, visible)
+	if err != nil {
+		return Page[*pb.Environment]{}, err
+	}
+	return s.environments().list(ctx, request, ids)
 }
 
 // WriteEnvironment applies a verb, which must leave cluster and namespace as they are.

@@ -21,6 +21,8 @@ var (
 	ErrBadCursor          = errors.New("is not a cursor; pass one from a list or an event unchanged")
 	ErrCursorExpired      = errors.New("the cursor is too old or predates a database restore; list again and watch from the new cursor")
 	ErrConnectionReplaced = errors.New("another reconciler has connected for this cluster")
+	ErrWrongCluster       = errors.New("is not this Kubernetes cluster")
+	ErrFull               = errors.New("the environment is full")
 	ErrUnavailable        = errors.New("the database is unavailable")
 )
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/filter"
 )
 
@@ -11,7 +12,7 @@ import (
 // Changes are shared between watchers and never modified.
 type change struct {
 	mark
-	scope Scope
+	topic topic
 	// prior is what a filter saw before this change; nil for a new app.
 	prior *filter.Facts
 	// now is nil if the app is out of the reader's scope. Changes to one app
@@ -46,13 +47,12 @@ func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes 
 			where position > $1 and $3 in ('', cluster) and $4 in ('', environment) and $5 in ('', id)
 			group by uid)
 		select f.position, f.stamp, f.cluster, f.environment, f.id, f.uid, f.prior_labels, f.prior_image, f.prior_state,
-			live.app, live.environment,
+			live.app, case when w.position is not null then (select resource from environments where id = f.environment) end,
 			case when w.position is not null and live.app is null then (select resource from deleted_app_services where uid = f.uid) end
 		from page f
 		left join wanted w using (position)
 		left join lateral (
-			select a.resource as app, e.resource as environment
-			from app_services a join environments e on e.id = a.environment
+			select a.resource as app from app_services a
 			where w.position is not null and a.environment = f.environment and a.id = f.id and a.uid = f.uid
 			limit 1) live on true
 		order by f.position`,
@@ -70,7 +70,7 @@ func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes 
 			now          present
 			tombstone    *pb.AppService
 		)
-		if err := rows.Scan(&c.position, &c.stamp, &c.scope.Cluster, &c.scope.Environment, &c.scope.App, &uid,
+		if err := rows.Scan(&c.position, &c.stamp, &c.topic.cluster, &c.topic.environment, &c.topic.app, &uid,
 			&labels, &image, &state, decode(&now.app), decode(&now.environment), decode(&tombstone)); err != nil {
 			return nil, false, err
 		}
@@ -79,6 +79,9 @@ func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes 
 		}
 		if tombstone != nil {
 			now.app, now.gone = tombstone, true
+		}
+		if now.gone && now.environment == nil {
+			now.environment = &pb.Environment{Name: names.Environment(c.topic.environment)}
 		}
 		if now.app != nil {
 			apps[uid] = &now

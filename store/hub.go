@@ -15,13 +15,13 @@ const maxBacklog = 1024
 type hub struct {
 	mu            sync.Mutex
 	head          mark
-	subscriptions map[Scope]map[*subscription]struct{}
+	subscriptions map[topic]map[*subscription]struct{}
 }
 
 // subscription collects the changes in one scope for one watcher.
 type subscription struct {
 	hub   *hub
-	scope Scope
+	topic topic
 	ready signal
 
 	// Guarded by hub.mu.
@@ -30,7 +30,7 @@ type subscription struct {
 }
 
 func newHub(head mark) *hub {
-	return &hub{head: head, subscriptions: map[Scope]map[*subscription]struct{}{}}
+	return &hub{head: head, subscriptions: map[topic]map[*subscription]struct{}{}}
 }
 
 // feedHub hands the next page of the feed to the hub.
@@ -59,15 +59,15 @@ func (h *hub) publish(changes []*change) {
 	defer h.mu.Unlock()
 	for _, c := range changes {
 		h.head = c.mark
-		// Every scope that a subscription can have and that holds this app.
-		for _, scope := range []Scope{
+		// Every topic that a subscription can have and that holds this app.
+		for _, t := range []topic{
 			{},
-			{Cluster: c.scope.Cluster},
-			{Environment: c.scope.Environment},
-			{App: c.scope.App},
-			{Environment: c.scope.Environment, App: c.scope.App},
+			{cluster: c.topic.cluster},
+			{environment: c.topic.environment},
+			{app: c.topic.app},
+			{environment: c.topic.environment, app: c.topic.app},
 		} {
-			for sub := range h.subscriptions[scope] {
+			for sub := range h.subscriptions[t] {
 				sub.add(c)
 			}
 		}
@@ -87,23 +87,23 @@ func (h *hub) restart(head mark) {
 	}
 }
 
-func (h *hub) subscribe(scope Scope) *subscription {
+func (h *hub) subscribe(t topic) *subscription {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	sub := &subscription{hub: h, scope: scope, ready: newSignal()}
-	if h.subscriptions[scope] == nil {
-		h.subscriptions[scope] = map[*subscription]struct{}{}
+	sub := &subscription{hub: h, topic: t, ready: newSignal()}
+	if h.subscriptions[t] == nil {
+		h.subscriptions[t] = map[*subscription]struct{}{}
 	}
-	h.subscriptions[scope][sub] = struct{}{}
+	h.subscriptions[t][sub] = struct{}{}
 	return sub
 }
 
 func (s *subscription) close() {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
-	delete(s.hub.subscriptions[s.scope], s)
-	if len(s.hub.subscriptions[s.scope]) == 0 {
-		delete(s.hub.subscriptions, s.scope)
+	delete(s.hub.subscriptions[s.topic], s)
+	if len(s.hub.subscriptions[s.topic]) == 0 {
+		delete(s.hub.subscriptions, s.topic)
 	}
 }
 

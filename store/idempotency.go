@@ -10,23 +10,16 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// receipt is what is kept of a write, beside its reply, to recognise a repeat.
-// One with no key is not kept.
-type receipt struct {
-	caller, key string
-	digest      []byte
-}
-
 // keyIsFree keeps a repeated write from taking effect. A repeat that races the
 // first cannot see its key yet: it waits on the primary key instead, and fails
 // there as a whole.
 const keyIsFree = `not exists (select from idempotency_keys where caller = @caller and key = @key)`
 
 // saveWithReceipt runs a statement that is guarded by keyIsFree and returns a row
-// if it took effect. If it did, the receipt is kept in the same step.
-func (s *Store) saveWithReceipt(ctx context.Context, tx querier, change statement, receipt receipt, reply proto.Message) (saved bool, err error) {
+// if it took effect. If it did, the write's key and reply are kept in the same step.
+func (s *Store) saveWithReceipt(ctx context.Context, tx querier, change statement, w Write, reply proto.Message) (saved bool, err error) {
 	args := pgx.NamedArgs{
-		"caller": receipt.caller, "key": receipt.key, "digest": receipt.digest,
+		"caller": w.Caller, "key": w.Key, "digest": w.Digest,
 		"response": encoded{reply}, "retention": s.config.Retention,
 	}
 	maps.Copy(args, change.args)
@@ -39,13 +32,12 @@ func (s *Store) saveWithReceipt(ctx context.Context, tx querier, change statemen
 	return saved, err
 }
 
-// keepNoOp keeps the receipt of a write that changed nothing. Repeated after
-// someone else's write, it would no longer be a no-op.
-func (s *Store) keepNoOp(ctx context.Context, tx querier, receipt receipt, reply proto.Message) (saved bool, err error) {
-	if receipt.key == "" {
+// keepReply keeps a write's key and reply, and nothing else.
+func (s *Store) keepReply(ctx context.Context, tx querier, w Write, reply proto.Message) (saved bool, err error) {
+	if w.Key == "" {
 		return true, nil
 	}
-	return s.saveWithReceipt(ctx, tx, statement{sql: `select where ` + keyIsFree}, receipt, reply)
+	return s.saveWithReceipt(ctx, tx, statement{sql: `select where ` + keyIsFree}, w, reply)
 }
 
 // recall returns the reply that is stored under a write's key, or nil. It frees

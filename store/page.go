@@ -6,6 +6,8 @@ import (
 	"crypto/cipher"
 	"encoding/base64"
 	"fmt"
+	"math"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -56,6 +58,33 @@ func collectPage[T any](rows pgx.Rows, limit int, scan func(pgx.Rows) (T, error)
 		}
 	}
 	return items, false, rows.Err()
+}
+
+// newestFirst returns a page of a list that is ordered by a falling number. The
+// query takes @before and @limit, and scan returns each row's number.
+func newestFirst[T any](ctx context.Context, s *Store, list string, request PageRequest, q statement, scan func(pgx.Row) (int64, T, error)) (Page[T], error) {
+	place, err := s.openPageToken(list, request.Token)
+	if err != nil {
+		return Page[T]{}, err
+	}
+	last := int64(math.MaxInt64)
+	if place != "" {
+		last, _ = strconv.ParseInt(place, 10, 64) // The seal shows that it is ours.
+	}
+	q.args["before"], q.args["limit"] = last, request.size()+1
+	return query(ctx, func(ctx context.Context) (page Page[T], err error) {
+		// Not prepared, as filters come in endless shapes.
+		rows, _ := s.pool.Query(ctx, q.sql, pgx.QueryExecModeCacheDescribe, q.args)
+		var more bool
+		page.Items, more, err = collectPage(rows, request.size(), func(rows pgx.Rows) (item T, err error) {
+			last, item, err = scan(rows)
+			return item, err
+		})
+		if more {
+			page.NextToken = s.sealPageToken(list, strconv.FormatInt(last, 10))
+		}
+		return page, err
+	})
 }
 
 func (s *Store) loadPageTokenKey(ctx context.Context) (cipher.AEAD, error) {

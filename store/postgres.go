@@ -18,6 +18,7 @@ type querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
 // via returns tx, or the pool if there is no transaction.
@@ -32,6 +33,15 @@ func (s *Store) via(tx querier) querier {
 type statement struct {
 	sql  string
 	args pgx.NamedArgs
+}
+
+// binder returns a function that adds text to args, and returns its placeholder.
+func binder(args pgx.NamedArgs) func(string) string {
+	return func(value string) string {
+		name := fmt.Sprintf("bound%d", len(args))
+		args[name] = value
+		return "@" + name + "::text"
+	}
 }
 
 // operationTimeout ends calls on a connection that died without closing.

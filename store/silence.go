@@ -10,7 +10,7 @@ import (
 // isSilent is the SQL test of whether cluster c has gone unheard for too long.
 // One that has never connected counts from its creation.
 func isSilent(silenceParam string) string {
-	return `(coalesce(c.last_seen_time, c.create_time) < now() - ` + silenceParam + `::interval)`
+	return `(c.gone or coalesce(c.last_seen_time, c.create_time) < now() - ` + silenceParam + `::interval)`
 }
 
 // sweepSilence brings apps in line with their cluster's silence or return. It
@@ -33,7 +33,7 @@ func (s *Store) sweepSilence(ctx context.Context) (more bool, err error) {
 	}
 	defer s.written.raise()
 	err = s.transact(ctx, func(tx pgx.Tx) error {
-		swept, err := s.reviseApps(ctx, tx, statement{
+		swept, err := s.reviseApps(ctx, tx, Itself, statement{
 			`
 			join clusters c on c.id = e.cluster
 			where a.environment = @environment and a.silent = not @silent and ` + isSilent("@silence") + ` = @silent

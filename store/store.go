@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Log *slog.Logger
 	// Retention is how long idempotency keys and cursors last: 24 hours.
 	Retention time.Duration
+	// HistoryRetention is how long events last: 90 days.
+	HistoryRetention time.Duration
 	// Silence is how long a cluster may go unheard before its apps are UNKNOWN: 30 seconds.
 	Silence time.Duration
 	// Bookmark is the time between a watch's bookmarks: 15 seconds.
@@ -42,8 +45,9 @@ type Store struct {
 	hub        *hub
 	appReads   *group[names.App, appRead]
 	appSaves   *group[appChange, bool]
-	// written wakes the sequencer, and sequenced the hub.
-	written, sequenced signal
+	tokenUses  *group[[]byte, *pb.Token]
+	// written wakes the sequencer, sequenced the hub, and reported the rollbacks.
+	written, sequenced, reported signal
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -54,11 +58,12 @@ type Store struct {
 func Open(ctx context.Context, config Config) (_ *Store, err error) {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	config.Retention = cmp.Or(config.Retention, 24*time.Hour)
+	config.HistoryRetention = cmp.Or(config.HistoryRetention, 90*24*time.Hour)
 	config.Silence = cmp.Or(config.Silence, 30*time.Second)
 	config.Bookmark = cmp.Or(config.Bookmark, 15*time.Second)
 	config.Poll = cmp.Or(config.Poll, time.Second)
 
-	s := &Store{config: config, written: newSignal(), sequenced: newSignal()}
+	s := &Store{config: config, written: newSignal(), sequenced: newSignal(), reported: newSignal()}
 	if s.pool, err = connect(ctx, config.URL); err != nil {
 		return nil, err
 	}
@@ -78,7 +83,7 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 		return nil, err
 	}
 	s.hub = newHub(head)
-	s.appReads, s.appSaves = newGroup(s.readApps), newGroup(s.saveApps)
+	s.appReads, s.appSaves, s.tokenUses = newGroup(s.readApps), newGroup(s.saveApps), newGroup(useTokens)
 	s.startWorkers(context.WithoutCancel(ctx))
 	return s, nil
 }

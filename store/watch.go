@@ -15,7 +15,7 @@ type Event struct {
 	Type pb.WatchAppServicesResponse_Type
 	// App is nil in a bookmark.
 	App *pb.AppService
-	// Environment is the app's, in a CHANGED event.
+	// Environment is the app's. If it has since been deleted, it has only its name.
 	Environment *pb.Environment
 	Cursor      string
 }
@@ -59,7 +59,7 @@ func (w *watcher) run(ctx context.Context, filterText, from string) (err error) 
 		return err
 	}
 	// Subscribe before catching up, or a change in between would be missed.
-	sub := w.store.hub.subscribe(w.scope)
+	sub := w.store.hub.subscribe(w.scope.topic())
 	defer sub.close()
 	if err := w.catchUp(ctx); err != nil {
 		return err
@@ -174,6 +174,9 @@ func (w *watcher) deliver(changes []*change, end mark) error {
 }
 
 func (w *watcher) concerns(c *change) bool {
+	if w.scope.Visible != nil && !w.scope.Visible(c.now.environment) {
+		return false
+	}
 	return w.filter.Match(factsOf(c.now.app)) || c.prior != nil && w.filter.Match(*c.prior)
 }
 

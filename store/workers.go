@@ -25,10 +25,12 @@ func (s *Store) startWorkers(ctx context.Context) {
 	s.workers.Go(func() { s.repeat(ctx, "sequence the feed", s.config.Poll, s.written, s.sequence) })
 	s.workers.Go(func() { s.repeat(ctx, "read the feed", s.config.Poll, s.sequenced, s.feedHub) })
 	s.workers.Go(func() { s.repeat(ctx, "sweep for silent clusters", s.config.Poll, nil, s.sweepSilence) })
+	s.workers.Go(func() { s.repeat(ctx, "end deletes in clusters that are gone", s.config.Poll, nil, s.sweepGone) })
 	s.workers.Go(func() { s.repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
 	s.workers.Go(func() { s.listen(ctx) })
 	s.workers.Go(func() { s.appReads.work(ctx, s.pool) })
 	s.workers.Go(func() { s.appSaves.work(ctx, s.pool) })
+	s.workers.Go(func() { s.tokenUses.work(ctx, s.pool) })
 }
 
 // repeat runs work whenever it is woken, and every interval in case a wake-up

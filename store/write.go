@@ -17,7 +17,8 @@ import (
 
 // Write holds what every mutating call has in common.
 type Write struct {
-	// Caller is who writes. Idempotency keys are per caller.
+	Origin
+	// Caller is the writer's lasting id. Idempotency keys are per caller.
 	Caller string
 	// Key is the idempotency key, if any, and Digest identifies the request that it was used for.
 	Key    string
@@ -39,7 +40,7 @@ type Result[T proto.Message] struct {
 	Replayed bool
 }
 
-// Resource is an app, an environment or a cluster.
+// Resource is anything that has a name and an etag.
 type Resource interface {
 	proto.Message
 	GetName() string
@@ -57,9 +58,9 @@ type mutation[T Resource] interface {
 	// decide reads the resource and the database's clock, and applies the verb.
 	// Nil stands for a resource that does not exist, before or after.
 	decide(ctx context.Context, tx querier) (stored, next T, now time.Time, err error)
-	// save replaces stored by next and keeps the receipt, in one statement. It
-	// does nothing if stored is no longer current or the receipt's key is taken.
-	save(ctx context.Context, tx querier, stored, next T, receipt receipt) (saved bool, err error)
+	// save replaces stored by next, together with the write's key and its history.
+	// It does nothing if stored is no longer current or the key is taken.
+	save(ctx context.Context, tx querier, w Write, stored, next T, now time.Time) (saved bool, err error)
 }
 
 var (
@@ -72,9 +73,28 @@ var (
 // under the row's lock, so that many writers on one resource queue up instead
 // of spinning. With lockFirst, even the first try takes the lock.
 func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], lockFirst bool) (Result[T], error) {
+	return once(ctx, s, w, func(ctx context.Context, again bool) (reply T, err error) {
+		if !again && !lockFirst && !w.ValidateOnly {
+			return apply(ctx, s, nil, w, m)
+		}
+		err = s.transactFor(ctx, w, func(tx pgx.Tx) error {
+			lock := m.lock()
+			if _, err := tx.Exec(ctx, lock.sql, lock.args); err != nil {
+				return err
+			}
+			reply, err = apply(ctx, s, tx, w, m)
+			return err
+		})
+		return reply, err
+	})
+}
+
+// once repeats an attempt until it takes effect, fails for good, or turns out to
+// have taken effect before.
+func once[T proto.Message](ctx context.Context, s *Store, w Write, attempt func(ctx context.Context, again bool) (T, error)) (Result[T], error) {
 	return query(ctx, func(ctx context.Context) (Result[T], error) {
-		for locked := lockFirst || w.ValidateOnly; ; locked = true {
-			reply, err := attempt(ctx, s, w, m, locked)
+		for again := false; ; again = true {
+			reply, err := attempt(ctx, again)
 			if err == nil || isOutage(err) {
 				return Result[T]{Resource: reply}, err
 			}
@@ -89,53 +109,49 @@ func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], lo
 	})
 }
 
-func attempt[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], locked bool) (reply T, err error) {
-	if !locked {
-		return apply(ctx, s, nil, w, m)
-	}
-	err = s.transact(ctx, func(tx pgx.Tx) error {
-		lock := m.lock()
-		if _, err := tx.Exec(ctx, lock.sql, lock.args); err != nil {
+// transactFor is transact, but rolls back a write that is only to be validated.
+func (s *Store) transactFor(ctx context.Context, w Write, work func(pgx.Tx) error) error {
+	err := s.transact(ctx, func(tx pgx.Tx) error {
+		if err := work(tx); err != nil || !w.ValidateOnly {
 			return err
 		}
-		if reply, err = apply(ctx, s, tx, w, m); err == nil && w.ValidateOnly {
-			return errRolledBack
-		}
-		return err
+		return errRolledBack
 	})
 	if errors.Is(err, errRolledBack) {
-		err = nil
+		return nil
 	}
-	return reply, err
+	return err
 }
 
 func apply[T Resource](ctx context.Context, s *Store, tx querier, w Write, m mutation[T]) (reply T, err error) {
 	stored, next, now, err := m.decide(ctx, tx)
-	missing := w.AllowMissing && errors.Is(err, ErrNotFound)
+	if w.AllowMissing && errors.Is(err, ErrNotFound) {
+		reply = blank[T]()
+		set(reply, "name", protoreflect.ValueOfString(m.name()))
+		return reply, raced(s.keepReply(ctx, tx, w, reply))
+	}
 	if err == nil {
 		err = w.checkPreconditions(m.name(), stored)
 	}
-	receipt, saved := receipt{caller: w.Caller, key: w.Key, digest: w.Digest}, false
 	switch {
-	case missing:
-		reply = blank[T]()
-		set(reply, "name", protoreflect.ValueOfString(m.name()))
-		saved, err = s.keepNoOp(ctx, tx, receipt, reply)
 	case err != nil:
+		return reply, err
 	case proto.Equal(stored, next):
-		reply = stored
-		saved, err = s.keepNoOp(ctx, tx, receipt, reply)
-	default:
-		if reply = stored; exists(next) {
-			stamp(stored, next, m.name(), now)
-			reply = next
-		}
-		saved, err = m.save(ctx, tx, stored, next, receipt)
+		// Repeated after someone else's write, it would no longer be a no-op.
+		return stored, raced(s.keepReply(ctx, tx, w, stored))
+	case !exists(next):
+		return stored, raced(m.save(ctx, tx, w, stored, next, now))
 	}
+	stamp(stored, next, m.name(), now)
+	return next, raced(m.save(ctx, tx, w, stored, next, next.GetUpdateTime().AsTime()))
+}
+
+// raced turns a save that did nothing into errRaced.
+func raced(saved bool, err error) error {
 	if err == nil && !saved {
-		err = errRaced
+		return errRaced
 	}
-	return reply, err
+	return err
 }
 
 func (w Write) checkPreconditions(name string, stored Resource) error {

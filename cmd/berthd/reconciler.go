@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -16,11 +18,11 @@ import (
 )
 
 type reconcilerFlags struct {
-	config                reconciler.Config
-	server                client.Config
-	tokenFile, kubeconfig string
-	dependencyKinds       []string
-	leaderElect           bool
+	config                        reconciler.Config
+	server                        client.Config
+	tokenFile, caFile, kubeconfig string
+	dependencyKinds               []string
+	leaderElect                   bool
 }
 
 func reconcilerCommand() *cobra.Command {
@@ -32,7 +34,8 @@ func reconcilerCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.server.Server, "server", "", "the server's gRPC address; without it, only the operator runs")
 	flags.StringVar(&f.config.Cluster, "cluster", "", "this cluster's id on the server")
-	flags.StringVar(&f.tokenFile, "token-file", "", "a file with the token to send")
+	flags.StringVar(&f.tokenFile, "token-file", "", "a file with this cluster's token; a new one is picked up in place")
+	flags.StringVar(&f.caFile, "ca-file", "", "a file with the authority that signed the server's certificate (default the system's)")
 	flags.BoolVar(&f.server.AllowPlaintext, "allow-plaintext", false, "reach a server beyond loopback without TLS")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "how to reach the cluster (default $KUBECONFIG, or the pod's service account)")
 	flags.StringSliceVar(&f.config.Namespaces, "namespaces", nil, "serve only these namespaces (default all)")
@@ -54,15 +57,31 @@ func (f *reconcilerFlags) run(ctx context.Context) (err error) {
 		return err
 	}
 	if f.server.Server != "" {
-		if f.server.Token, err = readToken("token-file", f.tokenFile); err != nil {
-			return err
-		}
-		if f.config.Server, err = client.New(f.server); err != nil {
+		if f.config.Server, err = f.dial(); err != nil {
 			return err
 		}
 		defer f.config.Server.Close()
 	}
 	return reconciler.Run(ctx, f.config)
+}
+
+func (f *reconcilerFlags) dial() (_ *client.Client, err error) {
+	// Read once now, so that a wrong path stops the process and not each call.
+	if _, err := readToken("token-file", f.tokenFile); err != nil {
+		return nil, err
+	}
+	f.server.TokenSource = func(context.Context) (string, error) { return readToken("token-file", f.tokenFile) }
+	if f.caFile != "" {
+		authorities, err := os.ReadFile(f.caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
+		}
+		f.server.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !f.server.TLS.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("--ca-file: %s must hold PEM certificates", f.caFile)
+		}
+	}
+	return client.New(f.server)
 }
 
 // findCluster leaves ~/.kube/config alone: its context may be anyone's production.

@@ -3,25 +3,33 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/internal/daemon"
+	"berth.dev/berth/internal/tlsfiles"
 	"berth.dev/berth/server"
+	"berth.dev/berth/server/oidc"
 	"berth.dev/berth/store"
 )
 
 var errNoDatabase = errors.New("set --database-url or BERTH_DATABASE_URL, such as postgres://USER:PASSWORD@HOST/DATABASE")
 
 type serverFlags struct {
-	databaseURL, listen, grpcListen, metricsListen, adminTokenFile string
-	noAuth, allowPlaintext                                         bool
+	config                                      server.Config
+	store                                       store.Config
+	listen, grpcListen, metricsListen           string
+	adminTokenFile, oidcFile, certFile, keyFile string
+	webhookNetworks                             []string
 }
 
 func serverCommand() *cobra.Command {
@@ -31,26 +39,35 @@ func serverCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return f.serve(command.Context()) },
 	}
 	flags := command.Flags()
-	flags.StringVar(&f.databaseURL, "database-url", "", "the Postgres connection string")
+	flags.StringVar(&f.store.URL, "database-url", "", "the Postgres connection string")
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the address of REST, /healthz and /readyz")
 	flags.StringVar(&f.grpcListen, "grpc-listen", "127.0.0.1:9090", "the address of gRPC")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the address of /metrics (default none)")
-	flags.StringVar(&f.adminTokenFile, "admin-token-file", "", "a file with the token that callers must send")
-	flags.BoolVar(&f.noAuth, "no-auth", false, "ask for no token; on loopback only")
-	flags.BoolVar(&f.allowPlaintext, "allow-plaintext", false, "listen beyond loopback, behind something that adds TLS")
+	flags.StringVar(&f.adminTokenFile, "admin-token-file", "", "a file with the first admin's token")
+	flags.BoolVar(&f.config.NoAuth, "no-auth", false, "ask for no token; on loopback only")
+	flags.StringVar(&f.oidcFile, "oidc-config", "", "a file that lists OpenID Connect issuers, and what their users may do")
+	flags.StringVar(&f.certFile, "tls-cert-file", "", "the certificate of both ports; a new one is picked up in place")
+	flags.StringVar(&f.keyFile, "tls-key-file", "", "that certificate's key")
+	flags.BoolVar(&f.config.AllowPlaintext, "allow-plaintext", false, "listen beyond loopback without TLS, behind something that adds it")
+	flags.StringSliceVar(&f.config.CORSOrigins, "cors-origins", nil, "the sites whose pages may call the API, such as https://portal.example.com")
+	flags.IntVar(&f.config.RateLimit, "rate-limit", 1000, "the calls a second that one caller may make; 0 for no limit")
+	flags.IntVar(&f.config.MaxStreams, "max-streams", 2000, "the watches and waits that one caller may have open; 0 for no limit")
+	flags.StringSliceVar(&f.webhookNetworks, "webhook-allowed-networks", nil, "the internal networks that webhooks may reach, such as 10.20.0.0/16")
+	flags.DurationVar(&f.store.HistoryRetention, "history-retention", 90*24*time.Hour, "how long events are kept")
+	flags.DurationVar(&f.config.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after a signal, while /readyz fails")
 	return command
 }
 
 func (f *serverFlags) serve(ctx context.Context) (err error) {
-	if f.databaseURL == "" {
+	if f.store.URL == "" {
 		return errNoDatabase
 	}
 	if os.Getenv("GOGC") == "" {
 		// The server's heap is a few megabytes, which the default would collect constantly.
 		debug.SetGCPercent(400)
 	}
-	config := server.Config{NoAuth: f.noAuth, AllowPlaintext: f.allowPlaintext}
-	if config.AdminToken, err = readToken("admin-token-file", f.adminTokenFile); err != nil {
+	config, err := f.load()
+	if err != nil {
 		return err
 	}
 	if config.REST, err = daemon.Listen(ctx, "listen", f.listen); err != nil {
@@ -62,11 +79,55 @@ func (f *serverFlags) serve(ctx context.Context) (err error) {
 	if err := serveMetrics(ctx, f.metricsListen); err != nil {
 		return err
 	}
-	if config.Store, err = store.Open(ctx, store.Config{URL: f.databaseURL}); err != nil {
+	if config.Store, err = store.Open(ctx, f.store); err != nil {
 		return err
 	}
 	defer config.Store.Close()
 	return server.Serve(ctx, config)
+}
+
+// load checks the flags, and reads the files that they name.
+func (f *serverFlags) load() (config server.Config, err error) {
+	config = f.config
+	switch {
+	case config.RateLimit < 0 || config.MaxStreams < 0:
+		return config, errors.New("--rate-limit and --max-streams take a number from 1, or 0 for no limit")
+	case f.store.HistoryRetention <= 0:
+		return config, errors.New("--history-retention takes a time above zero, such as 8760h for a year")
+	case (f.certFile == "") != (f.keyFile == ""):
+		return config, errors.New("set both --tls-cert-file and --tls-key-file")
+	case f.certFile != "":
+		if config.TLS, err = tlsfiles.Server(f.certFile, f.keyFile, slog.Default()); err != nil {
+			return config, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
+		}
+	}
+	for _, text := range f.webhookNetworks {
+		network, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return config, fmt.Errorf("--webhook-allowed-networks: %q is not a network; write it as 10.20.0.0/16, or 10.20.0.5/32 for one address", text)
+		}
+		config.WebhookNetworks = append(config.WebhookNetworks, network)
+	}
+	if config.OIDC, err = loadIssuers(f.oidcFile); err != nil {
+		return config, fmt.Errorf("--oidc-config: %w", err)
+	}
+	config.AdminToken, err = readToken("admin-token-file", f.adminTokenFile)
+	return config, err
+}
+
+func loadIssuers(path string) (*oidc.Verifier, error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	issuers, err := oidc.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return oidc.New(issuers, slog.Default())
 }
 
 // serveMetrics serves for as long as the process lives, so that it can be watched stopping.
@@ -83,23 +144,4 @@ func serveMetrics(ctx context.Context, address string) error {
 	metrics := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() { slog.Error("metrics are no longer served", "error", metrics.Serve(listener)) }()
 	return nil
-}
-
-func migrateCommand() *cobra.Command {
-	var databaseURL string
-	command := &cobra.Command{
-		Use: "migrate", Short: "Bring the database's schema up to date, as a server does when it starts", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if databaseURL == "" {
-				return errNoDatabase
-			}
-			if err := store.Migrate(command.Context(), databaseURL); err != nil {
-				return err
-			}
-			slog.Info("the schema is up to date")
-			return nil
-		},
-	}
-	command.Flags().StringVar(&databaseURL, "database-url", "", "the Postgres connection string")
-	return command
 }

@@ -13,7 +13,7 @@ const clusterID = "local"
 
 // seed registers the cluster and its two environments, where they are missing.
 func seed(ctx context.Context, db *store.Store) error {
-	w := store.Write{Caller: "berth-dev"}
+	w := store.Write{Origin: store.Itself}
 	if _, err := db.WriteCluster(ctx, w, clusterID, unlessPresent(new(pb.Cluster))); err != nil {
 		return err
 	}

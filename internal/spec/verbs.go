@@ -77,7 +77,7 @@ func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
 	}
 	next.Generation = stored.GetGeneration() + 1
 	if stored == nil || restarted || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
-		next.RolloutGeneration = next.GetGeneration()
+		startRollout(stored, next)
 	}
 	return nil
 }

@@ -32,6 +32,9 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_POLICY_VIOLATION:       {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_HAS_CHILDREN:           {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_STORE_BEHIND_CLUSTER:   {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_NO_GOOD_REVISION:       {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_SOURCE_NOT_READY:       {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_WRONG_CLUSTER:          {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_UNAUTHENTICATED:        {codes.Unauthenticated, http.StatusUnauthorized},
 	pb.Failure_PERMISSION_DENIED:      {codes.PermissionDenied, http.StatusForbidden},
 	pb.Failure_NOT_FOUND:              {codes.NotFound, http.StatusNotFound},
@@ -47,6 +50,7 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_CANCELLED:              {codes.Canceled, runtime.HTTPStatusFromCode(codes.Canceled)},
 	pb.Failure_INTERNAL:               {codes.Internal, http.StatusInternalServerError},
 	pb.Failure_STORE_UNAVAILABLE:      {codes.Unavailable, http.StatusServiceUnavailable},
+	pb.Failure_ISSUER_UNAVAILABLE:     {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_SHUTTING_DOWN:          {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_DEADLINE_EXCEEDED:      {codes.DeadlineExceeded, http.StatusGatewayTimeout},
 }

@@ -2,10 +2,12 @@ package rest
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/genproto/googleapis/rpc/code"
@@ -43,6 +45,9 @@ func newErrorBody(err error) errorBody {
 func WriteError(w http.ResponseWriter, err error) {
 	body := newErrorBody(err)
 	w.Header().Set("Content-Type", "application/json")
+	if w.Header().Get("Request-Id") == "" { // The request never reached the gRPC server.
+		w.Header().Set("Request-Id", strings.ToLower(rand.Text()))
+	}
 	if body.Error.Code == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
@@ -59,5 +64,5 @@ func routingError(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w
 		return
 	}
 	WriteError(w, apierror.New(pb.Failure_NOT_FOUND, fmt.Sprintf(
-		"there is no route %.200q; the API is under /v1/clusters, /v1/environments and /v1/environments/ID/appServices", r.URL.Path)))
+		"there is no route %.200q; the API is under /v1, and /docs lists its routes", r.URL.Path)))
 }

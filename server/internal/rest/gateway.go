@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -21,12 +23,14 @@ import (
 var forwardedHeaders = []string{"Idempotency-Key", "If-Match", "If-None-Match"}
 
 // New returns the handler of every route under /v1.
-func New(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
+func New(ctx context.Context, conn *grpc.ClientConn, bodyTimeout time.Duration) (http.Handler, error) {
 	mux := runtime.NewServeMux(
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, new(jsonLine)),
-		runtime.WithMiddlewares(strict(routes())),
+		runtime.WithMiddlewares(strict(routes(), bodyTimeout)),
 		runtime.WithDisablePathLengthFallback(),
-		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+		runtime.WithErrorHandler(func(ctx context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+			answer, _ := runtime.ServerMetadataFromContext(ctx)
+			copyRequestID(w, answer.HeaderMD)
 			WriteError(w, err)
 		}),
 		runtime.WithRoutingErrorHandler(routingError),
@@ -34,7 +38,7 @@ func New(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
 			return strings.ToLower(name), slices.Contains(forwardedHeaders, name)
 		}),
 		runtime.WithOutgoingHeaderMatcher(func(key string) (string, bool) {
-			return key, key == "idempotent-replayed"
+			return key, key == "idempotent-replayed" || key == "request-id"
 		}),
 		runtime.WithForwardResponseOption(setEtag),
 	)
@@ -42,6 +46,10 @@ func New(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
 		pb.RegisterAppServicesHandler(ctx, mux, conn),
 		pb.RegisterEnvironmentsHandler(ctx, mux, conn),
 		pb.RegisterClustersHandler(ctx, mux, conn),
+		pb.RegisterHistoryHandler(ctx, mux, conn),
+		pb.RegisterWebhooksHandler(ctx, mux, conn),
+		pb.RegisterTokensHandler(ctx, mux, conn),
+		pb.RegisterIdentityHandler(ctx, mux, conn),
 		// Registered last, so that it takes the generated handler's place.
 		mux.HandlePath(http.MethodGet, watchPath, watch(mux, pb.NewAppServicesClient(conn))),
 	)
@@ -51,6 +59,12 @@ func New(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		mux.ServeHTTP(w, r)
 	}), err
+}
+
+func copyRequestID(w http.ResponseWriter, answer metadata.MD) {
+	for _, id := range answer.Get("request-id") {
+		w.Header().Set("Request-Id", id)
+	}
 }
 
 func setEtag(_ context.Context, w http.ResponseWriter, response proto.Message) error {

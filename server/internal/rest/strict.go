@@ -23,15 +23,17 @@ import (
 	"berth.dev/berth/server/internal/apierror"
 )
 
-const bodyTimeout = 30 * time.Second
-
 // strict reads a request ahead of the generated handler, which would skip
 // unknown parameters and odd headers in silence, could not name a faulty field,
 // and knows nothing of merge patches. It hands on a request that is known to be good.
-func strict(routes routeTable) runtime.Middleware {
+func strict(routes routeTable, bodyTimeout time.Duration) runtime.Middleware {
 	return func(next runtime.HandlerFunc) runtime.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request, pathParams map[string]string) {
-			switch err := routes.match(r).vet(w, r, pathParams); {
+			data, err := readBody(w, r, bodyTimeout)
+			if err == nil {
+				err = routes.match(r).vet(r, data, pathParams)
+			}
+			switch {
 			case errors.Is(err, spec.ErrTooLarge):
 				WriteError(w, apierror.Wrap(pb.Failure_TOO_LARGE, err))
 			case err != nil:
@@ -43,7 +45,7 @@ func strict(routes routeTable) runtime.Middleware {
 	}
 }
 
-func (rt route) vet(w http.ResponseWriter, r *http.Request, pathParams map[string]string) error {
+func (rt route) vet(r *http.Request, data []byte, pathParams map[string]string) (err error) {
 	if err := checkHeaders(r.Header); err != nil {
 		return err
 	}
@@ -52,10 +54,6 @@ func (rt route) vet(w http.ResponseWriter, r *http.Request, pathParams map[strin
 		if !utf8.ValidString(value) {
 			return spec.Invalid(spec.FieldNamed(request.Descriptor(), name).JSONName(), "must be UTF-8")
 		}
-	}
-	data, err := readBody(w, r)
-	if err != nil {
-		return err
 	}
 	body := rt.bodyOf(request)
 	var mask []string
@@ -111,7 +109,7 @@ func checkHeaders(header http.Header) error {
 	return nil
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+func readBody(w http.ResponseWriter, r *http.Request, bodyTimeout time.Duration) ([]byte, error) {
 	if r.ContentLength == 0 {
 		return nil, nil
 	}

@@ -29,6 +29,8 @@ func watch(mux *runtime.ServeMux, apps pb.AppServicesClient) runtime.HandlerFunc
 		}
 		// The first event comes at once. Until then a failure can have its own HTTP code.
 		event, err := stream.Recv()
+		answer, _ := stream.Header() // Any failure is Recv's too.
+		copyRequestID(w, answer)
 		if err != nil {
 			WriteError(w, err)
 			return

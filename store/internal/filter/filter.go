@@ -1,5 +1,5 @@
-// Package filter evaluates AIP-160 filters on apps, both as SQL for lists and
-// in memory for watches. Each kind of node has its two meanings side by side.
+// Package filter evaluates AIP-160 filters. One on apps is both SQL for lists and
+// a test in memory for watches, and each kind of node has the two side by side.
 package filter
 
 import (

@@ -9,84 +9,84 @@ import (
 
 	"go.einride.tech/aip/filtering"
 	expr "google.golang.org/genproto/googleapis/api/expr/v1alpha1"
-
-	pb "berth.dev/berth/gen/berth/v1"
 )
 
-var errSyntax = errors.New(`write comparisons such as labels.team = "shop", state != READY or image:"nginx", ` +
-	`joined by AND, OR and NOT, and quote every key and value that has more than letters in it`)
+var errUnordered = errors.New("only =, != and : compare this field")
 
-// Parse reads a filter. An empty one matches everything.
-func Parse(text string) (Filter, error) {
+// grammar turns AIP-160 text into a T.
+type grammar[T any] struct {
+	// examples are comparisons to show to someone who got the syntax wrong.
+	examples   string
+	everything T
+	and, or    func(a, b T) T
+	not        func(T) T
+	// compare gets one of =, :, <, <=, > and >=.
+	compare func(field, operator, value string) (T, error)
+}
+
+func (g grammar[T]) parse(text string) (none T, _ error) {
 	if strings.TrimSpace(text) == "" {
-		return everything{}, nil
+		return g.everything, nil
 	}
 	// The parser backtracks, at a cost that grows with nesting.
 	if strings.Count(text, "(") > 32 {
-		return nil, errors.New("use at most 32 pairs of parentheses")
+		return none, errors.New("use at most 32 pairs of parentheses")
 	}
 	var parser filtering.Parser
 	parser.Init(text)
 	parsed, err := parser.Parse()
 	if err != nil {
-		return nil, errSyntax
+		return none, g.syntaxError()
 	}
-	return build(parsed.GetExpr())
+	return g.build(parsed.GetExpr())
 }
 
-func build(e *expr.Expr) (Filter, error) {
-	args := e.GetCallExpr().GetArgs()
-	switch function := e.GetCallExpr().GetFunction(); {
-	case function == filtering.FunctionNot && len(args) == 1:
-		inner, err := build(args[0])
-		return not{inner}, err
-	case len(args) != 2:
-		return nil, errSyntax
-	case function == filtering.FunctionAnd, function == filtering.FunctionFuzzyAnd, function == filtering.FunctionOr:
-		left, err := build(args[0])
-		if err != nil {
-			return nil, err
-		}
-		right, err := build(args[1])
-		if function == filtering.FunctionOr {
-			return or{left, right}, err
-		}
-		return and{left, right}, err
-	case function == filtering.FunctionNotEquals:
-		equal, err := comparison(args[0], args[1], false)
-		return not{equal}, err
-	case function == filtering.FunctionEquals, function == filtering.FunctionHas:
-		return comparison(args[0], args[1], function == filtering.FunctionHas)
+func (g grammar[T]) syntaxError() error {
+	return fmt.Errorf("write comparisons such as %s, joined by AND, OR and NOT, "+
+		"and quote every key and value that has more than letters in it", g.examples)
+}
+
+func (g grammar[T]) build(e *expr.Expr) (none T, _ error) {
+	function, args := e.GetCallExpr().GetFunction(), e.GetCallExpr().GetArgs()
+	if function == filtering.FunctionNot && len(args) == 1 {
+		inner, err := g.build(args[0])
+		return g.not(inner), err
+	}
+	if len(args) != 2 {
+		return none, g.syntaxError()
+	}
+	switch function {
+	case filtering.FunctionAnd, filtering.FunctionFuzzyAnd:
+		return g.join(g.and, args[0], args[1])
+	case filtering.FunctionOr:
+		return g.join(g.or, args[0], args[1])
+	case filtering.FunctionNotEquals:
+		equal, err := g.comparison(args[0], filtering.FunctionEquals, args[1])
+		return g.not(equal), err
+	case filtering.FunctionEquals, filtering.FunctionHas, filtering.FunctionLessThan, filtering.FunctionLessEquals,
+		filtering.FunctionGreaterThan, filtering.FunctionGreaterEquals:
+		return g.comparison(args[0], function, args[1])
 	default:
-		return nil, errors.New("only =, != and : compare things")
+		return none, g.syntaxError()
 	}
 }
 
-func comparison(left, right *expr.Expr, has bool) (Filter, error) {
+func (g grammar[T]) join(by func(a, b T) T, left, right *expr.Expr) (T, error) {
+	a, err := g.build(left)
+	if err != nil {
+		return a, err
+	}
+	b, err := g.build(right)
+	return by(a, b), err
+}
+
+func (g grammar[T]) comparison(left *expr.Expr, operator string, right *expr.Expr) (none T, _ error) {
 	field, ok := text(left)
 	value, valid := text(right)
 	if !ok || !valid {
-		return nil, errSyntax
+		return none, g.syntaxError()
 	}
-	key, isLabel := strings.CutPrefix(field, "labels.")
-	switch {
-	case isLabel:
-		return labelIs{key, newPattern(value)}, nil
-	case field == "labels" && has:
-		return labelIs{value, newPattern("*")}, nil
-	case field == "image", field == "spec.image":
-		if has {
-			value = "*" + value + "*"
-		}
-		return imageIs{newPattern(value)}, nil
-	case field == "state", field == "status.state":
-		if pb.AppServiceStatus_State_value[value] == 0 {
-			return nil, fmt.Errorf("%q is not a state; use PENDING, PROGRESSING, READY, DEGRADED, FAILED, DELETING or UNKNOWN", value)
-		}
-		return stateIs(value), nil
-	default:
-		return nil, fmt.Errorf("%q is not a field; use labels.KEY, state or image", field)
-	}
+	return g.compare(field, operator, value)
 }
 
 // text returns a name or a literal as text that Postgres can hold.

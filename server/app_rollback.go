@@ -1,0 +1,79 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+var errNoGoodRevision = errors.New("no other revision that was ready with pods is kept")
+
+func (s *appServices) RollbackAppService(ctx context.Context, request *pb.RollbackAppServiceRequest) (*pb.AppService, error) {
+	return s.revise(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
+		target, err := rollbackTarget(ctx, basis, request.GetRevision())
+		if err != nil {
+			return nil, err
+		}
+		var cause []*pb.Problem
+		if status := basis.App.GetStatus(); status.GetState() == pb.AppServiceStatus_FAILED && status.GetReadyGeneration() < basis.App.GetRolloutGeneration() {
+			cause = status.GetProblems()
+		}
+		return spec.RollBack(basis.App, target, cause), nil
+	})
+}
+
+func rollbackTarget(ctx context.Context, basis store.Basis, number int32) (*pb.Revision, error) {
+	if number != 0 {
+		return basis.Read.Revision(ctx, basis.App, number)
+	}
+	target, err := basis.Read.LastGoodRevision(ctx, basis.App, func(earlier *pb.AppServiceSpec) bool {
+		return spec.WouldRollBack(basis.App.GetSpec(), earlier)
+	})
+	if err == nil && target == nil {
+		err = fmt.Errorf("%w; name a revision, or deploy a fix", errNoGoodRevision)
+	}
+	return target, err
+}
+
+// undoFailure is rollout.autoRollback's verb. It decides on the app as it is
+// now, so it does nothing the second time, or after a newer deploy.
+func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Basis) (*pb.AppService, error) {
+	app := basis.App
+	recovering := app.GetGeneration() == failed.Generation && app.GetStatus().GetState() == pb.AppServiceStatus_PROGRESSING
+	switch {
+	case app.GetUid() != failed.UID, app.GetDeleteTime() != nil, app.GetRolloutGeneration() > failed.Generation:
+		return app, nil
+	case app.GetRollback() != nil: // Undoing it would bring back what someone has fled from.
+		return app, nil
+	case app.GetPaused():
+		return nil, store.ErrNotYet
+	case recovering:
+		return app, nil
+	}
+	revision, err := basis.Read.Revision(ctx, app, failed.Generation)
+	if err != nil || slices.ContainsFunc(revision.GetProblems(), isNotTheSpecs) {
+		return app, err
+	}
+	target, err := basis.Read.LastGoodRevision(ctx, app, func(*pb.AppServiceSpec) bool { return true })
+	switch {
+	case err != nil:
+		return nil, err
+	case target == nil:
+		return nil, errNoGoodRevision
+	case !spec.WouldRollBack(app.GetSpec(), target.GetSpec()):
+		return app, nil // This spec has been ready. What failed is a scale or a restart.
+	}
+	next := spec.RollBack(app, target, revision.GetProblems())
+	next.Rollback.Automatic = true
+	return next, spec.Admit(app, next, basis.Environment.GetPolicy())
+}
+
+// isNotTheSpecs reports whether a problem would meet any spec alike.
+func isNotTheSpecs(problem *pb.Problem) bool {
+	return problem.GetReason() == "STORE_BEHIND_CLUSTER" || problem.GetReason() == "NAMESPACE_NOT_SERVED"
+}

@@ -1,0 +1,25 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc/tap"
+)
+
+type arrivalKey struct{}
+
+// awaitArrival ends a gRPC call whose request does not arrive in time. Until it
+// has, no interceptor runs, so the call would count against no one's limit.
+func awaitArrival(timeout time.Duration) tap.ServerInHandle {
+	return func(ctx context.Context, _ *tap.Info) (context.Context, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		return context.WithValue(ctx, arrivalKey{}, time.AfterFunc(timeout, cancel)), nil
+	}
+}
+
+func arrived(ctx context.Context) {
+	if timer, ok := ctx.Value(arrivalKey{}).(*time.Timer); ok {
+		timer.Stop()
+	}
+}

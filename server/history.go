@@ -1,0 +1,68 @@
+package server
+
+import (
+	"context"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/store"
+)
+
+type history struct {
+	pb.UnimplementedHistoryServer
+	store *store.Store
+}
+
+func (s *history) ListRevisions(ctx context.Context, request *pb.ListRevisionsRequest) (*pb.ListRevisionsResponse, error) {
+	app, err := s.store.GetApp(ctx, appName(request))
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.store.ListRevisions(ctx, app, pageOf(request))
+	for i, revision := range page.Items {
+		page.Items[i] = showRevision(revision, callOf(ctx).role)
+	}
+	return &pb.ListRevisionsResponse{Revisions: page.Items, NextPageToken: page.NextToken}, err
+}
+
+func (s *history) GetRevision(ctx context.Context, request *pb.GetRevisionRequest) (*pb.Revision, error) {
+	app, err := s.store.GetApp(ctx, appName(request))
+	if err != nil {
+		return nil, err
+	}
+	revision, err := s.store.Reader().Revision(ctx, app, request.GetRevision())
+	if err != nil {
+		return nil, err
+	}
+	return showRevision(revision, callOf(ctx).role), nil
+}
+
+func showRevision(revision *pb.Revision, to access.Role) *pb.Revision {
+	if to < access.Deployer {
+		return spec.RedactRevision(revision)
+	}
+	return revision
+}
+
+func (s *history) ListAppServiceEvents(ctx context.Context, request *pb.ListAppServiceEventsRequest) (*pb.ListAppServiceEventsResponse, error) {
+	scope := store.EventScope{Environment: request.GetEnvironment(), App: request.GetAppServiceId()}
+	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), pageOf(request))
+	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" {
+		_, err = s.store.GetApp(ctx, appName(request)) // So that a misspelt name is not just empty.
+	}
+	return &pb.ListAppServiceEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, err
+}
+
+func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
+	scope := store.EventScope{Environment: request.GetEnvironment()}
+	if caller := callOf(ctx).caller; scope.Environment == names.All {
+		scope = store.EventScope{Visible: caller.Visibility(), Administration: caller.RoleEverywhere() == access.Admin}
+	}
+	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), pageOf(request))
+	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" && scope.Environment != "" {
+		_, err = s.store.GetEnvironment(ctx, scope.Environment)
+	}
+	return &pb.ListEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, err
+}

@@ -1,0 +1,61 @@
+package access
+
+import pb "berth.dev/berth/gen/berth/v1"
+
+// rules says who may make each call. A method that is not here is refused.
+var rules = map[string]rule{
+	pb.AppServices_GetAppService_FullMethodName:      inEnvironment(Viewer),
+	pb.AppServices_WaitAppService_FullMethodName:     inEnvironment(Viewer),
+	pb.AppServices_ListAppServices_FullMethodName:    viewing,
+	pb.AppServices_WatchAppServices_FullMethodName:   viewing,
+	pb.AppServices_CreateAppService_FullMethodName:   inEnvironment(Deployer),
+	pb.AppServices_ApplyAppService_FullMethodName:    inEnvironment(Deployer),
+	pb.AppServices_UpdateAppService_FullMethodName:   inEnvironment(Deployer),
+	pb.AppServices_DeleteAppService_FullMethodName:   inEnvironment(Deployer),
+	pb.AppServices_ScaleAppService_FullMethodName:    inEnvironment(Deployer),
+	pb.AppServices_RestartAppService_FullMethodName:  inEnvironment(Deployer),
+	pb.AppServices_RollbackAppService_FullMethodName: inEnvironment(Deployer),
+	pb.AppServices_PauseAppService_FullMethodName:    inEnvironment(Deployer),
+	pb.AppServices_ResumeAppService_FullMethodName:   inEnvironment(Deployer),
+	pb.AppServices_PromoteAppService_FullMethodName:  promoting,
+
+	pb.History_ListRevisions_FullMethodName:        inEnvironment(Viewer),
+	pb.History_GetRevision_FullMethodName:          inEnvironment(Viewer),
+	pb.History_ListAppServiceEvents_FullMethodName: inEnvironment(Viewer),
+	pb.History_ListEvents_FullMethodName:           viewing,
+
+	// Even reading takes an admin, as a webhook's URL is often a secret.
+	pb.Webhooks_GetWebhook_FullMethodName:          inEnvironment(Admin),
+	pb.Webhooks_ListWebhooks_FullMethodName:        inEnvironment(Admin),
+	pb.Webhooks_CreateWebhook_FullMethodName:       inEnvironment(Admin),
+	pb.Webhooks_UpdateWebhook_FullMethodName:       inEnvironment(Admin),
+	pb.Webhooks_DeleteWebhook_FullMethodName:       inEnvironment(Admin),
+	pb.Webhooks_RotateWebhookSecret_FullMethodName: inEnvironment(Admin),
+	pb.Webhooks_ListDeliveries_FullMethodName:      inEnvironment(Admin),
+	pb.Webhooks_Redeliver_FullMethodName:           inEnvironment(Admin),
+
+	pb.Environments_GetEnvironment_FullMethodName:    inEnvironment(Viewer),
+	pb.Environments_ListEnvironments_FullMethodName:  somewhere,
+	pb.Environments_CreateEnvironment_FullMethodName: everywhere(Admin),
+	pb.Environments_UpdateEnvironment_FullMethodName: everywhere(Admin),
+	pb.Environments_DeleteEnvironment_FullMethodName: everywhere(Admin),
+
+	pb.Clusters_GetCluster_FullMethodName:         everywhere(Viewer),
+	pb.Clusters_ListClusters_FullMethodName:       everywhere(Viewer),
+	pb.Clusters_CreateCluster_FullMethodName:      everywhere(Admin),
+	pb.Clusters_UpdateCluster_FullMethodName:      everywhere(Admin),
+	pb.Clusters_DeleteCluster_FullMethodName:      everywhere(Admin),
+	pb.Clusters_MarkClusterRebuilt_FullMethodName: everywhere(Admin),
+	pb.Clusters_MarkClusterGone_FullMethodName:    everywhere(Admin),
+
+	pb.Tokens_GetToken_FullMethodName:    everywhere(Admin),
+	pb.Tokens_ListTokens_FullMethodName:  everywhere(Admin),
+	pb.Tokens_CreateToken_FullMethodName: everywhere(Admin),
+	pb.Tokens_RevokeToken_FullMethodName: everywhere(Admin),
+
+	pb.Identity_GetCaller_FullMethodName: anyone,
+	pb.SyncService_Sync_FullMethodName:   syncing,
+}
+
+// NeedsNoToken reports whether one of Berth's methods is open to all.
+func NeedsNoToken(method string) bool { return method == pb.Identity_GetLoginOptions_FullMethodName }

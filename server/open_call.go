@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"berth.dev/berth/server/internal/access"
+)
+
+// holdOpen runs a call that may last, and ends it when the server stops or the
+// caller loses the right to it.
+func (g *gate) holdOpen(ctx context.Context, request proto.Message, run func(context.Context) error) error {
+	release, err := g.limits.Stream(callOf(ctx).caller)
+	if err != nil {
+		return err
+	}
+	defer release()
+	ctx, end := untilShutdown(ctx, g.serving)
+	defer end(nil)
+	go func() { end(g.supervise(ctx, request)) }()
+	if err = run(ctx); errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// supervise returns once a call should end, with the reason.
+func (g *gate) supervise(ctx context.Context, request proto.Message) error {
+	ticker := time.NewTicker(g.recheck)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticker.C:
+		}
+		// A database or an issuer that is away takes no one's rights.
+		if err := g.reauthorize(ctx, request); errors.Is(err, access.ErrUnauthenticated) || errors.Is(err, access.ErrDenied) {
+			return err
+		}
+	}
+}
+
+func (g *gate) reauthorize(ctx context.Context, request proto.Message) error {
+	c := callOf(ctx)
+	if err := c.caller.CheckExpiry(); err != nil {
+		return err
+	}
+	caller, err := g.auth.Authenticate(ctx, bearerToken(ctx))
+	if err != nil {
+		return err
+	}
+	role, err := access.Authorize(ctx, g.store, caller, c.method, request)
+	if err == nil && role < c.role {
+		err = fmt.Errorf("%s %w any longer as %s; call again", caller.Actor, access.ErrDenied, c.role)
+	}
+	return err
+}
+
+// untilShutdown returns a context for a call that would otherwise keep a
+// stopping server alive.
+func untilShutdown(ctx, serving context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(serving, func() { cancel(errShuttingDown) })
+	return ctx, func(cause error) {
+		stop()
+		cancel(cause)
+	}
+}
+
+func receiveFirst(stream grpc.ServerStream, method string) (proto.Message, error) {
+	defer arrived(stream.Context())
+	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:], "/", ".")))
+	descriptor, ok := found.(protoreflect.MethodDescriptor)
+	if !ok {
+		return nil, fmt.Errorf("find method %s: %w", method, err)
+	}
+	input, err := protoregistry.GlobalTypes.FindMessageByName(descriptor.Input().FullName())
+	if err != nil {
+		return nil, err
+	}
+	request := input.New().Interface()
+	return request, stream.RecvMsg(request)
+}
+
+// gatedStream gives a handler the gate's context, and the message that the gate has read.
+type gatedStream struct {
+	grpc.ServerStream
+	ctx   context.Context
+	first proto.Message
+}
+
+func (s *gatedStream) Context() context.Context { return s.ctx }
+
+func (s *gatedStream) RecvMsg(into any) error {
+	message, ok := into.(proto.Message)
+	if !ok || s.first == nil {
+		return s.ServerStream.RecvMsg(into)
+	}
+	proto.Merge(message, s.first)
+	s.first = nil
+	return nil
+}

@@ -1,0 +1,105 @@
+package server
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/server/internal/webhook"
+	"berth.dev/berth/store"
+)
+
+type webhooks struct {
+	pb.UnimplementedWebhooksServer
+	store *store.Store
+}
+
+// webhookRequest is the request of any call on one webhook.
+type webhookRequest interface {
+	GetEnvironment() string
+	GetWebhookId() string
+}
+
+type webhookWriteRequest interface {
+	webhookRequest
+	writeRequest
+}
+
+func webhookName(request webhookRequest) names.Webhook {
+	return names.Webhook{Environment: request.GetEnvironment(), ID: request.GetWebhookId()}
+}
+
+func (s *webhooks) CreateWebhook(ctx context.Context, request *pb.CreateWebhookRequest) (*pb.Webhook, error) {
+	if err := checkName(request.GetWebhook(), webhookName(request).String()); err != nil {
+		return nil, err
+	}
+	return s.write(ctx, request, "", creating(&pb.Webhook{Secret: webhook.NewSecret()}, request.GetWebhook()))
+}
+
+func (s *webhooks) GetWebhook(ctx context.Context, request *pb.GetWebhookRequest) (*pb.Webhook, error) {
+	return withoutSecret(s.store.GetWebhook(ctx, webhookName(request)))
+}
+
+func (s *webhooks) ListWebhooks(ctx context.Context, request *pb.ListWebhooksRequest) (*pb.ListWebhooksResponse, error) {
+	if _, err := s.store.GetEnvironment(ctx, request.GetEnvironment()); err != nil {
+		return nil, err
+	}
+	page, err := s.store.ListWebhooks(ctx, request.GetEnvironment(), pageOf(request))
+	for _, listed := range page.Items {
+		listed.Secret = ""
+	}
+	return &pb.ListWebhooksResponse{Webhooks: page.Items, NextPageToken: page.NextToken}, err
+}
+
+func (s *webhooks) UpdateWebhook(ctx context.Context, request *pb.UpdateWebhookRequest) (_ *pb.Webhook, err error) {
+	name, patch := webhookName(request).String(), request.GetWebhook()
+	if request.UpdateMask, err = checkPatch(patch, name, request.GetUpdateMask()); err != nil {
+		return nil, err
+	}
+	return withoutSecret(s.write(ctx, request, patch.GetEtag(), existing(name, patching(patch, request.GetUpdateMask()))))
+}
+
+func (s *webhooks) DeleteWebhook(ctx context.Context, request *pb.DeleteWebhookRequest) (*pb.Webhook, error) {
+	return withoutSecret(s.write(ctx, request, request.GetEtag(), existing(webhookName(request).String(), removing[*pb.Webhook])))
+}
+
+func (s *webhooks) RotateWebhookSecret(ctx context.Context, request *pb.RotateWebhookSecretRequest) (*pb.Webhook, error) {
+	return s.write(ctx, request, request.GetEtag(), existing(webhookName(request).String(), func(stored *pb.Webhook) (*pb.Webhook, error) {
+		next := proto.CloneOf(stored)
+		next.Secret = webhook.NewSecret()
+		return next, nil
+	}))
+}
+
+func (s *webhooks) ListDeliveries(ctx context.Context, request *pb.ListDeliveriesRequest) (*pb.ListDeliveriesResponse, error) {
+	if _, err := s.store.GetWebhook(ctx, webhookName(request)); err != nil {
+		return nil, err
+	}
+	page, err := s.store.ListDeliveries(ctx, webhookName(request), pageOf(request))
+	return &pb.ListDeliveriesResponse{Deliveries: page.Items, NextPageToken: page.NextToken}, err
+}
+
+func (s *webhooks) Redeliver(ctx context.Context, request *pb.RedeliverRequest) (*pb.Delivery, error) {
+	return commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Delivery], error) {
+		return s.store.Redeliver(ctx, w, webhookName(request), request.GetEventId())
+	})
+}
+
+func (s *webhooks) write(ctx context.Context, request webhookWriteRequest, etag string, verb store.Verb[*pb.Webhook]) (*pb.Webhook, error) {
+	written, err := commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Webhook], error) {
+		return s.store.WriteWebhook(ctx, w, webhookName(request), verb)
+	})
+	if request.GetValidateOnly() {
+		return withoutSecret(written, err)
+	}
+	return written, err
+}
+
+func withoutSecret(found *pb.Webhook, err error) (*pb.Webhook, error) {
+	if found != nil {
+		found.Secret = ""
+	}
+	return found, err
+}

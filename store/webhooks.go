@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+)
+
+// maxWebhooks bounds the deliveries that each write in an environment must queue.
+const maxWebhooks = 20
+
+func webhookKey(name names.Webhook) string { return name.Environment + "/" + name.ID }
+
+func (s *Store) webhooks(environment string) registry[*pb.Webhook] {
+	return registry[*pb.Webhook]{
+		store: s, table: "webhooks", collection: names.Environment(environment) + "/webhooks", prefix: environment + "/", columns: "resource",
+		scan: scanResource[*pb.Webhook],
+		insert: func(*pb.Webhook) statement {
+			return statement{
+				`insert into webhooks (id, etag, resource, environment) select @id, @etag, @resource, @environment`,
+				pgx.NamedArgs{"environment": environment},
+			}
+		},
+		saved: func(ctx context.Context, tx querier, key string, stored, next *pb.Webhook) error {
+			if stored == nil {
+				if err := checkRoom(ctx, tx, "webhooks", environment, maxWebhooks,
+					fmt.Errorf("%w: an environment may have %d webhooks; delete one", ErrFull, maxWebhooks)); err != nil {
+					return err
+				}
+			}
+			return reschedule(ctx, tx, key, stored, next)
+		},
+	}
+}
+
+// reschedule ends every wait, since a change is often the fix for what was failing.
+func reschedule(ctx context.Context, tx querier, key string, stored, next *pb.Webhook) error {
+	types := []string{}
+	for _, kind := range next.GetEventTypes() {
+		types = append(types, kind.String())
+	}
+	_, err := tx.Exec(ctx, `
+		with hastened as (
+			update deliveries set next_attempt_time = now() where webhook = $1 and state = 'PENDING' and next_attempt_time > now())
+		update webhooks set event_types = $2, disabled = $3, failures = 0, next_attempt_time = now(),
+			former_secret = case when $4 then $5 else former_secret end, rotate_time = case when $4 then now() else rotate_time end
+		where id = $1`,
+		key, types, next.GetDisabled(), stored.GetSecret() != next.GetSecret(), stored.GetSecret())
+	return err
+}
+
+// GetWebhook returns a webhook, with its secret.
+func (s *Store) GetWebhook(ctx context.Context, name names.Webhook) (*pb.Webhook, error) {
+	return s.webhooks(name.Environment).get(ctx, name.ID)
+}
+
+// ListWebhooks returns an environment's webhooks with their secrets, ordered by id.
+func (s *Store) ListWebhooks(ctx context.Context, environment string, request PageRequest) (Page[*pb.Webhook], error) {
+	return s.webhooks(environment).list(ctx, request, nil)
+}
+
+// WriteWebhook applies a verb to a webhook.
+func (s *Store) WriteWebhook(ctx context.Context, w Write, name names.Webhook, verb Verb[*pb.Webhook]) (Result[*pb.Webhook], error) {
+	result, err := s.webhooks(name.Environment).write(ctx, w, name.ID, verb)
+	if violated(err) == "webhook_environment" {
+		err = NotFound(names.Environment(name.Environment))
+	}
+	return result, err
+}
