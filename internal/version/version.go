@@ -3,8 +3,15 @@ package version
 
 import "runtime/debug"
 
-// String returns the module version that Go stamped into the binary, or "dev".
+// release is set by the linker in make dist.
+var release string
+
+// String returns the release's version, or else the module version that Go
+// stamped into the binary, or else "dev".
 func String() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

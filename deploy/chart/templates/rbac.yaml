@@ -1,0 +1,61 @@
+{{- /* A role and its binding. Takes root, name and rules, and a namespace unless it is cluster-wide. */ -}}
+{{- define "berth.grant" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "berth.grant.metadata" . }}
+rules:
+  {{- range .rules }}
+  - {{ toJson . }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ include "berth.grant.metadata" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ quote .name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "berth.name" .root | quote }}, namespace: {{ quote .root.Release.Namespace }}}
+{{- end -}}
+
+{{- define "berth.grant.metadata" -}}
+metadata:
+  name: {{ quote .name }}
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "berth.labels" .root | nindent 4 }}
+{{- end -}}
+
+{{- if ne .Values.component "server" -}}
+{{- $named := .Values.reconciler.namespaces -}}
+
+{{- /* Sort the reconciler's rules by where they are needed. */ -}}
+{{- $lease := list -}}
+{{- $cluster := list -}}
+{{- $apps := list -}}
+{{- range (.Files.Get "files/role.yaml" | fromYaml).rules -}}
+  {{- if has "leases" .resources -}}
+    {{- $lease = append $lease . -}}
+  {{- else if not (has "namespaces" .resources) -}}
+    {{- $apps = append $apps . -}}
+  {{- else if and (eq $.Values.component "reconciler") (or .resourceNames (not $named)) -}}
+    {{- /* A reconciler knows its cluster by kube-system, and makes namespaces unless it was given them. */ -}}
+    {{- $cluster = append $cluster . -}}
+  {{- end -}}
+{{- end -}}
+{{- range .Values.reconciler.dependencyKinds -}}
+  {{- $apps = append $apps (dict "apiGroups" (list .group) "resources" (list .resource) "verbs" (list "get")) -}}
+{{- end -}}
+
+{{- $name := include "berth.uniqueName" . -}}
+{{- include "berth.grant" (dict "root" . "name" (print (include "berth.name" .) "-lease") "namespace" .Release.Namespace "rules" $lease) -}}
+{{- range $named -}}
+  {{- include "berth.grant" (dict "root" $ "name" $name "namespace" . "rules" $apps) -}}
+{{- else -}}
+  {{- $cluster = concat $cluster $apps -}}
+{{- end -}}
+{{- with $cluster -}}
+  {{- include "berth.grant" (dict "root" $ "name" $name "rules" .) -}}
+{{- end -}}
+{{- end }}

@@ -1,0 +1,98 @@
+{{- define "berth.server.container" -}}
+{{- $server := .Values.server -}}
+{{- $tls := not (empty $server.tlsSecret) -}}
+{{- $scheme := ternary "HTTPS" "HTTP" $tls -}}
+args: {{ prepend .Values.extraArgs "server" | toJson }}
+env:
+  - name: BERTH_DATABASE_URL
+    valueFrom:
+      secretKeyRef: {name: {{ quote $server.database.secret }}, key: {{ quote $server.database.key }}}
+  {{- include "berth.env" (list (dict
+    "LISTEN" ":8080"
+    "GRPC_LISTEN" ":9090"
+    "METRICS_LISTEN" ":8081"
+    "LOG_LEVEL" .Values.logLevel
+    "ADMIN_TOKEN_FILE" (and $server.adminToken.secret (print "/etc/berth/admin-token/" $server.adminToken.key))
+    "TLS_CERT_FILE" (and $tls "/etc/berth/tls/tls.crt")
+    "TLS_KEY_FILE" (and $tls "/etc/berth/tls/tls.key")
+    "ALLOW_PLAINTEXT" $server.allowPlaintext
+    "OIDC_CONFIG" (and $server.oidc "/etc/berth/oidc/oidc.yaml")
+    "CORS_ORIGINS" (join "," $server.corsOrigins)
+    "RATE_LIMIT" (toJson $server.rateLimit | trimSuffix "null")
+    "MAX_STREAMS" (toJson $server.maxStreams | trimSuffix "null")
+    "WEBHOOK_ALLOWED_NETWORKS" (join "," $server.webhookAllowedNetworks)
+    "HISTORY_RETENTION" $server.historyRetention
+    "SHUTDOWN_DELAY" (print $server.shutdownDelaySeconds "s")
+  ) .Values.extraEnv) | trim | nindent 2 }}
+ports:
+  - {name: rest, containerPort: 8080}
+  - {name: grpc, containerPort: 9090}
+  - {name: metrics, containerPort: 8081}
+# A server answers only once it has migrated the database.
+startupProbe:
+  httpGet: {path: /healthz, port: rest, scheme: {{ $scheme }}}
+  periodSeconds: 2
+  failureThreshold: 300
+livenessProbe:
+  httpGet: {path: /healthz, port: rest, scheme: {{ $scheme }}}
+  timeoutSeconds: 5
+readinessProbe:
+  httpGet: {path: /readyz, port: rest, scheme: {{ $scheme }}}
+  periodSeconds: 5
+  timeoutSeconds: 3
+resources: {{ toJson .Values.resources }}
+{{- end -}}
+
+{{- if eq .Values.component "server" -}}
+{{- $server := .Values.server -}}
+{{- $name := include "berth.name" . -}}
+{{- $volumes := dict -}}
+{{- $annotations := dict -}}
+{{- with $server.adminToken.secret -}}
+  {{- $_ := set $volumes "admin-token" (include "berth.secret" (list . $server.adminToken.key) | fromYaml) -}}
+{{- end -}}
+{{- with $server.tlsSecret -}}
+  {{- $_ := set $volumes "tls" (include "berth.secret" (list . "tls.crt" "tls.key") | fromYaml) -}}
+{{- end -}}
+{{- with $server.oidc -}}
+  {{- $_ := set $volumes "oidc" (dict "configMap" (dict "name" (print $name "-oidc"))) -}}
+  {{- $_ := set $annotations "checksum/oidc" (toJson . | sha256sum) -}}
+{{- end -}}
+{{- /* After the delay, calls get 15 seconds to finish. */ -}}
+{{- $grace := add $server.shutdownDelaySeconds 25 -}}
+{{ include "berth.pods" (dict "root" . "name" $name "command" "server"
+  "annotations" $annotations "accountAnnotations" .Values.serviceAccountAnnotations
+  "pod" (printf "terminationGracePeriodSeconds: %d\n%s" $grace (include "berth.volumes" (list $volumes .Values.extraVolumes)))
+  "container" (print (include "berth.server.container" .) "\n" (include "berth.volumeMounts" (list $volumes .Values.extraVolumeMounts)))
+) }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ quote $name }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "berth.labels" . | nindent 4 }}
+  {{- with $server.service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $server.service.type }}
+  {{- with $server.service.loadBalancerSourceRanges }}
+  loadBalancerSourceRanges: {{ toJson . }}
+  {{- end }}
+  selector: {{- include "berth.labels" . | nindent 4 }}
+  ports:
+    - {name: rest, port: {{ $server.service.restPort }}, targetPort: rest, appProtocol: {{ ternary "http" "https" $server.allowPlaintext }}}
+    - {name: grpc, port: {{ $server.service.grpcPort }}, targetPort: grpc, appProtocol: {{ ternary "kubernetes.io/h2c" "https" $server.allowPlaintext }}}
+{{- with $server.oidc }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ print $name "-oidc" | quote }}
+  namespace: {{ quote $.Release.Namespace }}
+  labels: {{- include "berth.labels" $ | nindent 4 }}
+data:
+  oidc.yaml: | {{- toYaml . | nindent 4 }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,6 @@
+# What berth.yaml is rendered from.
+component: server
+server:
+  database: {secret: berth-database}
+  adminToken: {secret: berth-admin-token}
+  tlsSecret: berth-tls

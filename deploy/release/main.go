@@ -1,0 +1,114 @@
+// Command release writes what a release of Berth consists of: an archive for each
+// platform, an OCI image, the packaged chart, and their checksums. Run it from the
+// root of the checkout, as make dist does.
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A version must suit Helm, which wants SemVer, and an image's tag, which takes no plus sign.
+var versionForm = regexp.MustCompile(`^v(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$`)
+
+type release struct {
+	version, out, helm string
+	quick              bool
+	// work holds the programs, in a folder for each platform.
+	work string
+}
+
+func main() {
+	log.SetFlags(0)
+	var r release
+	flag.StringVar(&r.version, "version", "", "the version, such as v1.2.3")
+	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
+	flag.StringVar(&r.helm, "helm", "helm", "the path of Helm")
+	flag.BoolVar(&r.quick, "quick", false, "for tests: reuse what go build has cached, though the programs then need this machine's C library")
+	flag.Parse()
+	if err := r.make(context.Background(), flag.Args()); err != nil {
+		log.Fatal("release: ", err)
+	}
+}
+
+func (r *release) make(ctx context.Context, platformNames []string) (err error) {
+	if !versionForm.MatchString(r.version) {
+		return fmt.Errorf("VERSION is %q, and must be like v1.2.3 or v1.2.3-rc.1", r.version)
+	}
+	platforms, err := parsePlatforms(platformNames)
+	if err != nil {
+		return err
+	}
+	if r.work, err = os.MkdirTemp("", "berth-release"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(r.work)) }()
+	if err := os.MkdirAll(r.out, 0o755); err != nil {
+		return err
+	}
+
+	chart, err := r.packageChart(ctx)
+	if err != nil {
+		return err
+	}
+	files := []string{chart}
+	var linux []platform
+	for _, p := range platforms {
+		log.Printf("Building Berth %s for %s", r.version, p)
+		if err := r.build(ctx, p); err != nil {
+			return err
+		}
+		archive, err := r.writeArchive(p)
+		if err != nil {
+			return err
+		}
+		files = append(files, archive)
+		if p.os == "linux" {
+			linux = append(linux, p)
+		}
+	}
+	if len(linux) > 0 {
+		image, err := r.writeImage(linux)
+		if err != nil {
+			return fmt.Errorf("write the image: %w", err)
+		}
+		files = append(files, image)
+	}
+	return r.writeChecksums(files)
+}
+
+func (r *release) packageChart(ctx context.Context) (name string, err error) {
+	version := strings.TrimPrefix(r.version, "v")
+	return "berth-" + version + ".tgz",
+		run(exec.CommandContext(ctx, r.helm, "package", "deploy/chart", "--version", version, "--app-version", r.version, "--destination", r.out))
+}
+
+// writeChecksums writes the format that sha256sum --check reads.
+func (r *release) writeChecksums(files []string) error {
+	var sums []byte
+	for _, name := range files {
+		content, err := os.ReadFile(filepath.Join(r.out, name))
+		if err != nil {
+			return err
+		}
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), name)
+		log.Print("Wrote ", filepath.Join(r.out, name))
+	}
+	return os.WriteFile(filepath.Join(r.out, "checksums.txt"), sums, 0o644)
+}
+
+func run(command *exec.Cmd) error {
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command, err, output)
+	}
+	return nil
+}
