@@ -33,7 +33,7 @@ plain-manifests: ## Rewrite deploy/manifests from the chart.
 		} > '$(PLAIN)'/$$component/berth.yaml || exit; \
 	done
 
-# The end-to-end tests that, between them, use every permission and flag of the reconciler.
+# The end-to-end tests that are also run with the chart: between them they write every kind of object.
 CHART_E2E ?= AnIntentOverREST|HandEditsOfEveryKind|HandEditsOfTheResource|StorageGrows|JobsRunBeside|PodsRollWhenConfig|RoutesFollow|AnotherOperatorsResource|AStandbyTakesOver|CreatesAMissingNamespace
 
 test-deploy: ## Test the chart with real Helm, and a release for this machine.

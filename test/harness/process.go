@@ -43,8 +43,15 @@ type Process struct {
 // Start runs a program until the test ends, and shows its output if the test fails.
 func Start(tb testing.TB, program string, args ...string) *Process {
 	tb.Helper()
+	return StartWithEnv(tb, nil, program, args...)
+}
+
+// StartWithEnv is [Start] with only the given variables, unless they are nil.
+func StartWithEnv(tb testing.TB, env []string, program string, args ...string) *Process {
+	tb.Helper()
 	p := &Process{tb: tb, exited: make(chan struct{})}
 	p.cmd = exec.CommandContext(context.Background(), program, args...)
+	p.cmd.Env = env
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = p, p, time.Second
 	require.NoError(tb, p.cmd.Start())
 	go func() {
