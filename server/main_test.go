@@ -34,6 +34,9 @@ type api struct {
 	t          *testing.T
 	rest, grpc string
 	stop       func()
+	// token is what call sends, unless it is given another.
+	token    string
+	database string
 }
 
 func listen(t *testing.T) net.Listener {
@@ -43,31 +46,42 @@ func listen(t *testing.T) net.Listener {
 }
 
 // serve starts a server that asks for token, unless that is empty.
-func serve(t *testing.T, token string) *api {
+func serve(t *testing.T, token string, options ...func(*server.Config)) *api {
+	t.Helper()
+	a := serveOn(t, postgrestest.NewDatabase(t), token, options...)
+	_, err := a.CreateCluster(t.Context(), &pb.CreateClusterRequest{ClusterId: "local"})
+	require.NoError(t, err)
+	_, err = a.CreateEnvironment(t.Context(), &pb.CreateEnvironmentRequest{EnvironmentId: "dev", Environment: &pb.Environment{Cluster: "local"}})
+	require.NoError(t, err)
+	return a
+}
+
+// serveOn starts a server on a database, and registers nothing.
+func serveOn(t *testing.T, database, token string, options ...func(*server.Config)) *api {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	db, err := store.Open(t.Context(), store.Config{
-		URL: postgrestest.NewDatabase(t), Log: log, Bookmark: 100 * time.Millisecond, Silence: time.Hour,
+		URL: database, Log: log, Bookmark: 100 * time.Millisecond, Poll: 200 * time.Millisecond, Silence: time.Hour,
 	})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 
-	config := server.Config{Store: db, REST: listen(t), GRPC: listen(t), AdminToken: token, NoAuth: token == "", Log: log}
+	config := server.Config{
+		Store: db, REST: listen(t), GRPC: listen(t), AdminToken: token, NoAuth: token == "", Recheck: 100 * time.Millisecond, Log: log,
+	}
+	for _, option := range options {
+		option(&config)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- server.Serve(ctx, config) }()
-	a := &api{t: t, rest: "http://" + config.REST.Addr().String(), grpc: config.GRPC.Addr().String()}
+	a := &api{t: t, rest: "http://" + config.REST.Addr().String(), grpc: config.GRPC.Addr().String(), token: token, database: database}
 	a.stop = sync.OnceFunc(func() {
 		cancel()
 		require.NoError(t, <-done)
 	})
 	t.Cleanup(a.stop)
-
 	a.Client = dial(t, client.Config{Server: a.grpc, Token: token})
-	_, err = a.CreateCluster(t.Context(), &pb.CreateClusterRequest{ClusterId: "local"})
-	require.NoError(t, err)
-	_, err = a.CreateEnvironment(t.Context(), &pb.CreateEnvironmentRequest{EnvironmentId: "dev", Environment: &pb.Environment{Cluster: "local"}})
-	require.NoError(t, err)
 	return a
 }
 
@@ -80,12 +94,45 @@ func dial(t *testing.T, config client.Config) *client.Client {
 
 func (a *api) call(method, path, body string, headers ...string) testkit.Response {
 	a.t.Helper()
+	if a.token != "" {
+		headers = append([]string{"Authorization", "Bearer " + a.token}, headers...)
+	}
 	return testkit.Call(a.t, method, a.rest+path, body, headers...)
+}
+
+// as returns the same server, as the holder of a token sees it.
+func (a *api) as(token string) *api {
+	other := *a
+	other.token, other.Client = token, dial(a.t, client.Config{Server: a.grpc, Token: token, RetryFor: time.Nanosecond})
+	return &other
+}
+
+// issue creates a token with grants, given as JSON objects.
+func (a *api) issue(grants string) *pb.Token {
+	a.t.Helper()
+	token := new(pb.Token)
+	a.post("/v1/tokens", `{"displayName": "ci", "grants": [`+grants+`]}`).Into(a.t, token)
+	return token
+}
+
+func (a *api) addEnvironment(id, labels string) {
+	a.t.Helper()
+	a.post("/v1/environments?environmentId="+id, `{"cluster": "local", "labels": {`+labels+`}}`).Into(a.t, new(pb.Environment))
 }
 
 func (a *api) get(path string) testkit.Response {
 	a.t.Helper()
 	return a.call(http.MethodGet, path, "")
+}
+
+func (a *api) post(path, body string) testkit.Response {
+	a.t.Helper()
+	return a.call(http.MethodPost, path, body)
+}
+
+func (a *api) patch(path, body string) testkit.Response {
+	a.t.Helper()
+	return a.call(http.MethodPatch, path, body)
 }
 
 func (a *api) put(path, body string) *pb.AppService {
@@ -99,10 +146,12 @@ type reconciler struct {
 	stream pb.SyncService_SyncClient
 }
 
-func (a *api) connect() reconciler {
+func (a *api) connect() reconciler { return a.connectAs(&pb.Hello{Cluster: "local"}) }
+
+func (a *api) connectAs(hello *pb.Hello) reconciler {
 	stream, err := a.Sync(testkit.Context(a.t))
 	require.NoError(a.t, err)
-	require.NoError(a.t, stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: &pb.Hello{Cluster: "local"}}}))
+	require.NoError(a.t, stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: hello}}))
 	return reconciler{a.t, stream}
 }
 

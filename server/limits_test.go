@@ -1,0 +1,109 @@
+package server_test
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/testkit"
+	"berth.dev/berth/server"
+)
+
+const viewerOfDev = `{"role": "viewer", "environment": "dev"}`
+
+func TestACallerOverItsRateIsRefusedAndOthersAreNot(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "secret", func(config *server.Config) { config.RateLimit = 1 })
+	greedy, modest := a.as(a.issue(viewerOfDev).GetSecret()), a.as(a.issue(viewerOfDev).GetSecret())
+	var response testkit.Response
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		response = greedy.get(apps)
+		require.NotEqual(c, http.StatusOK, response.Code)
+	})
+	response.Failed(t, http.StatusTooManyRequests, "RATE_LIMITED")
+	require.Equal(t, "1", response.Header.Get("Retry-After"))
+	require.Equal(t, http.StatusOK, modest.get(apps).Code)
+	testkit.Eventually(t, func(c *assert.CollectT) { require.Equal(c, http.StatusOK, greedy.get(apps).Code) })
+}
+
+func TestOpenCallsAreLimitedPerCaller(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "secret", func(config *server.Config) { config.MaxStreams = 1 })
+	a.put(web, nginx)
+	greedy := a.as(a.issue(viewerOfDev).GetSecret())
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	stream, err := greedy.WatchAppServices(ctx, &pb.WatchAppServicesRequest{Environment: "dev"})
+	require.NoError(t, err)
+	_, err = stream.Recv()
+	require.NoError(t, err)
+
+	for _, path := range []string{apps + ":watch", web + ":wait"} {
+		greedy.get(path).Failed(t, http.StatusTooManyRequests, "RATE_LIMITED")
+	}
+	greedy.get(web).App(t)
+	a.watchOne("dev")
+	hangUp()
+	testkit.Eventually(t, func(c *assert.CollectT) { require.Equal(c, http.StatusOK, greedy.get(web+":wait?timeout=0s").Code) })
+}
+
+func TestLargeHeadersAreRefused(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "secret")
+	a.as(strings.Repeat("x", 60<<10)).get(apps).Failed(t, http.StatusUnauthorized, "UNAUTHENTICATED")
+	huge := strings.Repeat("x", 100<<10)
+	require.Equal(t, http.StatusRequestHeaderFieldsTooLarge, a.call(http.MethodGet, apps, "", "X-Padding", huge).Code)
+	_, err := a.GetCaller(metadata.AppendToOutgoingContext(t.Context(), "x-padding", huge), &pb.GetCallerRequest{})
+	require.ErrorContains(t, err, "header list size")
+	a.get(apps+"?filter="+huge[:3000]).Failed(t, http.StatusBadRequest, "INVALID_FIELD", "filter")
+}
+
+func TestARequestThatNeverArrivesIsEnded(t *testing.T) {
+	t.Parallel()
+	a := serveOn(t, serve(t, "").database, "", func(config *server.Config) { config.BodyTimeout = 100 * time.Millisecond })
+	socket, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(a.rest, "http://"))
+	require.NoError(t, err)
+	defer socket.Close()
+	_, err = socket.Write([]byte("PUT " + web + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{"))
+	require.NoError(t, err)
+	line, err := bufio.NewReader(socket).ReadString('\n')
+	require.NoError(t, err)
+	require.Contains(t, line, "400")
+
+	conn, err := grpc.NewClient(a.grpc, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	require.NoError(t, err)
+	defer conn.Close()
+	for _, method := range []string{pb.AppServices_ApplyAppService_FullMethodName, pb.SyncService_Sync_FullMethodName} {
+		stream, err := conn.NewStream(testkit.Context(t), &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method)
+		require.NoError(t, err)
+		require.Equal(t, codes.Canceled, status.Code(stream.RecvMsg(new(pb.AppService))), method)
+	}
+}
+
+func TestOnlyListedSitesMayCallFromTheirPages(t *testing.T) {
+	t.Parallel()
+	const portal = "https://portal.example.com"
+	allowed := func(a *api, origin string) string {
+		return a.as("").call(http.MethodOptions, web, "", "Origin", origin, "Access-Control-Request-Method", "PATCH",
+			"Access-Control-Request-Headers", "authorization,idempotency-key,if-match").Header.Get("Access-Control-Allow-Origin")
+	}
+	closed := serve(t, "secret")
+	require.Empty(t, allowed(closed, portal))
+	a := serveOn(t, closed.database, "secret", func(config *server.Config) { config.CORSOrigins = []string{portal} })
+	require.Equal(t, portal, allowed(a, portal))
+	require.Empty(t, allowed(a, portal+".evil.test"))
+	require.Contains(t, a.call(http.MethodPut, web, nginx, "Origin", portal).Header.Get("Access-Control-Expose-Headers"), "Etag")
+}
