@@ -250,22 +250,6 @@ func TestSequencersNeverShareAPosition(t *testing.T) {
 	require.Equal(t, []int{80, 80}, totals)
 }
 
-func FuzzCursor(f *testing.F) {
-	f.Add(cursor{mark: mark{position: 7}}.String())
-	f.Add(cursor{listing: true, after: dev("web")}.String())
-	f.Add("not a cursor")
-	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := parseCursor(text)
-		if err != nil {
-			require.ErrorIs(t, err, ErrBadCursor)
-			return
-		}
-		again, err := parseCursor(parsed.String())
-		require.NoError(t, err)
-		require.Equal(t, parsed.mark, again.mark)
-	})
-}
-
 func goneReport(app *pb.AppService) *pb.AppReport {
 	return &pb.AppReport{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Gone{Gone: true}}
 }

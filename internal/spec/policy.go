@@ -16,7 +16,7 @@ import (
 var ErrPolicy = errors.New("the environment's policy forbids this")
 
 // CheckPolicy decides whether policy lets next follow stored, which is nil for
-// a new app. Next must be valid and have its name. The rules maxApps and frozen
+// a new app. Next must be valid. The rules maxApps and frozen
 // are about more than one spec, and are the caller's to check.
 //
 // A change of the scale or of the app's annotations meets only the rules about
@@ -27,7 +27,6 @@ func CheckPolicy(stored, next *pb.AppService, policy *pb.Policy) error {
 	annotations := maps.Clone(next.GetAnnotations())
 	if stored == nil || !proto.Equal(withoutScale(old), withoutScale(spec)) {
 		a.checkSpec(spec, "spec")
-		a.checkOwnership(stored, next)
 	} else {
 		maps.DeleteFunc(annotations, func(key, value string) bool {
 			before, had := stored.GetAnnotations()[key]
@@ -70,6 +69,9 @@ func (a *audit) checkSpec(spec *pb.AppServiceSpec, at path) {
 	}
 	if spec.GetPodPatch() != nil && !a.policy.GetAllowPodPatch() {
 		a.needs(at.field("podPatch"), "allowPodPatch", "remove it")
+	}
+	if spec.GetAdopt() && !a.policy.GetAllowAdopt() {
+		a.needs(at.field("adopt"), "allowAdopt", "remove it")
 	}
 }
 

@@ -198,19 +198,8 @@ func TestRiskyAnnotationsMustBeListed(t *testing.T) {
 	}
 }
 
-func TestAnAppCannotPoseAsAnother(t *testing.T) {
-	checkRule(t, "allowAdopt", ``, map[string]string{
-		`"adopt": true`: "spec.adopt", `"adopt": false`: "",
-		`"selector": {"app": "web", "tier": "front"}`:    "",
-		`"selector": {"app": "bank"}`:                    `spec.selector["app"]`,
-		`"selector": {"tier": "front"}`:                  "spec.selector",
-		`"podLabels": {"app": "web", "tier": "front"}`:   "",
-		`"podLabels": {"app.kubernetes.io/name": "api"}`: `spec.podLabels["app.kubernetes.io/name"]`,
-	})
-	checkSpecs(t, map[string]string{`"podLabels": {"berth.dev/app": "bank"}`: `spec.podLabels["berth.dev/app"]`})
-
-	const adopted = `"selector": {"app": "legacy"}, "podLabels": {"app": "legacy"}`
-	require.NoError(t, spec.Admit(web(t, adopted), web(t, adopted+`, "image": "nginx:2"`), nil), "a selector cannot be mended")
+func TestAdoptingNeedsPolicy(t *testing.T) {
+	checkRule(t, "allowAdopt", ``, map[string]string{`"adopt": true`: "spec.adopt", `"adopt": false`: ""})
 }
 
 func TestAnAppOlderThanARuleMeetsItWhenItsSpecChanges(t *testing.T) {

@@ -43,7 +43,7 @@ const (
 type writer func(ctx context.Context, id string) error
 
 // BenchmarkKeyedCreates compares creates through a berthd process with one
-// statement that writes the same four rows: app, revision, outbox and key.
+// statement that writes the same five rows: app, revision, event, outbox and key.
 func BenchmarkKeyedCreates(b *testing.B) {
 	overGRPC, stored := throughBerth(b)
 	direct := straightToPostgres(b, stored)
@@ -82,6 +82,7 @@ func BenchmarkKeyedCreates(b *testing.B) {
 func throughBerth(b *testing.B) (writer, *pb.AppService) {
 	dir := b.TempDir()
 	require.NoError(b, harness.Build(dir, "../../cmd/berthd"))
+	b.Setenv("BERTH_RATE_LIMIT", "0") // All clients share one token.
 	server := harness.StartServer(b, filepath.Join(dir, "berthd"), postgrestest.NewDatabase(b))
 	server.Call(http.MethodPost, "/v1/clusters?clusterId=local", "").Into(b, new(pb.Cluster))
 	server.Call(http.MethodPost, "/v1/environments?environmentId=dev", `{"cluster": "local"}`).Into(b, new(pb.Environment))
@@ -131,16 +132,19 @@ func straightToPostgres(b *testing.B, stored *pb.AppService) writer {
 	require.NoError(b, err)
 	spec, err := proto.Marshal(stored.GetSpec())
 	require.NoError(b, err)
-	digest := make([]byte, 32)
+	digest, event := make([]byte, 32), make([]byte, 250) // Their usual sizes.
 	return func(ctx context.Context, id string) error {
 		_, err := pool.Exec(ctx, `
 			with app as (
 				insert into app_services (environment, id, uid, version, resource, silent, labels, image, state)
 				values ('dev', $1, $2, 1, $3, false, '{"team": "shop"}', 'nginx:1.27', 'PENDING')),
 			revision as (insert into revisions (uid, generation, spec, author, create_time) values ($2, 1, $4, 'admin', now())),
+			event as (
+				insert into events (id, environment, resource, type, actor, create_time, event)
+				values ($2, 'dev', 'environments/dev/appServices/' || $1, 'CREATED', 'admin', now(), $7)),
 			change as (insert into outbox (cluster, environment, id, uid, gone) values ('local', 'dev', $1, $2, false))
 			insert into idempotency_keys (caller, key, digest, response, expire_time) values ('admin', $5, $6, $3, now() + interval '1 day')`,
-			id, [16]byte(uuid.Must(uuid.NewV7())), resource, spec, rand.Text(), digest)
+			id, [16]byte(uuid.Must(uuid.NewV7())), resource, spec, rand.Text(), digest, event)
 		return err
 	}
 }
