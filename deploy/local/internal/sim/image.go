@@ -9,10 +9,14 @@ import (
 
 // Image tags that make a container misbehave.
 const (
-	tagPullError  = "sim-pull-error"
-	tagCrash      = "sim-crash"
-	tagOOM        = "sim-oom"
-	tagNeverReady = "sim-never-ready"
+	tagPullError    = "sim-pull-error"
+	tagRegistryDown = "sim-registry-down"
+	tagRoot         = "sim-root"
+	tagNoCommand    = "sim-no-command"
+	tagUnhealthy    = "sim-unhealthy"
+	tagCrash        = "sim-crash"
+	tagOOM          = "sim-oom"
+	tagNeverReady   = "sim-never-ready"
 )
 
 type image struct {
@@ -42,5 +46,12 @@ func (i image) id() string {
 func (i image) notFoundMessage() string {
 	return fmt.Sprintf("Back-off pulling image %q: ErrImagePull: rpc error: code = NotFound desc = "+
 		"failed to pull and unpack image %[2]q: failed to resolve reference %[2]q: %[2]s: not found",
+		i.written, i.resolved)
+}
+
+// unavailableMessage is what it says when the registry itself fails.
+func (i image) unavailableMessage() string {
+	return fmt.Sprintf("Back-off pulling image %q: ErrImagePull: "+
+		"failed to pull and unpack image %[2]q: failed to resolve reference %[2]q: unexpected status from HEAD request: 503 Service Unavailable",
 		i.written, i.resolved)
 }

@@ -58,6 +58,10 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	}
 	reportStatus(pod, inTheWay)
 	if !equality.Semantic.DeepEqual(before, &pod.Status) {
+		// As under a kubelet, the events come before the status that they explain.
+		if err := k.reportProbes(ctx, pod); err != nil {
+			return err
+		}
 		_, err = k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
 	if err == nil && inTheWay.exist() {

@@ -19,7 +19,7 @@ func reportStatus(pod *corev1.Pod, inTheWay obstacles) {
 		c := newContainer(pod, spec, initRole(spec))
 		report := c.held()
 		if mayStart {
-			report = c.launched(inTheWay.configErrors[c.name])
+			report = c.launched(inTheWay.configErrors[c.spec.Name])
 			mayStart = c.letsNextStart(report)
 		}
 		status.InitContainerStatuses = append(status.InitContainerStatuses, report)
@@ -28,7 +28,7 @@ func reportStatus(pod *corev1.Pod, inTheWay obstacles) {
 		c := newContainer(pod, spec, roleMain)
 		report := c.held()
 		if mayStart {
-			report = c.launched(inTheWay.configErrors[c.name])
+			report = c.launched(inTheWay.configErrors[c.spec.Name])
 		}
 		status.ContainerStatuses = append(status.ContainerStatuses, report)
 	}
