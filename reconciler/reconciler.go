@@ -57,6 +57,8 @@ func Run(ctx context.Context, config Config) error {
 	config.Kubernetes = rest.CopyConfig(config.Kubernetes)
 	config.Kubernetes.UserAgent = "berth-reconciler/" + version.String()
 	config.Kubernetes.QPS = -1 // The API server's own priority and fairness is the limit.
+	// Warnings would be logged, and those of admission can quote a variable.
+	config.Kubernetes.WarningHandlerWithContext = rest.NoWarnings{}
 
 	manager, err := newManager(config)
 	if meta.IsNoMatchError(err) {
@@ -126,7 +128,8 @@ func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Contr
 		return err
 	}
 	mirrors, err := mirror.New(manager, mirror.Config{
-		Intents: intents, Namespaces: config.Namespaces, CleanUp: operator.CleanUp, Settled: reporter.Mark,
+		Intents: intents, Namespaces: config.Namespaces,
+		CleanUp: operator.CleanUp, Repaired: operator.NoteRepair, Settled: reporter.Mark,
 	})
 	if err != nil {
 		return err

@@ -5176,6 +5176,10 @@ spec:
                     kind:
                       description: The object's kind.
                       type: string
+                    legacy:
+                      description: What it keeps from before it was adopted, if it
+                        was.
+                      type: string
                     name:
                       description: The object's name.
                       type: string
@@ -5185,6 +5189,10 @@ spec:
                       type: string
                     rendered:
                       description: A hash of what was sent.
+                      type: string
+                    settings:
+                      description: A hash of the labels, annotations and scale that
+                        were asked for.
                       type: string
                     stored:
                       description: A hash of what the API server made of it.
@@ -5314,7 +5322,8 @@ spec:
                       description: What to do about it.
                       type: string
                     message:
-                      description: What happened.
+                      description: What happened. Only this field may quote a container,
+                        a probe or a variable.
                       type: string
                     reason:
                       description: A stable name for the cause, such as IMAGE_PULL_FAILED.
@@ -5333,6 +5342,35 @@ spec:
                 description: A hash of that generation's spec, since a restored database
                   reuses numbers.
                 type: string
+              repairs:
+                description: The last ten changes made outside Berth that were put
+                  back, oldest first.
+                items:
+                  description: Repair is a change made outside Berth that has been
+                    put back.
+                  properties:
+                    fields:
+                      description: The paths that were put back. None means that the
+                        object had been deleted.
+                      items:
+                        type: string
+                      type: array
+                    id:
+                      description: Tells this repair from all others.
+                      type: string
+                    object:
+                      description: The object, such as Deployment/web.
+                      type: string
+                    time:
+                      description: When it was made.
+                      format: date-time
+                      type: string
+                  required:
+                  - id
+                  - object
+                  - time
+                  type: object
+                type: array
               replicas:
                 description: Pod counts.
                 properties:
@@ -5363,6 +5401,51 @@ spec:
                 - desired
                 - ready
                 - updated
+                type: object
+              rollout:
+                description: What is remembered of a rollout until it is done.
+                properties:
+                  faults:
+                    description: The problems that they have.
+                    items:
+                      description: Fault is the past of one problem of a rollout.
+                      properties:
+                        container:
+                          description: The problem's container.
+                          type: string
+                        fatal:
+                          description: Whether it has made the rollout fail.
+                          type: boolean
+                        reason:
+                          description: The problem's reason.
+                          type: string
+                        since:
+                          description: When it was first seen.
+                          format: date-time
+                          type: string
+                      required:
+                      - reason
+                      - since
+                      type: object
+                    type: array
+                  hash:
+                    description: A hash of the Deployment's spec without its scale.
+                      Another is another rollout.
+                    type: string
+                  readyPods:
+                    description: How many of them were ready when last seen.
+                    format: int32
+                    type: integer
+                  replicaSet:
+                    description: The ReplicaSet of its pods, once there is one.
+                    type: string
+                  startTime:
+                    description: When the rollout was first seen.
+                    format: date-time
+                    type: string
+                required:
+                - hash
+                - startTime
                 type: object
               selector:
                 description: The label selector of the app's pods, for the scale subresource.

@@ -4,15 +4,18 @@ package mirror
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -30,6 +33,8 @@ type Config struct {
 	Namespaces []string
 	// CleanUp removes the objects of a deleted app that has no AppService left.
 	CleanUp func(context.Context, *berthv1.AppService) error
+	// Repaired is told when an AppService that was edited or deleted by hand has been put back.
+	Repaired func(context.Context, *berthv1.AppService, berthv1.Repair)
 	// Settled is told whenever there may be news of an intent.
 	Settled func(types.NamespacedName)
 }
@@ -40,6 +45,9 @@ type Controller struct {
 	client   client.Client
 	live     client.Reader
 	arrivals chan event.TypedGenericEvent[types.NamespacedName]
+	// existed holds the uids of the intents that have had an AppService. Unlike
+	// Intents, it outlasts a connection.
+	existed sync.Map
 }
 
 // New adds the controller to a manager.
@@ -53,7 +61,8 @@ func New(manager ctrl.Manager, config Config) (*Controller, error) {
 	enqueue := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, key types.NamespacedName) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: key}}
 	})
-	return c, ctrl.NewControllerManagedBy(manager).Named("mirror").For(&berthv1.AppService{}).
+	return c, ctrl.NewControllerManagedBy(manager).Named("mirror").
+		For(&berthv1.AppService{}, builder.WithPredicates(predicate.NewPredicateFuncs(c.remember))).
 		WatchesRawSource(source.Channel(c.arrivals, enqueue)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: 4,
@@ -94,5 +103,5 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if deleted && !outcome.Gone && err == nil {
 		return ctrl.Result{RequeueAfter: deletePatience}, nil
 	}
-	return ctrl.Result{}, err
+	return ctrl.Result{}, refusal.ForLog(err)
 }

@@ -14,6 +14,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/drift"
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
@@ -49,6 +50,7 @@ func (c *Controller) serves(namespace string) bool {
 }
 
 func (c *Controller) create(ctx context.Context, desired *berthv1.AppService) error {
+	_, again := c.existed.Load(desired.IntentUID())
 	object := desired.DeepCopy()
 	metadata.Merge(object, desired)
 	err := c.client.Create(ctx, object)
@@ -59,7 +61,10 @@ func (c *Controller) create(ctx context.Context, desired *berthv1.AppService) er
 		}
 		err = c.client.Create(ctx, object)
 	}
-	return checkStored(object, err)
+	if err = checkStored(object, err); err == nil && again {
+		c.Repaired(ctx, object, drift.Repair(berthv1.Kind, object.Name, nil))
+	}
+	return err
 }
 
 // checkStored fails a write that the cluster took but changed. The workload would
@@ -79,5 +84,11 @@ func (c *Controller) update(ctx context.Context, present, desired *berthv1.AppSe
 		return nil
 	}
 	next.Spec = desired.Spec
-	return checkStored(next, c.client.Update(ctx, next))
+	if err := checkStored(next, c.client.Update(ctx, next)); err != nil {
+		return err
+	}
+	if fields := drift.Fields(present, next); len(fields) > 0 && wasEdited(present, desired) {
+		c.Repaired(ctx, next, drift.Repair(berthv1.Kind, next.Name, fields))
+	}
+	return nil
 }

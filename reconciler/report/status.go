@@ -44,6 +44,11 @@ func convertStatus(status *berthv1.AppServiceStatus, generation int32) *pb.AppSe
 			LastFinishTime: timestamp(job.LastFinishTime), LastSuccessTime: timestamp(job.LastSuccessTime),
 		})
 	}
+	for _, repair := range status.Repairs {
+		converted.Repairs = append(converted.Repairs, &pb.Repair{
+			Id: repair.ID, Time: timestamp(&repair.Time), Object: repair.Object, Fields: repair.Fields,
+		})
+	}
 	return converted
 }
 

@@ -39,6 +39,13 @@ var budgets = kindFor[*policyv1.PodDisruptionBudget, *policyv1.PodDisruptionBudg
 	replaceIn: func(next, desired *policyv1.PodDisruptionBudget) { next.Spec = desired.Spec },
 }
 
+// isAdoptableBudget recognises the budget that an orphaned app leaves behind. Any
+// other has settings that a spec cannot hold, and stays its owner's.
+func isAdoptableBudget(app *berthv1.AppService, budget *policyv1.PodDisruptionBudget) bool {
+	own := first[*policyv1.PodDisruptionBudget](renderBudget(app))
+	return app.Spec.Adopt && own != nil && budget.Name == own.Name && budgets.hash(budget) == budgets.hash(own)
+}
+
 // yieldBudget drops the app's budget if someone else's covers its pods.
 // Kubernetes refuses to evict a pod that has two.
 func (p *pass) yieldBudget(ctx context.Context, desired []client.Object) ([]client.Object, error) {
@@ -49,7 +56,8 @@ func (p *pass) yieldBudget(ctx context.Context, desired []client.Object) ([]clie
 	pods := labels.Set(first[*appsv1.Deployment](desired).Spec.Template.Labels)
 	for i := range others.Items {
 		budget := &others.Items[i]
-		if covers, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && covers.Matches(pods) && !owns(p.app, budget) {
+		if covers, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && covers.Matches(pods) &&
+			!owns(p.app, budget) && !isAdoptableBudget(p.app, budget) {
 			return without[*policyv1.PodDisruptionBudget](desired), nil
 		}
 	}

@@ -53,11 +53,7 @@ func limitedTo(namespaces []string) (configs map[string]cache.Config) {
 func slim(cached any) (any, error) {
 	switch object := cached.(type) {
 	case *corev1.Pod:
-		var ports []corev1.ContainerPort
-		for _, c := range object.Spec.Containers {
-			ports = append(ports, c.Ports...)
-		}
-		object.Spec, object.Annotations = corev1.PodSpec{Containers: []corev1.Container{{Ports: ports}}}, nil
+		object.Spec, object.Annotations = corev1.PodSpec{Containers: []corev1.Container{{Ports: portsOf(object)}}}, nil
 	case *appsv1.ReplicaSet:
 		object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
 	case *batchv1.Job:

@@ -22,6 +22,8 @@ type child struct {
 	desired client.Object
 	// live is nil if the object does not exist.
 	live client.Object
+	// adopting says that live is not yet the app's, and is to become so.
+	adopting bool
 }
 
 func (c *child) String() string { return c.kind.name() + " " + c.desired.GetName() }
@@ -49,26 +51,16 @@ func (p *pass) load(ctx context.Context, desired []client.Object) (whole bool, e
 		if c.live, err = fetch(ctx, p.cluster, client.ObjectKeyFromObject(object), c.kind.blank); err != nil {
 			return false, fmt.Errorf("read %s: %w", c, err)
 		}
-		if c.live != nil && c.live.GetDeletionTimestamp() == nil && !owns(p.app, c.live) {
-			whole = false
-			p.fail(conflict(c))
-			continue
+		if c.adopting = c.live != nil && c.live.GetDeletionTimestamp() == nil && !owns(p.app, c.live); c.adopting {
+			if problem := p.conflict(c, desired); problem != nil {
+				whole = false
+				p.fail(*problem)
+				continue
+			}
 		}
 		p.children = append(p.children, c)
 	}
 	return whole, nil
-}
-
-func conflict(c *child) berthv1.Problem {
-	problem := berthv1.Problem{
-		Reason:  berthv1.ReasonNameConflict,
-		Message: fmt.Sprintf("%s exists in namespace %s and does not belong to this app.", c, c.live.GetNamespace()),
-		Hint:    "Use another name, or ask that object's owner to remove it.",
-	}
-	if other := c.live.GetLabels()[berthv1.LabelApp]; other != "" && other != c.desired.GetLabels()[berthv1.LabelApp] {
-		problem.Message, problem.Hint = fmt.Sprintf("%s belongs to app %s.", c, other), "Use another name."
-	}
-	return problem
 }
 
 // childOf returns the app's first child of one kind, or nil.

@@ -33,7 +33,7 @@ func (p *pass) checkConfig(ctx context.Context, uses []reference, desired, live 
 		}
 		if !use.optional && (found == nil || use.key != "" && !slices.Contains(found.keys, use.key)) {
 			lacking = lacking || !use.byJob
-			p.note(missing(use, found != nil, p.app.Namespace))
+			p.noteMissing(use, found != nil)
 		}
 	}
 	switch {
@@ -47,11 +47,13 @@ func (p *pass) checkConfig(ctx context.Context, uses []reference, desired, live 
 	return lacking, nil
 }
 
-func missing(use reference, onlyKey bool, namespace string) berthv1.Problem {
+// noteMissing notes one problem for an object or a key, however many uses it has.
+func (p *pass) noteMissing(use reference, onlyKey bool) {
 	problem := berthv1.Problem{
-		Reason:  berthv1.ReasonMissingSecret,
-		Message: fmt.Sprintf("%s %s does not exist in namespace %s.", use.kind, use.name, namespace),
-		Hint:    "Create it, or mark the reference optional. Pods that need it wait until then, and those that run are kept.",
+		Reason:    berthv1.ReasonMissingSecret,
+		Message:   fmt.Sprintf("%s %s does not exist in namespace %s.", use.kind, use.name, p.app.Namespace),
+		Hint:      fmt.Sprintf("Create it, or correct %s, or mark that reference optional.", use.path(p.app)),
+		Container: use.container,
 	}
 	if use.kind == kindConfigMap {
 		problem.Reason = berthv1.ReasonMissingConfigMap
@@ -59,5 +61,21 @@ func missing(use reference, onlyKey bool, namespace string) berthv1.Problem {
 	if onlyKey {
 		problem.Message = fmt.Sprintf("%s %s has no key %s.", use.kind, use.name, use.key)
 	}
-	return problem
+	if !slices.ContainsFunc(p.findings, func(f finding) bool { return f.Message == problem.Message }) {
+		p.note(problem)
+	}
+}
+
+// path names a site in the spec's terms.
+func (s site) path(app *berthv1.AppService) string {
+	if s.byJob {
+		return "the env of jobs" // All else that a job uses, the main container has used before it.
+	}
+	if prefix, ok := containerPath(app, s.container); ok {
+		return prefix + s.field
+	}
+	if i := slices.IndexFunc(app.Spec.Volumes, func(v berthv1.Volume) bool { return v.Name == s.field }); i >= 0 {
+		return fmt.Sprintf("volumes[%d]", i)
+	}
+	return "podPatch"
 }

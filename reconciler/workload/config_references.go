@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,7 +22,16 @@ type reference struct {
 	// key is empty if the object is used as a whole.
 	key      string
 	optional bool
-	// byJob says that only a job has this use.
+	site
+}
+
+// site is where in a pod a reference is.
+type site struct {
+	// container is empty for a volume.
+	container string
+	// field is the place within the container, or the volume's name.
+	field string
+	// byJob says that the pod is a job's.
 	byJob bool
 }
 
@@ -43,7 +53,7 @@ func configReferences(objects []client.Object) []reference {
 
 type references struct {
 	found []reference
-	byJob bool
+	site
 }
 
 func (r *references) add(kind, name string, optional *bool, items ...corev1.KeyToPath) {
@@ -51,13 +61,14 @@ func (r *references) add(kind, name string, optional *bool, items ...corev1.KeyT
 		items = []corev1.KeyToPath{{}}
 	}
 	for _, item := range items {
-		r.found = append(r.found, reference{kind, name, item.Key, ptr.Deref(optional, false), r.byJob})
+		r.found = append(r.found, reference{kind, name, item.Key, ptr.Deref(optional, false), r.site})
 	}
 }
 
 func (r *references) addPod(pod *corev1.PodSpec) {
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		for _, variable := range c.Env {
+		for i, variable := range c.Env {
+			r.container, r.field = c.Name, fmt.Sprintf("env[%d]", i)
 			from := ptr.Deref(variable.ValueFrom, corev1.EnvVarSource{})
 			if ref := from.SecretKeyRef; ref != nil {
 				r.add(kindSecret, ref.Name, ref.Optional, corev1.KeyToPath{Key: ref.Key})
@@ -66,7 +77,8 @@ func (r *references) addPod(pod *corev1.PodSpec) {
 				r.add(kindConfigMap, ref.Name, ref.Optional, corev1.KeyToPath{Key: ref.Key})
 			}
 		}
-		for _, from := range c.EnvFrom {
+		for i, from := range c.EnvFrom {
+			r.container, r.field = c.Name, fmt.Sprintf("envFrom[%d]", i)
 			if ref := from.SecretRef; ref != nil {
 				r.add(kindSecret, ref.Name, ref.Optional)
 			}
@@ -76,6 +88,7 @@ func (r *references) addPod(pod *corev1.PodSpec) {
 		}
 	}
 	for _, volume := range pod.Volumes {
+		r.container, r.field = "", volume.Name
 		r.addVolume(volume)
 	}
 }

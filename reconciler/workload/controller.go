@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -32,6 +33,7 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;watch
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups="",resources=events,verbs=list
 
 // Config configures the controller.
 type Config struct {
@@ -49,6 +51,11 @@ type Controller struct {
 	cluster    *cluster
 	configs    *configReader
 	events     events.EventRecorder
+	podEvents  *podEventReader
+	repairs    *repairQueue
+	// unsaved holds the status.children of passes that failed, by the AppService's uid.
+	// Without them, the next pass could take those passes' writes for drift.
+	unsaved *cache.Expiring
 
 	// hasGateways says that the cluster has the Gateway API, and that it is watched.
 	hasGateways  atomic.Bool
@@ -58,10 +65,13 @@ type Controller struct {
 // New adds the controller to a manager whose cache was made with [CacheOptions].
 func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controller, err error) {
 	c = &Controller{
-		Config:  config,
-		manager: manager,
-		cluster: newCluster(manager.GetClient(), manager.GetAPIReader()),
-		events:  manager.GetEventRecorder("berth"),
+		Config:    config,
+		manager:   manager,
+		cluster:   newCluster(manager.GetClient(), manager.GetAPIReader()),
+		events:    manager.GetEventRecorder("berth"),
+		podEvents: newPodEventReader(manager.GetAPIReader()),
+		repairs:   newRepairQueue(),
+		unsaved:   cache.NewExpiring(),
 	}
 	if c.configs, err = newConfigReader(manager, config.Namespaces); err != nil {
 		return nil, err

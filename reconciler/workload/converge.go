@@ -36,7 +36,8 @@ func (p *pass) converge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.isPaused() {
+	if pause := p.pause(); pause != nil {
+		p.note(*pause)
 		p.converged = p.needsNoWrite()
 		return nil
 	}
@@ -48,12 +49,18 @@ func (p *pass) converge(ctx context.Context) error {
 
 // adapt fits the rendered objects to what is in the cluster.
 func (p *pass) adapt(ctx context.Context, desired []client.Object) (lacksConfig bool, err error) {
+	if err := p.loadUnlabelled(ctx); err != nil {
+		return false, err
+	}
 	if service := first[*corev1.Service](desired); service != nil {
 		bridgePortNames(p.app, service, p.running.pods)
 	}
 	deployment, live := first[*appsv1.Deployment](desired), liveChild[*appsv1.Deployment](p)
 	p.yieldScale(deployment, live)
-	return p.checkConfig(ctx, configReferences(desired), deployment, live)
+	if lacksConfig, err = p.checkConfig(ctx, configReferences(desired), deployment, live); err != nil {
+		return false, err
+	}
+	return lacksConfig, p.honourLegacies(ctx, lacksConfig)
 }
 
 func (p *pass) write(ctx context.Context) error {

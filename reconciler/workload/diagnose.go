@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,36 +19,78 @@ import (
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
 
-// diagnose says why a Deployment is not rolled out. It looks only at the pods of
-// the present template, so an older one's faults are never blamed on it. age is
-// the generation's.
-func diagnose(deployment *appsv1.Deployment, running running, age time.Duration) []finding {
-	current := currentReplicaSet(deployment, running.replicaSets)
-	if current == nil {
-		return nil
+// followRollout says why the Deployment is not rolled out, if it has the spec's
+// content. What it remembers is tied to that content and not to a generation, so
+// that neither a scale nor a pause gives a failing rollout a fresh start.
+func (p *pass) followRollout(ctx context.Context, deployment *appsv1.Deployment) {
+	if deployment == nil || isRolledOut(deployment) {
+		p.status.Rollout = nil
+		return
 	}
-	findings := diagnoseReplicaSet(current)
-	for i := range running.pods {
-		if pod := &running.pods[i]; metav1.IsControlledBy(pod, current) && pod.DeletionTimestamp == nil {
-			findings = append(findings, diagnosePod(pod, &deployment.Spec.Template.Spec, time.Now())...)
-		}
+	c, content := childOf[*appsv1.Deployment](p), hashDeployment(deployment)
+	if last := p.lastWrite(c); last.Rendered != c.kind.hash(c.desired) || last.Stored != content {
+		return
 	}
-	return append(summarize(findings), diagnoseDeadline(deployment, current, age)...)
+	if p.status.Rollout == nil || p.status.Rollout.Hash != content {
+		p.status.Rollout = &berthv1.RolloutProgress{Hash: content, StartTime: metav1.Now()}
+	}
+	progress := p.status.Rollout
+	progress.ReplicaSet = cmp.Or(currentReplicaSet(deployment, p.running.replicaSets), progress.ReplicaSet)
+	findings := diagnoseDeployment(deployment)
+	// Only the present template's pods, so that an older one's faults are never blamed on it.
+	if i := slices.IndexFunc(p.running.replicaSets, func(set appsv1.ReplicaSet) bool { return set.Name == progress.ReplicaSet }); i >= 0 {
+		current := &p.running.replicaSets[i]
+		findings = slices.Concat(
+			diagnoseReplicaSet(current), p.diagnosePods(ctx, deployment, current), diagnoseDeadline(deployment, current, progress),
+		)
+		progress.ReadyPods = current.Status.ReadyReplicas
+	}
+	progress.Faults = judge(findings, progress.Faults, time.Now())
+	p.findings = append(p.findings, findings...)
 }
 
-// currentReplicaSet returns nil until the Deployment's controller has made or
-// chosen the ReplicaSet of the present template.
-func currentReplicaSet(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) *appsv1.ReplicaSet {
+func (p *pass) diagnosePods(ctx context.Context, deployment *appsv1.Deployment, current *appsv1.ReplicaSet) (findings []finding) {
+	exam := examiner{app: p.app, template: &deployment.Spec.Template.Spec, now: time.Now()}
+	for i := range p.running.pods {
+		if pod := &p.running.pods[i]; metav1.IsControlledBy(pod, current) && pod.DeletionTimestamp == nil {
+			findings = append(findings, exam.diagnosePod(pod)...)
+		}
+	}
+	// Events cost a request, so they are read for one pod of each fault.
+	var explained []finding
+	for _, f := range summarize(findings) {
+		if f.pod == nil {
+			explained = append(explained, f)
+		} else if better := exam.consult(f, p.podEvents.read(ctx, f.pod)); better != nil {
+			explained = append(explained, *better)
+		}
+	}
+	return p.blameUnboundClaims(summarize(explained))
+}
+
+// currentReplicaSet names the ReplicaSet of the present template. It returns ""
+// while the Deployment's controller has yet to catch up.
+func currentReplicaSet(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) string {
 	// Recreate observes a generation, and moves the revision only once the old pods are gone.
 	recreating := deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType &&
 		deployment.Status.UpdatedReplicas < deployment.Status.Replicas
 	if deployment.Status.ObservedGeneration < deployment.Generation || recreating {
-		return nil
+		return ""
 	}
 	for i := range replicaSets {
 		set := &replicaSets[i]
 		if metav1.IsControlledBy(set, deployment) && set.Annotations[revisionAnnotation] == deployment.Annotations[revisionAnnotation] {
-			return set
+			return set.Name
+		}
+	}
+	return ""
+}
+
+// diagnoseDeployment covers a ReplicaSet that is refused, for which Kubernetes keeps no deadline.
+func diagnoseDeployment(deployment *appsv1.Deployment) []finding {
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Reason == "ReplicaSetCreateError" {
+			return []finding{{Problem: refusal.Denial(condition.Message), patience: deadlineOf(deployment)}}
 		}
 	}
 	return nil
@@ -62,41 +105,29 @@ func diagnoseReplicaSet(set *appsv1.ReplicaSet) []finding {
 	return nil
 }
 
-func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, age time.Duration) []finding {
+func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, progress *berthv1.RolloutProgress) []finding {
 	// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
-	if !slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)
-	}) {
+	})
+	// Kubernetes takes the pods that a scale adds for progress, ready or not.
+	stillOverdue := current.Status.ReadyReplicas <= progress.ReadyPods && slices.ContainsFunc(progress.Faults, func(f berthv1.Fault) bool {
+		return f.Reason == berthv1.ReasonDeadlineExceeded && f.Fatal
+	})
+	if !overdue && !stillOverdue {
 		return nil
 	}
-	// Kubernetes keeps it when the deadline is raised, but each generation gets its own time.
-	deadline := time.Duration(ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0)) * time.Second
-	return []finding{{fatal: age >= deadline, Problem: berthv1.Problem{
+	// It also keeps the condition when the deadline is raised, but that is a rollout with its own time.
+	deadline := deadlineOf(deployment)
+	return []finding{{fatal: time.Since(progress.StartTime.Time) >= deadline, Problem: berthv1.Problem{
 		Reason:  berthv1.ReasonDeadlineExceeded,
 		Message: fmt.Sprintf("The rollout has stopped making progress. Its deadline is %s.", deadline),
-		Hint:    "Check that readinessProbe passes. If the app is only slow to start, raise rollout.deadlineSeconds.",
+		Hint:    fmt.Sprintf("Solve any other problem first. If the app is only slow to start, raise rollout.deadlineSeconds, now %.0f.", deadline.Seconds()),
 	}}}
 }
 
-// summarize keeps one finding for each fault, however many pods have it. The
-// choice does not depend on their order, or the status would never settle.
-func summarize(findings []finding) []finding {
-	sameFault := func(a, b finding) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Container, b.Container))
-	}
-	slices.SortFunc(findings, func(a, b finding) int {
-		return cmp.Or(sameFault(a, b), fatalFirst(a, b), cmp.Compare(a.Message, b.Message))
-	})
-	return slices.CompactFunc(findings, func(a, b finding) bool { return sameFault(a, b) == 0 })
+func deadlineOf(deployment *appsv1.Deployment) time.Duration {
+	return seconds(ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0))
 }
 
-func fatalFirst(a, b finding) int {
-	switch {
-	case a.fatal == b.fatal:
-		return 0
-	case a.fatal:
-		return -1
-	default:
-		return 1
-	}
-}
+func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }

@@ -3,8 +3,8 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,95 +13,120 @@ import (
 	"berth.dev/berth/reconciler/internal/refusal"
 )
 
-// How patient a rollout is with faults that often pass.
-const (
-	pullPatience    = 2 * time.Minute
-	restartPatience = 3
-)
+// unboundClaims is how the scheduler says that a claim has no volume.
+const unboundClaims = "unbound immediate PersistentVolumeClaims"
 
-// missingImage matches how registries say that they have no such image.
-var missingImage = regexp.MustCompile(`(?i)code = NotFound|: not found|manifest unknown|name unknown|repository does not exist`)
+// examiner finds what is wrong with the pods of one template.
+type examiner struct {
+	app *berthv1.AppService
+	// template is the Deployment's, and so has Kubernetes' defaults.
+	template *corev1.PodSpec
+	now      time.Time
+}
 
-func diagnosePod(pod *corev1.Pod, template *corev1.PodSpec, now time.Time) (findings []finding) {
+func (e examiner) diagnosePod(pod *corev1.Pod) (findings []finding) {
 	// An evicted pod stays for a while, and its replacement tells the story.
 	if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 		return nil
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-			findings = append(findings, finding{Problem: berthv1.Problem{
-				Reason: berthv1.ReasonUnschedulable, Message: refusal.Shorten(condition.Message),
-				Hint: "Unless a node is on its way, lower resources.requests, or check nodeSelector, tolerations and storage.",
-			}})
+			findings = append(findings, e.unschedulable(condition.Message))
 		}
 	}
-	var running time.Duration
-	if pod.Status.StartTime != nil {
-		running = now.Sub(pod.Status.StartTime.Time)
-	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if found := cmp.Or(diagnosePull(status, running), diagnoseCrash(status, template)); found != nil {
-			found.Container = status.Name
+	for _, status := range containerStatuses(pod) {
+		c := e.container(pod, status.Name)
+		if found := cmp.Or(c.diagnosePull(), c.diagnoseStart(), c.diagnoseCrash(), c.diagnoseReadiness()); found != nil {
 			findings = append(findings, *found)
 		}
+	}
+	if len(findings) == 0 && e.isSlowToSetUp(pod) {
+		return []finding{{pod: pod}} // Only its events can say whether that is a problem.
 	}
 	return findings
 }
 
-func diagnosePull(status corev1.ContainerStatus, running time.Duration) *finding {
-	waiting := status.State.Waiting
-	if waiting == nil {
-		return nil
+func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+func (e examiner) unschedulable(message string) finding {
+	problem := berthv1.Problem{Reason: berthv1.ReasonUnschedulable, Message: refusal.Shorten(message)}
+	if strings.Contains(message, unboundClaims) || strings.Contains(message, `persistentvolumeclaim "`) {
+		problem.Reason, problem.Hint = berthv1.ReasonVolumePending, "Check that the claims which volumes and storage name exist, and that the cluster can give each a volume."
+		return finding{Problem: problem}
 	}
-	var fatal bool
-	switch waiting.Reason {
-	case "InvalidImageName", "ErrImageNeverPull":
-		fatal = true
-	case "ImagePullBackOff":
-		fatal = missingImage.MatchString(waiting.Message) || running > pullPatience
-	case "ErrImagePull", "ImageInspectError", "RegistryUnavailable":
-		fatal = running > pullPatience
+	var remedies []string
+	for _, resource := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		if strings.Contains(message, "Insufficient "+string(resource)) {
+			remedies = append(remedies, e.lowerRequest(resource))
+		}
+	}
+	if len(remedies) == 0 {
+		remedies = []string{"check nodeSelector, tolerations, resources.requests and the zone of any storage"}
+	}
+	problem.Hint = "Unless a node is on its way, " + strings.Join(remedies, ", and ") + "."
+	return finding{Problem: problem}
+}
+
+// lowerRequest points at the container that asks for the most of a resource.
+func (e examiner) lowerRequest(resource corev1.ResourceName) string {
+	// A limit is also the request, unless there is one.
+	asks := func(c corev1.Container) (string, corev1.ResourceList) {
+		if _, ok := c.Resources.Requests[resource]; ok {
+			return "requests", c.Resources.Requests
+		}
+		return "limits", c.Resources.Limits
+	}
+	largest := slices.MaxFunc(slices.Concat(e.template.Containers, e.template.InitContainers), func(a, b corev1.Container) int {
+		_, ofA := asks(a)
+		_, ofB := asks(b)
+		return new(ofA[resource]).Cmp(ofB[resource])
+	})
+	field, amounts := asks(largest)
+	prefix, inSpec := containerPath(e.app, largest.Name)
+	if amount := amounts[resource]; inSpec && !amount.IsZero() {
+		return fmt.Sprintf("lower %sresources.%s.%s, now %s", prefix, field, resource, &amount)
+	}
+	return fmt.Sprintf("set a lower resources.requests.%s", resource)
+}
+
+// isSlowToSetUp reports whether a node has had a pod for a while without giving it
+// its volumes and its network.
+func (e examiner) isSlowToSetUp(pod *corev1.Pod) bool {
+	const usual = 10 * time.Second
+	return pod.Status.StartTime != nil && e.now.Sub(pod.Status.StartTime.Time) > usual &&
+		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionFalse
+		})
+}
+
+// consult improves on a finding with the kubelet's events about its pod. It
+// returns nil if there turns out to be no problem.
+func (e examiner) consult(f finding, events podEvents) *finding {
+	switch c := e.container(f.pod, f.Container); f.Reason {
+	case berthv1.ReasonCrashLoop:
+		return cmp.Or(c.diagnoseProbeKill(events), &f)
+	case berthv1.ReasonProbeFailing:
+		return c.explainReadiness(events)
 	default:
-		return nil
+		return diagnoseSetUp(events)
 	}
-	return &finding{fatal: fatal, Problem: berthv1.Problem{
-		Reason:  berthv1.ReasonImagePullFailed,
-		Message: refusal.Shorten(cmp.Or(waiting.Message, waiting.Reason)),
-		Hint:    fmt.Sprintf("Check that image %s exists, and that the cluster may pull it.", status.Image),
-	}}
 }
 
-func diagnoseCrash(status corev1.ContainerStatus, template *corev1.PodSpec) *finding {
-	exit := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
-	backingOff := status.State.Waiting != nil && status.State.Waiting.Reason == "CrashLoopBackOff"
-	if status.Ready || exit == nil || !backingOff && status.RestartCount < 2 {
+func diagnoseSetUp(events podEvents) *finding {
+	event := events.latest(func(event *corev1.Event) bool {
+		return slices.Contains([]string{"FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"}, event.Reason)
+	})
+	if event == nil || missingConfig.MatchString(event.Message) {
 		return nil
 	}
-	found := &finding{fatal: status.RestartCount >= restartPatience}
-	if exit.Reason == "OOMKilled" {
-		found.Problem = berthv1.Problem{
-			Reason:  berthv1.ReasonOutOfMemory,
-			Message: fmt.Sprintf("Container %s was killed for running out of memory.", status.Name),
-			Hint:    memoryHint(status.Name, template),
-		}
-		return found
+	problem := berthv1.Problem{
+		Reason: berthv1.ReasonVolumePending, Message: refusal.Shorten(event.Message),
+		Hint: "Check volumes and storage. A disk that another node still holds is usually released within minutes.",
 	}
-	message := fmt.Sprintf("Container %s keeps exiting, last with code %d.", status.Name, exit.ExitCode)
-	if exit.Message != "" {
-		message += " Its last words: " + exit.Message
+	if event.Reason == "FailedCreatePodSandBox" {
+		problem.Reason, problem.Hint = berthv1.ReasonStartFailed, "The node cannot set up the pod. If this lasts, ask the cluster's operators."
 	}
-	found.Problem = berthv1.Problem{
-		Reason: berthv1.ReasonCrashLoop, Message: refusal.Shorten(message),
-		Hint: "Check image, command, args and env, and that livenessProbe gives the app time to start.",
-	}
-	return found
-}
-
-func memoryHint(container string, template *corev1.PodSpec) string {
-	for _, c := range slices.Concat(template.InitContainers, template.Containers) {
-		if limit := c.Resources.Limits.Memory(); c.Name == container && !limit.IsZero() {
-			return fmt.Sprintf("Raise resources.limits.memory, now %s.", limit)
-		}
-	}
-	return "Set resources.requests.memory to what the app needs, so that its node keeps that much free."
+	return &finding{Problem: problem}
 }

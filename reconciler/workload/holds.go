@@ -10,21 +10,20 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
-// isPaused notes why, if the app's objects are to be left alone.
-func (p *pass) isPaused() bool {
+// pause says why the app's objects are to be left alone, or returns nil.
+func (p *pass) pause() *berthv1.Problem {
 	switch value, set := p.app.Annotations[berthv1.AnnotationHandsOff]; {
 	case set && value != "false":
-		p.note(berthv1.Problem{
+		return &berthv1.Problem{
 			Reason:  berthv1.ReasonHandsOff,
 			Message: "Berth leaves the app's objects alone, as its AppService has the annotation " + berthv1.AnnotationHandsOff + ".",
 			Hint:    "Someone with access to the cluster must remove the annotation.",
-		})
+		}
 	case p.app.Spec.Control.Paused:
-		p.note(berthv1.Problem{Reason: berthv1.ReasonPaused, Message: "Berth leaves the app's objects alone, as it is paused.", Hint: "Resume it."})
+		return &berthv1.Problem{Reason: berthv1.ReasonPaused, Message: "Berth leaves the app's objects alone, as it is paused.", Hint: "Resume it."}
 	default:
-		return false
+		return nil
 	}
-	return true
 }
 
 // needsNoWrite reports whether the app's objects are as its spec asks, judging
@@ -65,7 +64,13 @@ func (p *pass) maintain(ctx context.Context) error {
 		if err := p.cluster.update(ctx, next); err != nil {
 			return err
 		}
+		if p.lastWrite(deployment).Settings == p.settings(deployment) {
+			p.noteChanges(deployment, next)
+		}
 		deployment.live = next
+	}
+	if i := p.recordIndex(deployment); i >= 0 {
+		p.status.Children[i].Settings = p.settings(deployment)
 	}
 	return p.syncAll(ctx, func(c *child) bool {
 		written, scaling := p.lastWrite(c).Rendered, c.kind.name() == autoscalers.name() || c.kind.name() == budgets.name()

@@ -14,9 +14,13 @@ import (
 	"berth.dev/berth/reconciler/internal/refusal"
 )
 
-// recheckInterval is how often an app with problems is looked at. Some end with
-// no event that we watch, and some turn fatal with age.
+// recheckInterval is how often an app is looked at unless all is well. Some
+// problems begin or end with no event that we watch, and some turn fatal with age.
 const recheckInterval = 5 * time.Second
+
+// countsDelay is how long a new generation's pod counts may go unwritten, so that
+// a quick rollout costs two status writes rather than one for each pod.
+const countsDelay = 2 * time.Second
 
 // pass is one reconciliation of one app, and what it has learnt so far.
 type pass struct {
@@ -43,12 +47,22 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 	p := &pass{Controller: c, app: app, status: *app.Status.DeepCopy()}
-	switch err := p.run(ctx); {
+	unsaved, _ := c.unsaved.Get(app.UID)
+	if children, ok := unsaved.([]berthv1.Child); ok {
+		p.status.Children = children
+		c.unsaved.Delete(app.UID)
+	}
+	if err = p.run(ctx); err != nil {
+		c.unsaved.Set(app.UID, p.status.Children, 5*time.Minute)
+	}
+	switch {
 	case refusal.IsRace(err):
 		return ctrl.Result{RequeueAfter: 20 * time.Millisecond}, nil
 	case err != nil:
-		return ctrl.Result{}, err
-	case len(p.findings) > 0:
+		return ctrl.Result{}, refusal.ForLog(err)
+	case p.countsCanWait():
+		return ctrl.Result{RequeueAfter: countsDelay}, nil
+	case len(p.findings) > 0, p.status.Rollout != nil:
 		return ctrl.Result{RequeueAfter: recheckInterval}, nil
 	default:
 		return ctrl.Result{}, nil
@@ -77,9 +91,9 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	if failure != nil {
 		problem, fatal := refusal.Explain(failure)
-		p.findings = append(p.findings, finding{problem, fatal})
+		p.findings = append(p.findings, finding{Problem: problem, fatal: fatal})
 	}
-	p.assess()
+	p.assess(ctx)
 	return errors.Join(failure, p.writeStatus(ctx))
 }
 
@@ -97,9 +111,25 @@ func (p *pass) setFinalizer(ctx context.Context, change func(client.Object, stri
 }
 
 func (p *pass) writeStatus(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(p.status, p.app.Status) {
-		return nil
+	repairs := p.repairs.waiting(p.app)
+	p.status.AddRepairs(repairs...)
+	if before := p.app.Status; !equality.Semantic.DeepEqual(p.status, before) && !p.countsCanWait() {
+		p.app.Status = p.status
+		if err := p.cluster.write(p.app, func() error { return p.cluster.Status().Update(ctx, p.app) }); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		p.announce(&before)
 	}
-	p.app.Status = p.status
-	return client.IgnoreNotFound(p.cluster.write(p.app, func() error { return p.cluster.Status().Update(ctx, p.app) }))
+	p.repairs.forget(p.app, repairs)
+	return nil
+}
+
+// countsCanWait reports whether a young rollout has news of its pod counts alone.
+func (p *pass) countsCanWait() bool {
+	if p.status.State != berthv1.Progressing || p.status.ObservedTime == nil || time.Since(p.status.ObservedTime.Time) > countsDelay {
+		return false
+	}
+	stored, rest := p.app.Status, p.status
+	rest.Replicas, rest.Rollout = stored.Replicas, stored.Rollout
+	return !equality.Semantic.DeepEqual(p.status, stored) && equality.Semantic.DeepEqual(rest, stored)
 }

@@ -71,12 +71,19 @@ func bridgePortNames(app *berthv1.AppService, service *corev1.Service, pods []co
 	for i, port := range exposedPorts(app) {
 		lacksName := func(pod corev1.Pod) bool {
 			return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
-				!slices.ContainsFunc(pod.Spec.Containers[0].Ports, func(has corev1.ContainerPort) bool { return has.Name == port.Name })
+				!slices.ContainsFunc(portsOf(&pod), func(has corev1.ContainerPort) bool { return has.Name == port.Name })
 		}
 		if slices.ContainsFunc(pods, lacksName) {
 			service.Spec.Ports[i].TargetPort = intstr.FromInt32(port.Number)
 		}
 	}
+}
+
+func portsOf(pod *corev1.Pod) (ports []corev1.ContainerPort) {
+	for _, c := range pod.Spec.Containers {
+		ports = append(ports, c.Ports...)
+	}
+	return ports
 }
 
 var services = kindFor[*corev1.Service, *corev1.ServiceList]{

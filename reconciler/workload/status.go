@@ -1,8 +1,8 @@
 package workload
 
 import (
+	"context"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,36 +15,14 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
-// finding is a problem, and whether it means that waiting will not help.
-type finding struct {
-	berthv1.Problem
-	fatal bool
-}
-
-// note records a problem that may pass.
-func (p *pass) note(problem berthv1.Problem) { p.find(finding{Problem: problem}) }
-
-// fail records a problem that waiting will not solve.
-func (p *pass) fail(problem berthv1.Problem) { p.find(finding{Problem: problem, fatal: true}) }
-
-func (p *pass) find(f finding) {
-	const most = 16 // A status must stay small, whatever the spec.
-	if len(p.findings) < most && !slices.Contains(p.findings, f) {
-		p.findings = append(p.findings, f)
-	}
-}
-
 // assess works out the app's status from what the pass has seen.
-func (p *pass) assess() {
+func (p *pass) assess(ctx context.Context) {
 	if !p.isObserved() || p.status.ObservedTime == nil {
 		p.status.ObservedTime = new(metav1.Now())
 	}
 	deployment := liveChild[*appsv1.Deployment](p)
 	rolledOut := p.converged && isRolledOut(deployment)
-	if p.converged && !rolledOut {
-		p.findings = append(p.findings, diagnose(deployment, p.running, time.Since(p.status.ObservedTime.Time))...)
-		p.blameUnboundClaims()
-	}
+	p.followRollout(ctx, deployment)
 	slices.SortStableFunc(p.findings, fatalFirst)
 	p.status.Selector = labels.FormatLabels(selector(p.app))
 	p.status.Jobs = jobStatuses(p.app, p.running.jobs)
@@ -104,17 +82,12 @@ func (p *pass) trackReadiness(rolledOut bool) {
 }
 
 func (p *pass) state(rolledOut bool) berthv1.State {
-	// A pull is retried and a crashed container restarted, and neither is a recovery yet.
-	stillFailed := p.status.State == berthv1.Failed && p.isObserved() &&
-		slices.ContainsFunc(p.findings, func(f finding) bool {
-			return slices.ContainsFunc(p.status.Problems, func(known berthv1.Problem) bool { return known.Reason == f.Reason })
-		})
 	switch {
 	case rolledOut:
 		return berthv1.Ready
 	case p.status.Replicas.Available < p.status.FullStrength:
 		return berthv1.Degraded
-	case stillFailed, slices.ContainsFunc(p.findings, func(f finding) bool { return f.fatal }):
+	case slices.ContainsFunc(p.findings, func(f finding) bool { return f.fatal }):
 		return berthv1.Failed
 	default:
 		return berthv1.Progressing

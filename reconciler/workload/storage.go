@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -64,25 +65,30 @@ var claims = kindFor[*corev1.PersistentVolumeClaim, *corev1.PersistentVolumeClai
 	},
 }
 
-// blameUnboundClaims names the disks behind the scheduler's vague complaint about them.
-func (p *pass) blameUnboundClaims() {
-	i := slices.IndexFunc(p.findings, func(f finding) bool {
-		return f.Reason == berthv1.ReasonUnschedulable && strings.Contains(f.Message, "unbound immediate PersistentVolumeClaims")
-	})
-	if i < 0 {
-		return
+// blameUnboundClaims names the disks behind the scheduler's vague complaint about
+// them, and those that it silently waits for a provisioner to make.
+func (p *pass) blameUnboundClaims(findings []finding) []finding {
+	const selectedNode, provisioning = "volume.kubernetes.io/selected-node", 30 * time.Second
+	isVague := func(f finding) bool {
+		return f.Reason == berthv1.ReasonVolumePending && strings.Contains(f.Message, unboundClaims)
 	}
 	var unbound []finding
 	for _, c := range p.children {
-		if claim := as[*corev1.PersistentVolumeClaim](c.live); claim != nil && claim.Status.Phase == corev1.ClaimPending {
+		claim := as[*corev1.PersistentVolumeClaim](c.live)
+		if claim == nil || claim.Status.Phase != corev1.ClaimPending {
+			continue
+		}
+		if slices.ContainsFunc(findings, isVague) || claim.Annotations[selectedNode] != "" && time.Since(claim.CreationTimestamp.Time) > provisioning {
+			disk := slices.IndexFunc(p.app.Spec.Storage, func(disk berthv1.Storage) bool { return claimName(p.app, disk) == claim.Name })
 			unbound = append(unbound, finding{Problem: berthv1.Problem{
 				Reason:  berthv1.ReasonVolumePending,
 				Message: fmt.Sprintf("%s, of storage class %q, has no volume yet.", c, ptr.Deref(claim.Spec.StorageClassName, "")),
-				Hint:    "If the cluster has no such class, give the disk another name and another storageClass.",
+				Hint:    fmt.Sprintf("If the cluster has no such class, give storage[%d] another name and another storageClass.", disk),
 			}})
 		}
 	}
-	if len(unbound) > 0 {
-		p.findings = slices.Replace(p.findings, i, i+1, unbound...)
+	if len(unbound) == 0 {
+		return findings
 	}
+	return append(slices.DeleteFunc(findings, isVague), unbound...)
 }

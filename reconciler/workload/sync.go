@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -103,6 +102,7 @@ func (p *pass) withContent(ctx context.Context, c *child, next client.Object) (c
 		return nil, err
 	}
 	if c.kind.hash(trial) == present {
+		next.SetAnnotations(replaced.GetAnnotations()) // An adopted object lacks the notes that replace keeps there.
 		return next, nil
 	}
 	return replaced, nil
@@ -114,24 +114,10 @@ func (p *pass) differs(c *child) bool {
 	if c.live == nil || c.live.GetDeletionTimestamp() != nil {
 		return true
 	}
-	last, now, scaled := p.lastWrite(c), c.record(), clone(c.live)
+	last, now, scaled := p.lastWrite(c), p.describe(c), clone(c.live)
 	c.kind.adjust(scaled, c.desired)
 	return last.Rendered != now.Rendered || last.Stored != now.Stored ||
 		last.Overruled != now.Overruled && !equality.Semantic.DeepEqual(scaled, c.live)
-}
-
-// noteRepair records a write that no change of the spec called for.
-func (p *pass) noteRepair(c *child, written client.Object) {
-	specIsOld := p.isObserved() && p.lastWrite(c).Rendered == c.kind.hash(c.desired)
-	switch {
-	case !specIsOld, isClaim(c.live):
-	case c.live == nil:
-		p.events.Eventf(p.app, written, corev1.EventTypeWarning, "DriftRepaired", "Repair", "%s was deleted outside Berth and has been made again", c)
-	default:
-		if fields := changedFields(c.live, written); fields != "" {
-			p.events.Eventf(p.app, written, corev1.EventTypeWarning, "DriftRepaired", "Repair", "%s was changed outside Berth; put back %s", c, fields)
-		}
-	}
 }
 
 func (p *pass) recordIndex(c *child) int {
@@ -147,16 +133,17 @@ func (p *pass) lastWrite(c *child) berthv1.Child {
 	return berthv1.Child{}
 }
 
-// record describes the object as it is now, taken to be the result of a write.
-func (c *child) record() berthv1.Child {
+// describe returns the record of an object as it is now, taken to be the result of a write.
+func (p *pass) describe(c *child) berthv1.Child {
 	return berthv1.Child{
-		Kind: c.kind.name(), Name: c.desired.GetName(),
+		Kind: c.kind.name(), Name: c.desired.GetName(), Settings: p.settings(c),
 		Rendered: c.kind.hash(c.desired), Stored: c.kind.hash(c.live), Overruled: hashOfGap(c.live, c.adjusted()),
+		Legacy: c.desired.GetAnnotations()[annotationLegacy],
 	}
 }
 
 func (p *pass) record(c *child) {
-	record := c.record()
+	record := p.describe(c)
 	if i := p.recordIndex(c); i >= 0 {
 		p.status.Children[i] = record
 	} else {

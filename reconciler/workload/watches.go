@@ -43,6 +43,7 @@ func (c *Controller) startWatches(ctx context.Context) error {
 			return requestFor(hpa.GetNamespace(), scaleTarget(hpa))
 		}),
 		c.watch(objects, &policyv1.PodDisruptionBudget{}, c.appsUnderOthersBudget),
+		c.controller.Watch(source.Channel(c.repairs.arrivals, new(handler.EnqueueRequestForObject))),
 	}
 	for _, object := range []client.Object{&corev1.Pod{}, &appsv1.ReplicaSet{}, &batchv1.Job{}} {
 		errs = append(errs, c.watchOwned(ctx, object))

@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -54,7 +55,7 @@ func admit[T any, P pointer[T]](s *stack, group, kind string, mutate func(P) err
 		}},
 	}))
 	testkit.Eventually(s.t, func(c *assert.CollectT) {
-		output, _ := s.tryKubectl("create", "--dry-run=server", "-f", harness.File(s.t, "apiVersion: "+group+"/v1\nkind: "+kind+"\nmetadata: {name: probe}"))
+		output, _ := s.tryKubectl("create", "--dry-run=server", "-f", harness.File(s.t, "apiVersion: "+path.Join(group, "v1")+"\nkind: "+kind+"\nmetadata: {name: probe}"))
 		require.Contains(c, output, "the webhook is in force")
 	})
 }

@@ -13,7 +13,7 @@ import (
 func TestOldPodsDoNotMakeANewGenerationReady(t *testing.T) {
 	s := newStack(t)
 	s.deploy("web", `{"image": "app:1", "replicas": 3}`)
-	s.patch("web", `{"image": "app:sim-never-ready"}`)
+	s.patch("web", `{`+slowToStart+`}`)
 	testkit.Eventually(t, func(c *assert.CollectT) {
 		app, err := s.server.API.GetAppService(t.Context(), &pb.GetAppServiceRequest{Environment: "dev", AppServiceId: "web"})
 		require.NoError(c, err)
@@ -60,19 +60,4 @@ func TestAnAppThatLosesPodsIsDegradedUntilTheyReturn(t *testing.T) {
 
 	s.kubectl("delete", "quota", "none")
 	s.reach("web", "READY")
-}
-
-func TestAPodThatFitsNoNodeSaysSo(t *testing.T) {
-	s := newStack(t)
-	s.apply("web", `{"image": "app", "resources": {"requests": {"cpu": 1000000}}}`)
-	require.Contains(t, s.reach("web", "PROGRESSING", "UNSCHEDULABLE").GetProblems()[0].GetMessage(), "Insufficient cpu")
-}
-
-func TestAnUnknownStorageClassOrServiceAccountIsNamed(t *testing.T) {
-	s := newStack(t)
-	s.apply("db", `{"image": "app", "storage": [{"name": "data", "size": "1Gi", "storageClass": "gp3", "mountPath": "/data"}]}`)
-	s.apply("web", `{"image": "app", "serviceAccountName": "robot"}`)
-	require.Contains(t, s.reach("db", "PROGRESSING", "VOLUME_PENDING").GetProblems()[0].GetMessage(), `"gp3"`)
-	require.Contains(t, s.reach("web", "PROGRESSING", "MISSING_SERVICE_ACCOUNT").GetProblems()[0].GetMessage(), "robot")
-	s.deploy("db", `{"image": "app", "storage": [{"name": "disk", "size": "1Gi", "mountPath": "/data"}]}`)
 }

@@ -43,6 +43,7 @@ metadata:
     app.kubernetes.io/component: reconciler
 rules:
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
+  - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["pods"],"verbs":["list","watch"]}
   - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}

@@ -45,6 +45,7 @@ rules:
   - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create"]}
   - {"apiGroups":[""],"resourceNames":["kube-system"],"resources":["namespaces"],"verbs":["get"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
+  - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["pods"],"verbs":["list","watch"]}
   - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}

@@ -12,9 +12,9 @@ import (
 // same thing again changes nothing.
 func (s *AppServiceStatus) Declare(state State, problems []Problem) {
 	s.State, s.Problems = state, problems
-	reason, message := camelCase(string(state)), summaries[state]
+	reason, message := CamelCase(string(state)), summaries[state]
 	if len(problems) > 0 && state != Ready {
-		reason, message = camelCase(problems[0].Reason), problems[0].Message
+		reason, message = CamelCase(problems[0].Reason), problems[0].Summary()
 	}
 	set := func(kind string, holds, keepIfFalse bool) {
 		condition := metav1.Condition{
@@ -40,8 +40,8 @@ var summaries = map[State]string{
 	Degraded:    "Some pods are no longer available.",
 }
 
-// camelCase turns IMAGE_PULL_FAILED into ImagePullFailed, as conditions spell reasons.
-func camelCase(reason string) string {
+// CamelCase turns IMAGE_PULL_FAILED into ImagePullFailed, as conditions and events spell reasons.
+func CamelCase(reason string) string {
 	var out strings.Builder
 	for word := range strings.SplitSeq(reason, "_") {
 		out.WriteString(word[:1] + strings.ToLower(word[1:]))

@@ -16,6 +16,10 @@ const (
 	AnnotationSeal = "berth.dev/seal"
 )
 
+// AnnotationTraceParent holds the W3C traceparent of the write, so that its trace
+// goes on in the cluster. The seal does not cover it, and no child inherits it.
+const AnnotationTraceParent = "berth.dev/traceparent"
+
 // Seal stamps this object with a write, and marks its spec as the mirror's.
 func (a *AppService) Seal(etag string, written time.Time) {
 	if a.Annotations == nil {

@@ -40,10 +40,12 @@ const (
 	ReasonObjectTerminating     = "OBJECT_TERMINATING"
 	ReasonOutOfMemory           = "OUT_OF_MEMORY"
 	ReasonPaused                = "PAUSED"
+	ReasonProbeFailing          = "PROBE_FAILING"
 	ReasonQuotaExceeded         = "QUOTA_EXCEEDED"
 	ReasonReconcilerOutdated    = "RECONCILER_OUTDATED"
 	ReasonRoutingUnavailable    = "ROUTING_UNAVAILABLE"
 	ReasonScaledByOthers        = "SCALED_BY_OTHERS"
+	ReasonStartFailed           = "START_FAILED"
 	ReasonStorageNotResized     = "STORAGE_NOT_RESIZED"
 	ReasonStoreBehindCluster    = "STORE_BEHIND_CLUSTER"
 	ReasonVolumePending         = "VOLUME_PENDING"
@@ -95,6 +97,12 @@ type AppServiceStatus struct {
 	// How each job last ran.
 	Jobs []JobStatus `json:"jobs,omitempty"`
 
+	// What is remembered of a rollout until it is done.
+	Rollout *RolloutProgress `json:"rollout,omitempty"`
+
+	// The last ten changes made outside Berth that were put back, oldest first.
+	Repairs []Repair `json:"repairs,omitempty"`
+
 	// The objects that were written for the app.
 	Children []Child `json:"children,omitempty"`
 }
@@ -117,12 +125,20 @@ type ReplicaCounts struct {
 type Problem struct {
 	// A stable name for the cause, such as IMAGE_PULL_FAILED.
 	Reason string `json:"reason"`
-	// What happened.
+	// What happened. Only this field may quote a container, a probe or a variable.
 	Message string `json:"message"`
 	// What to do about it.
 	Hint string `json:"hint,omitempty"`
 	// The container at fault, if it is one.
 	Container string `json:"container,omitempty"`
+}
+
+// Summary describes a problem without its message, and so may be shown anywhere.
+func (p Problem) Summary() string {
+	if p.Container == "" {
+		return p.Reason + ". " + p.Hint
+	}
+	return p.Reason + " in container " + p.Container + ". " + p.Hint
 }
 
 // JobStatus says how a job last ran.
@@ -157,6 +173,10 @@ type Child struct {
 	Rendered string `json:"rendered"`
 	// A hash of what the API server made of it.
 	Stored string `json:"stored"`
+	// A hash of the labels, annotations and scale that were asked for.
+	Settings string `json:"settings,omitempty"`
 	// A hash of what admission overruled in its metadata or its scale, if anything.
 	Overruled string `json:"overruled,omitempty"`
+	// What it keeps from before it was adopted, if it was.
+	Legacy string `json:"legacy,omitempty"`
 }

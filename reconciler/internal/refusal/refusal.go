@@ -18,7 +18,7 @@ func IsRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAl
 func Explain(err error) (problem berthv1.Problem, fatal bool) {
 	message := err.Error()
 	switch {
-	case strings.Contains(message, "denied the request"), strings.Contains(message, "denied request"):
+	case isDenial(message):
 		return Denial(message), true
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
 		return Invalid(message), true
@@ -32,23 +32,30 @@ func Explain(err error) (problem berthv1.Problem, fatal bool) {
 	}
 }
 
+// isDenial recognises an admission webhook or policy, which may answer with any code.
+func isDenial(message string) bool {
+	return strings.Contains(message, "denied the request") || strings.Contains(message, "denied request")
+}
+
 // Invalid explains the message of a spec that cannot work.
 func Invalid(message string) berthv1.Problem {
 	return berthv1.Problem{Reason: berthv1.ReasonInvalidSpec, Message: Shorten(message), Hint: "Change the field that the message names."}
 }
 
+// denials are the rules of Kubernetes' own admission, by the words that each uses.
+var denials = []struct{ words, reason, hint string }{
+	{"exceeded quota", berthv1.ReasonQuotaExceeded, "Lower replicas, resources or storage to fit the namespace's quota, or ask for a larger one. A rollout also needs room for rollout.maxSurge."},
+	{"failed quota", berthv1.ReasonQuotaExceeded, "Set the resources.requests and resources.limits that the namespace's quota counts, also in sidecars and initContainers."},
+	{"error looking up service account", berthv1.ReasonMissingServiceAccount, "Create that service account, or change serviceAccountName."},
+	{"violates PodSecurity", berthv1.ReasonAdmissionDenied, "Set securityContext and podSecurityContext as the namespace's Pod Security level asks, also in sidecars and initContainers."},
+	{"usage per ", berthv1.ReasonAdmissionDenied, "Bring resources.requests and resources.limits within the namespace's LimitRange."},
+}
+
 // Denial explains the message of an object that admission turned away.
 func Denial(message string) berthv1.Problem {
-	if strings.Contains(message, "exceeded quota") || strings.Contains(message, "failed quota") {
-		return berthv1.Problem{
-			Reason: berthv1.ReasonQuotaExceeded, Message: Shorten(message),
-			Hint: "Fit replicas and resources to the namespace's quota, or ask for a larger one.",
-		}
-	}
-	if strings.Contains(message, "error looking up service account") {
-		return berthv1.Problem{
-			Reason: berthv1.ReasonMissingServiceAccount, Message: Shorten(message),
-			Hint: "Create that service account, or change serviceAccountName.",
+	for _, denial := range denials {
+		if strings.Contains(message, denial.words) {
+			return berthv1.Problem{Reason: denial.reason, Message: Shorten(message), Hint: denial.hint}
 		}
 	}
 	return berthv1.Problem{

@@ -117,11 +117,12 @@ spec:
       suspend: true
       backoffLimit: 0
       activeDeadlineSeconds: 60
-  rollout: {strategy: RollingUpdate, maxSurge: 1, maxUnavailable: 10%, minReadySeconds: 5, deadlineSeconds: 100}
+  rollout: {strategy: RollingUpdate, maxSurge: 1, maxUnavailable: 10%, minReadySeconds: 5, deadlineSeconds: 100, autoRollback: true}
   dependsOn:
     - appService: db
     - resource: {apiVersion: example.com/v1, kind: Queue, name: orders, condition: Available}
   restartOnConfigChange: true
+  adopt: true
   selector: {app: everything}
   podPatch: {enableServiceLinks: false}
   control: {restartStamp: "2026-01-01T00:00:00Z"}

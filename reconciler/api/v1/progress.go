@@ -1,0 +1,29 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// RolloutProgress is what a rollout's verdict depends on that the pods do not show.
+type RolloutProgress struct {
+	// A hash of the Deployment's spec without its scale. Another is another rollout.
+	Hash string `json:"hash"`
+	// When the rollout was first seen.
+	StartTime metav1.Time `json:"startTime"`
+	// The ReplicaSet of its pods, once there is one.
+	ReplicaSet string `json:"replicaSet,omitempty"`
+	// How many of them were ready when last seen.
+	ReadyPods int32 `json:"readyPods,omitempty"`
+	// The problems that they have.
+	Faults []Fault `json:"faults,omitempty"`
+}
+
+// Fault is the past of one problem of a rollout.
+type Fault struct {
+	// The problem's reason.
+	Reason string `json:"reason"`
+	// The problem's container.
+	Container string `json:"container,omitempty"`
+	// When it was first seen.
+	Since metav1.Time `json:"since"`
+	// Whether it has made the rollout fail.
+	Fatal bool `json:"fatal,omitempty"`
+}

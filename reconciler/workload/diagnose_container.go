@@ -1,0 +1,176 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/refusal"
+)
+
+// How patient a rollout is with faults that often pass.
+const (
+	retryPatience   = 2 * time.Minute
+	restartPatience = 3
+)
+
+var (
+	// missingImage matches how registries say that they have no such image.
+	missingImage = regexp.MustCompile(`(?i)code = NotFound|: not found|manifest unknown|name unknown|repository does not exist`)
+	// missingConfig matches how a kubelet says what checkConfig says sooner and better.
+	missingConfig = regexp.MustCompile(`(secret|configmap) "[^"]+" not found|couldn't find key|references non-existent \w+ key`)
+)
+
+// container is one container of one pod, under examination.
+type container struct {
+	examiner
+	pod    *corev1.Pod
+	status corev1.ContainerStatus
+	// spec has no name if admission added the container to the pod.
+	spec corev1.Container
+	// path goes before the name of a field in a hint, as in sidecars[0].image.
+	path   string
+	inSpec bool
+}
+
+func (e examiner) container(pod *corev1.Pod, name string) container {
+	c := container{examiner: e, pod: pod}
+	c.path, c.inSpec = containerPath(e.app, name)
+	for _, status := range containerStatuses(pod) {
+		if status.Name == name {
+			c.status = status
+		}
+	}
+	for _, spec := range slices.Concat(e.template.InitContainers, e.template.Containers) {
+		if spec.Name == name {
+			c.spec = spec
+		}
+	}
+	return c
+}
+
+// containerPath says where a container's fields are in the spec, if they are.
+func containerPath(app *berthv1.AppService, name string) (prefix string, ok bool) {
+	named := func(c berthv1.ExtraContainer) bool { return c.Name == name }
+	if i := slices.IndexFunc(app.Spec.Sidecars, named); i >= 0 {
+		return fmt.Sprintf("sidecars[%d].", i), true
+	}
+	if i := slices.IndexFunc(app.Spec.InitContainers, named); i >= 0 {
+		return fmt.Sprintf("initContainers[%d].", i), true
+	}
+	return "", name == cmp.Or(app.Spec.ContainerName, app.Name)
+}
+
+// found makes a finding. Only its message may quote the container or the kubelet.
+func (c container) found(reason, message, hint string) *finding {
+	if !c.inSpec {
+		hint = "This container comes from podPatch or the cluster's admission. Change podPatch, or ask the cluster's operators."
+	}
+	return &finding{Problem: berthv1.Problem{Reason: reason, Message: refusal.Shorten(message), Hint: hint, Container: c.status.Name}}
+}
+
+func (c container) waiting() corev1.ContainerStateWaiting {
+	return ptr.Deref(c.status.State.Waiting, corev1.ContainerStateWaiting{})
+}
+
+// lastExit returns nil if the container has never ended.
+func (c container) lastExit() *corev1.ContainerStateTerminated {
+	return cmp.Or(c.status.State.Terminated, c.status.LastTerminationState.Terminated)
+}
+
+// uptime is zero unless the container is running.
+func (c container) uptime() time.Duration {
+	if running := c.status.State.Running; running != nil {
+		return c.now.Sub(running.StartedAt.Time)
+	}
+	return 0
+}
+
+func (c container) diagnosePull() *finding {
+	waiting := c.waiting()
+	var fatal bool
+	switch waiting.Reason {
+	case "InvalidImageName", "ErrImageNeverPull":
+		fatal = true
+	case "ImagePullBackOff":
+		fatal = missingImage.MatchString(waiting.Message)
+	case "ErrImagePull", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
+	default:
+		return nil
+	}
+	f := c.found(berthv1.ReasonImagePullFailed, cmp.Or(waiting.Message, waiting.Reason),
+		fmt.Sprintf("Check %simage, now %s. A private registry also needs imagePullSecrets.", c.path, c.spec.Image))
+	f.fatal, f.patience = fatal, retryPatience
+	return f
+}
+
+// diagnoseStart covers a container whose process never ran.
+func (c container) diagnoseStart() *finding {
+	waiting, exit := c.waiting(), c.lastExit()
+	cause := cmp.Or(waiting.Message, waiting.Reason)
+	switch {
+	case waiting.Reason == "CreateContainerConfigError" && missingConfig.MatchString(cause) && c.spec.Name != "":
+		return nil
+	case strings.HasSuffix(waiting.Reason, "Error"):
+	case exit != nil && exit.Reason == "StartError" && c.status.State.Running == nil:
+		cause = exit.Message // It alternates with RunContainerError, and is the same fault.
+	default:
+		return nil
+	}
+	hint := fmt.Sprintf("Check %[1]scommand, %[1]sworkingDir, %[1]svolumeMounts and %[1]ssecurityContext against the image.", c.path)
+	asRoot := strings.Contains(cause, "container has runAsNonRoot")
+	switch {
+	case asRoot:
+		hint = fmt.Sprintf("Set %ssecurityContext.runAsUser to a number other than 0, or use an image that does.", c.path)
+	case waiting.Reason == "PostStartHookError":
+		hint = fmt.Sprintf("Check %slifecycle.postStart.", c.path)
+	}
+	f := c.found(berthv1.ReasonStartFailed, fmt.Sprintf("Container %s cannot be started: %s", c.status.Name, cause), hint)
+	f.fatal, f.patience = asRoot || c.status.RestartCount >= restartPatience, retryPatience
+	return f
+}
+
+// isLooping reports whether the container keeps ending. Restarts are counted for
+// a pod's whole life, so a run that has clearly outlasted the last one ends a loop.
+func (c container) isLooping() bool {
+	exit := c.lastExit()
+	if c.status.Ready || exit == nil {
+		return false
+	}
+	lastRun := min(exit.FinishedAt.Sub(exit.StartedAt.Time), 10*time.Minute)
+	return c.waiting().Reason == "CrashLoopBackOff" || c.status.RestartCount >= 2 && c.uptime() < lastRun+time.Minute
+}
+
+func (c container) diagnoseCrash() (f *finding) {
+	if !c.isLooping() {
+		return nil
+	}
+	if exit := c.lastExit(); exit.Reason == "OOMKilled" {
+		f = c.found(berthv1.ReasonOutOfMemory, fmt.Sprintf("Container %s was killed for running out of memory.", c.status.Name), c.memoryHint())
+	} else {
+		message := fmt.Sprintf("Container %s keeps exiting, last with code %d.", c.status.Name, exit.ExitCode)
+		if exit.Message != "" {
+			message += " Its last words: " + exit.Message
+		}
+		f = c.found(berthv1.ReasonCrashLoop, message, fmt.Sprintf("Check %[1]simage, %[1]scommand, %[1]sargs and %[1]senv.", c.path))
+		if c.spec.LivenessProbe != nil || c.spec.StartupProbe != nil {
+			f.pod = c.pod // A kill for a failed probe looks the same.
+		}
+	}
+	f.fatal = c.status.RestartCount >= restartPatience
+	return f
+}
+
+func (c container) memoryHint() string {
+	if limit := c.spec.Resources.Limits.Memory(); !limit.IsZero() {
+		return fmt.Sprintf("Raise %sresources.limits.memory, now %s.", c.path, limit)
+	}
+	return fmt.Sprintf("Set %[1]sresources.requests.memory and %[1]sresources.limits.memory to what the container needs.", c.path)
+}
