@@ -1,16 +1,21 @@
-// Package cli is the berth command. Each subcommand has a file of its own, and
-// reaches the server and the terminal through a session.
+// Package cli is the berth command. Its subcommands live in the packages apps,
+// files, admin and account, and reach the server and the terminal through a session.
 package cli
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/internal/cli/account"
+	"berth.dev/berth/internal/cli/admin"
+	"berth.dev/berth/internal/cli/apps"
+	"berth.dev/berth/internal/cli/exit"
+	"berth.dev/berth/internal/cli/files"
 	"berth.dev/berth/internal/cli/output"
-	"berth.dev/berth/internal/flagenv"
+	"berth.dev/berth/internal/cli/session"
 	"berth.dev/berth/internal/version"
 )
 
@@ -21,9 +26,9 @@ type Streams struct {
 }
 
 // Run runs the command that args name, and reports any failure on streams.Err.
-func Run(ctx context.Context, args []string, streams Streams) ExitCode {
-	s := &session{stdin: streams.In, print: output.Printer{Out: streams.Out, Err: streams.Err, Format: output.Table}}
-	defer s.close()
+func Run(ctx context.Context, args []string, streams Streams) exit.Code {
+	s := &session.Session{Stdin: streams.In, Print: &output.Printer{Out: streams.Out, Err: streams.Err, Format: output.Table}}
+	defer s.Close()
 
 	root := newRootCommand(s)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
@@ -33,57 +38,60 @@ func Run(ctx context.Context, args []string, streams Streams) ExitCode {
 	// Cobra's errors have no type, but they all come before this hook ends.
 	understood := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		err := flagenv.Apply(command.Flags())
+		err := session.ReadVariables(command)
+		if err == nil {
+			err = cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+		}
 		understood = err == nil
 		return err
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		return ExitSuccess
+		return exit.Success
 	}
 	if !understood {
-		err = usagef("%w\nRun '%s --help' for usage.", err, command.CommandPath())
+		err = exit.Usagef("%w\nRun '%s --help' for usage.", err, command.CommandPath())
 	}
-	err = s.explain(err)
-	s.print.Error(err)
-	return exitCodeOf(err)
+	err = s.Explain(err)
+	s.Print.Error(err)
+	return exit.CodeOf(err)
 }
 
-func newRootCommand(s *session) *cobra.Command {
+func newRootCommand(s *session.Session) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "berth",
 		Short: "Deploy and inspect apps through a Berth server",
 		Long: `Deploy and inspect apps through a Berth server.
 
-Every flag has a variable: --server is BERTH_SERVER, --allow-plaintext is
-BERTH_ALLOW_PLAINTEXT, and so on. A flag overrides its variable.
+  berth login --server berth.example.com:443 -e dev
+  berth deploy web --image nginx:1.27 --port 80
 
-` + exitCodeHelp,
+Every global flag has a variable: --server is BERTH_SERVER, and so on. A flag
+overrides its variable, and either overrides the context.
+
+` + exit.Help,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	flags := root.PersistentFlags()
-	flags.StringVar(&s.config.Server, "server", "127.0.0.1:9090", "`host:port` of the server's gRPC API")
-	flags.StringVar(&s.config.Token, "token", "", "bearer token; BERTH_TOKEN keeps it out of process listings")
-	flags.BoolVar(&s.config.AllowPlaintext, "allow-plaintext", false, "connect without TLS beyond loopback too")
-	flags.StringVarP(&s.environment, "environment", "e", "", "`id` of the environment")
-	flags.VarP(&s.print.Format, "output", "o", "table, json or yaml")
-
-	root.AddCommand(
-		newApplyCommand(s),
-		newGetCommand(s),
-		newListCommand(s),
-		newWaitCommand(s),
-		newDeleteCommand(s),
-	)
-	return root
-}
-
-// oneName accepts exactly one argument, which names an app.
-func oneName(command *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one app's id or full name, and got %d arguments", command.Name(), len(args))
+	s.AddFlags(root)
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Change apps:", apps.WriteCommands(s)},
+		{"Inspect apps:", apps.ReadCommands(s)},
+		{"Work with files:", files.Commands(s)},
+		{"Administer:", admin.Commands(s)},
+		{"Sign in:", account.Commands(s)},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
 	}
-	return nil
+	root.AddCommand(account.VersionCommand(s))
+	return root
 }

@@ -9,20 +9,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/cli"
+	"berth.dev/berth/internal/cli/exit"
 )
 
 func TestList(t *testing.T) {
 	t.Parallel()
 	b := startBerth(t)
 	assert.Equal(t, "No apps found.\n", b.ok("list -e dev", ""))
-	b.ok("apply -e dev -f -", web)
-	b.ok("apply -e prod -f -", web+"labels: {team: shop}")
+	b.ok("apply -e dev -f - --no-wait", web)
+	b.ok("apply -e prod -f - --no-wait", web+"labels: {team: shop}")
 
 	assert.Regexp(t, `^NAME +STATE +READY +IMAGE +GENERATION +AGE\nweb +PENDING +- +nginx:1.27 +1 +\d+s\n$`, b.ok("list -e dev", ""))
 	assert.Regexp(t, `^ENVIRONMENT .*\ndev +web .*\nprod +web .*\n$`, b.ok("list -A -e dev", ""))
 	assert.Regexp(t, `^ENVIRONMENT .*\nprod +web .*\n$`, b.ok(`list -A --filter labels.team="shop"`, ""))
-	b.fails(cli.ExitUsage, "list -A --filter colour=red", "")
+	b.fails(exit.Usage, "list -A --filter colour=red", "")
 }
 
 func TestListReadsEveryPage(t *testing.T) {

@@ -15,11 +15,16 @@ import (
 	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/cli"
+	"berth.dev/berth/internal/cli/exit"
 	"berth.dev/berth/server"
 	"berth.dev/berth/store"
 )
 
-func TestMain(m *testing.M) { os.Exit(postgrestest.Run(m)) }
+func TestMain(m *testing.M) {
+	// The contexts of whoever runs the tests must play no part.
+	_ = os.Setenv("BERTH_CONFIG", os.DevNull)
+	os.Exit(postgrestest.Run(m))
+}
 
 const web = "name: web\nspec:\n  image: nginx:1.27\n"
 
@@ -71,7 +76,7 @@ func listen(t *testing.T) net.Listener {
 
 // result is how a command ended.
 type result struct {
-	code     cli.ExitCode
+	code     exit.Code
 	out, err string
 }
 
@@ -83,10 +88,12 @@ func run(ctx context.Context, stdin string, args ...string) result {
 
 // start runs a command line in the background. The function that it returns
 // waits for the end and checks the exit code.
-func (b *berth) start(line, stdin string) func(cli.ExitCode) result {
+func (b *berth) start(line, stdin string) func(exit.Code) result {
 	done := make(chan result, 1)
-	go func() { done <- run(b.t.Context(), stdin, append(strings.Fields(line), "--server", b.address)...) }()
-	return func(want cli.ExitCode) result {
+	go func() {
+		done <- run(b.t.Context(), stdin, append([]string{"--server", b.address}, strings.Fields(line)...)...)
+	}()
+	return func(want exit.Code) result {
 		b.t.Helper()
 		r := <-done
 		require.Equal(b.t, want, r.code, "berth %s\n%s%s", line, r.out, r.err)
@@ -97,11 +104,11 @@ func (b *berth) start(line, stdin string) func(cli.ExitCode) result {
 // ok runs a command that must succeed, and returns its output.
 func (b *berth) ok(line, stdin string) string {
 	b.t.Helper()
-	return b.start(line, stdin)(cli.ExitSuccess).out
+	return b.start(line, stdin)(exit.Success).out
 }
 
 // fails runs a command that must end with code, and returns its error.
-func (b *berth) fails(code cli.ExitCode, line, stdin string) string {
+func (b *berth) fails(code exit.Code, line, stdin string) string {
 	b.t.Helper()
 	return b.start(line, stdin)(code).err
 }

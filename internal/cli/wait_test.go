@@ -6,25 +6,25 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/cli"
+	"berth.dev/berth/internal/cli/exit"
 )
 
-const applyAndWait = "apply -e dev -f - --wait --timeout 30s"
+const applyAndWait = "apply -e dev -f - --timeout 30s"
 
 func TestWaitForReadiness(t *testing.T) {
 	t.Parallel()
 	b := startBerth(t)
 	finish := b.start(applyAndWait, web)
 	b.reportState(b.nextIntent(), pb.AppServiceStatus_READY, 2)
-	assert.Contains(t, finish(cli.ExitSuccess).out, "dev/web generation 1 is ready")
+	assert.Contains(t, finish(exit.Success).out, "dev/web generation 1 is ready")
 	assert.Regexp(t, `web +READY +2/2 +nginx:1.27 +1 +\d+s`, b.ok("get web -e dev", ""))
 	assert.Contains(t, b.ok("wait web -e dev -o yaml", ""), "state: READY")
 
 	next := web + "  args: [a]"
-	assert.Contains(t, b.fails(cli.ExitTimedOut, "apply -e dev -f - --wait --timeout 10ms", next), "state: PENDING")
-	b.fails(cli.ExitTimedOut, "wait web -e dev --timeout 0", "")
-	b.fails(cli.ExitSuperseded, "wait web -e dev --generation 1", "")
-	b.fails(cli.ExitUsage, "wait web -e dev --generation 3", "")
+	assert.Contains(t, b.fails(exit.TimedOut, "apply -e dev -f - --timeout 10ms", next), "state: PENDING")
+	b.fails(exit.TimedOut, "wait web -e dev --timeout 0", "")
+	b.fails(exit.Superseded, "wait web -e dev --generation 1", "")
+	b.fails(exit.Usage, "wait web -e dev --generation 3", "")
 }
 
 func TestFailedRolloutShowsItsProblems(t *testing.T) {
@@ -37,10 +37,10 @@ func TestFailedRolloutShowsItsProblems(t *testing.T) {
   state: FAILED, 0/2 pods ready
   CRASH_LOOP in container web: It said \u001b[2J\u009b.
     hint: Read its log.
-`, finish(cli.ExitRolloutFailed).err)
+`, finish(exit.RolloutFailed).err)
 
 	for _, format := range []string{"table", "json", "yaml"} {
-		r := b.start("get web -e dev -o "+format, "")(cli.ExitSuccess)
+		r := b.start("get web -e dev -o "+format, "")(exit.Success)
 		assert.Contains(t, r.out, "It said")
 		assert.NotRegexp(t, "[\x1b\u009b]", r.out+r.err)
 	}
@@ -51,9 +51,9 @@ func TestLaterWriteSupersedes(t *testing.T) {
 	b := startBerth(t)
 	finish := b.start(applyAndWait, web)
 	b.nextIntent()
-	b.ok("apply -e dev -f -", web+"  args: [a]")
+	b.ok("apply -e dev -f - --no-wait", web+"  args: [a]")
 	b.reportState(b.nextIntent(), pb.AppServiceStatus_READY, 2)
-	assert.Contains(t, finish(cli.ExitSuperseded).err, "superseded by generation 2")
+	assert.Contains(t, finish(exit.Superseded).err, "superseded by generation 2")
 }
 
 func TestLaterAppOfTheSameNameDoesNotCount(t *testing.T) {
@@ -63,11 +63,11 @@ func TestLaterAppOfTheSameNameDoesNotCount(t *testing.T) {
 	b.nextIntent()
 	finishDelete := b.start("delete web -e dev --wait --timeout 30s", "")
 	b.reportGone(b.nextIntent())
-	assert.Contains(t, finishDelete(cli.ExitSuccess).out, "dev/web is gone")
+	assert.Contains(t, finishDelete(exit.Success).out, "dev/web is gone")
 
-	b.ok("apply -e dev -f -", web)
+	b.ok("apply -e dev -f - --no-wait", web)
 	b.reportState(b.nextIntent(), pb.AppServiceStatus_READY, 2)
-	assert.Contains(t, finishApply(cli.ExitSuperseded).err, "was deleted")
+	assert.Contains(t, finishApply(exit.Superseded).err, "was deleted")
 }
 
 func TestFailureOutranksOtherEndings(t *testing.T) {
@@ -76,7 +76,7 @@ func TestFailureOutranksOtherEndings(t *testing.T) {
 	finish := b.start(applyAndWait, web+"---\n{name: api, spec: {image: x}}")
 	b.nextIntent()
 	api := b.nextIntent()
-	b.ok("apply -e dev -f -", web+"  args: [a]")
+	b.ok("apply -e dev -f - --no-wait", web+"  args: [a]")
 	b.reportState(api, pb.AppServiceStatus_FAILED, 0)
-	assert.Regexp(t, "(?s)dev/web .* superseded.*dev/api .* failed", finish(cli.ExitRolloutFailed).err)
+	assert.Regexp(t, "(?s)dev/web .* superseded.*dev/api .* failed", finish(exit.RolloutFailed).err)
 }

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	maxFileBytes   = 4 << 20
-	maxAppsPerFile = 5000
-	maxDepth       = 48
+	// These two leave room for the export of a large installation.
+	maxFileBytes = 32 << 20
+	maxDocuments = 50_000
+	maxDepth     = 48
 	// nodeBytes is charged on top of a node's text, so that empty ones count too.
 	nodeBytes = 8
 )
@@ -17,12 +18,13 @@ const (
 // budget bounds the work on one file. A few lines of aliases can expand to
 // gigabytes, or refer to themselves.
 type budget struct {
+	fileBytes    int
 	spent, limit int
 	exceeded     bool
 }
 
 func (b *budget) startDocument() {
-	b.limit = min(b.spent+spec.MaxRequestBytes, 4*maxFileBytes)
+	b.limit = min(b.spent+spec.MaxRequestBytes, 4*b.fileBytes+16<<20)
 }
 
 // spend charges for a visit to node, and reports whether the work may go on.

@@ -11,7 +11,7 @@ import (
 func TestTextStaysAsTyped(t *testing.T) {
 	for _, text := range []string{"8080", "no", "True", "1.10", "010", "0x1F", "1e3", "1_000", "12:30", "2030-01-02", ".inf", "12345678901234567890123"} {
 		documents := mustRead(t, "name: web\nspec:\n  image: x\n  env:\n  - name: A\n    value: "+text)
-		assert.Equal(t, text, documents[0].App.GetSpec().GetEnv()[0].GetValue())
+		assert.Equal(t, text, documents[0].App().GetSpec().GetEnv()[0].GetValue())
 	}
 }
 
@@ -34,7 +34,7 @@ func TestAnchorsMergesAndNulls(t *testing.T) {
 `)
 	assert.JSONEq(t, `{"labels": {"team": "shop"}, "spec": {
 		"image": "y", "replicas": 0, "args": ["z"], "ports": [{"containerPort": 80, "expose": false}]}}`,
-		protojson.Format(documents[1].App))
+		protojson.Format(documents[1].App()))
 }
 
 func TestFreeFormKeepsTypesAndNulls(t *testing.T) {

@@ -12,7 +12,10 @@ import (
 	"berth.dev/berth/internal/spec"
 )
 
+const apiVersion = "berth.dev/v1"
+
 var (
+	appDescriptor = new(pb.AppService).ProtoReflect().Descriptor()
 	// appMetadata are the fields of an app that a custom resource has under metadata.
 	appMetadata = []string{"name", "labels", "annotations"}
 	// clusterMetadata is the rest of Kubernetes' ObjectMeta, which means nothing outside a cluster.
@@ -22,20 +25,24 @@ var (
 	}
 )
 
-func isResourceHeader(m member) bool {
-	return m.key == "apiVersion" || m.key == "kind" || m.key == "metadata"
-}
-
 func isMetadata(path string) bool {
 	field, _, _ := strings.Cut(path, "[")
 	return slices.Contains(appMetadata, field)
 }
 
-// fromCustomResource rearranges the members of a custom resource into an app's.
+func isHeader(path string) bool {
+	return path == "kind" || path == "apiVersion" || strings.HasPrefix(path, "metadata")
+}
+
+// fromCustomResource rearranges the members of a custom resource into the API's form.
+// Only apps are custom resources in a cluster, but people write the other kinds alike.
 func (p *parser) fromCustomResource(resource []member) (app []member) {
 	p.document.customResource = true
-	if !p.expect(resource, "kind", "AppService") || !p.expect(resource, "apiVersion", "berth.dev/v1") {
-		return nil
+	for _, header := range [][2]string{{"kind", "AppService"}, {"apiVersion", apiVersion}} {
+		if !has(resource, header[0]) {
+			p.failf(p.document.Position.Line, header[0], "is missing; add %q", header[0]+": "+header[1])
+			return nil
+		}
 	}
 	for _, m := range resource {
 		switch m.key {
@@ -43,24 +50,25 @@ func (p *parser) fromCustomResource(resource []member) (app []member) {
 		case "metadata":
 			app = append(app, p.fromMetadata(m)...)
 		case "spec":
-			app = append(app, m)
+			app = append(app, p.fromSpec(m)...)
 		default:
-			p.failf(m.line, spec.Clip(m.key), "is not a known field; %s", suggestInResource(m.key))
+			p.faults = append(p.faults, Fault{Position{p.file, m.line}, spec.Clip(m.key), "is not a known field; " + suggestInResource(m.key)})
 		}
 	}
 	return app
 }
 
-func (p *parser) expect(resource []member, key, want string) bool {
-	switch i := slices.IndexFunc(resource, func(m member) bool { return m.key == key }); {
-	case i < 0:
-		p.failf(p.document.Position.Line, key, "is missing; add %q", key+": "+want)
-	case resource[i].value.Value != want:
-		p.failf(resource[i].line, key, "must be %s, not %q", want, spec.Clip(resource[i].value.Value))
-	default:
-		return true
+// fromSpec lifts the fields of the kinds that have no spec in the API.
+func (p *parser) fromSpec(m member) []member {
+	switch {
+	case p.document.Kind == AppService:
+		return []member{m}
+	case m.value.Kind == yaml.MappingNode:
+		return p.members(m.value, "", 1)
+	case !isNull(m.value):
+		p.failf(m.line, "", "spec must be an object")
 	}
-	return false
+	return nil
 }
 
 func (p *parser) fromMetadata(metadata member) (app []member) {

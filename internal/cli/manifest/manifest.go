@@ -1,5 +1,5 @@
-// Package manifest reads apps from YAML and JSON files, as people save them,
-// and traces each fault back to its line.
+// Package manifest reads apps, environments and clusters from YAML and JSON
+// files, as people save them, and traces each fault back to its line.
 package manifest
 
 import (
@@ -11,12 +11,13 @@ import (
 	"berth.dev/berth/internal/spec"
 )
 
-// Document is one app in a file.
+// Document is one resource in a file.
 type Document struct {
-	// Name is the app's id or full resource name, as it was written.
+	Kind Kind
+	// Name is the id or full resource name, as it was written.
 	Name string
-	// App holds the labels, annotations and spec.
-	App *pb.AppService
+	// Resource holds the fields that can be written.
+	Resource Resource
 	// Position is where the document starts.
 	Position Position
 
@@ -24,6 +25,12 @@ type Document struct {
 	lines map[string]int
 	// customResource is set when the name, labels and annotations are under metadata.
 	customResource bool
+}
+
+// App returns the resource if it is an app, and otherwise nil.
+func (d Document) App() *pb.AppService {
+	app, _ := d.Resource.(*pb.AppService)
+	return app
 }
 
 // Fault places a complaint about a field, which has the API's spelling. A field
@@ -36,14 +43,18 @@ func (d Document) Fault(field, message string) Fault {
 			break
 		}
 	}
-	if d.customResource && isMetadata(field) {
+	switch {
+	case !d.customResource || field == "":
+	case isMetadata(field):
 		fault.Field = "metadata." + field
+	case d.Kind != AppService && !isHeader(field):
+		fault.Field = "spec." + field
 	}
 	return fault
 }
 
-// faults places the violations in an error from package spec.
-func (d Document) faults(err error) Faults {
+// Faults places the violations in an error from package spec.
+func (d Document) Faults(err error) Faults {
 	violations, ok := errors.AsType[spec.Violations](err)
 	if !ok && err != nil {
 		return Faults{d.Fault("", err.Error())}

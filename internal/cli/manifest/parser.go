@@ -8,7 +8,6 @@ import (
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
 
-	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 )
 
@@ -22,6 +21,7 @@ type parser struct {
 }
 
 func (p *parser) parse(content []byte) (documents []Document) {
+	p.budget.fileBytes = len(content)
 	text, flaw := decodeText(content)
 	var roots []*yaml.Node
 	if flaw == nil {
@@ -34,8 +34,8 @@ func (p *parser) parse(content []byte) (documents []Document) {
 	for _, root := range roots {
 		nodes = append(nodes, unwrapList(root)...)
 	}
-	if len(nodes) > maxAppsPerFile {
-		p.failf(0, "", "holds more than %d apps; split it into several files", maxAppsPerFile)
+	if len(nodes) > maxDocuments {
+		p.failf(0, "", "holds more than %d resources; split it into several files", maxDocuments)
 		return nil
 	}
 	for _, node := range nodes {
@@ -53,29 +53,31 @@ func (p *parser) parse(content []byte) (documents []Document) {
 
 // parseDocument fills p.document, and reports whether it is sound.
 func (p *parser) parseDocument(node *yaml.Node) bool {
-	p.document = Document{App: new(pb.AppService), Position: Position{p.file, node.Line}, lines: map[string]int{}}
+	p.document = Document{Kind: AppService, Resource: AppService.empty(), Position: Position{p.file, node.Line}, lines: map[string]int{}}
 	p.budget.startDocument()
 	before := len(p.faults)
 	sound := func() bool { return len(p.faults) == before && !p.budget.exceeded }
 
-	app := p.document.App
-	data, err := protojson.Marshal(p.message(p.appMembers(node), app.ProtoReflect().Descriptor(), "", 0))
+	members := p.resourceMembers(node)
+	resource := p.document.Resource
+	data, err := protojson.Marshal(p.message(members, resource.ProtoReflect().Descriptor(), "", 0))
 	if !sound() {
 		return false
 	}
 	if err == nil {
-		err = spec.ParseJSON(data, app)
+		err = spec.ParseJSON(data, resource)
 	}
 	if err == nil {
 		if p.document.customResource {
-			dropReservedKeys(app)
+			dropReservedKeys(p.document.App())
 		}
-		if p.document.Name, app.Name = app.GetName(), ""; p.document.Name == "" {
+		if p.document.Name = resource.GetName(); p.document.Name == "" {
 			p.faults = append(p.faults, p.document.Fault("name", "is required"))
 		}
-		err = spec.Validate(app)
+		SetField(resource, "name", "")
+		err = spec.Validate(resource)
 	}
-	p.faults = append(p.faults, p.document.faults(err)...)
+	p.faults = append(p.faults, p.document.Faults(err)...)
 	return sound()
 }
 

@@ -12,7 +12,7 @@ import (
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
-// Read returns the apps at the given paths. A path is a file, a folder, whose
+// Read returns the resources at the given paths. A path is a file, a folder, whose
 // own YAML and JSON files are read in the order of their names, or "-" for
 // stdin. It returns the sound documents, and the mistakes of every file.
 func Read(paths []string, stdin io.Reader) ([]Document, Faults) {
@@ -27,7 +27,7 @@ func Read(paths []string, stdin io.Reader) ([]Document, Faults) {
 		}
 	}
 	if len(r.documents) == 0 && len(r.faults) == 0 {
-		r.refuse(strings.Join(paths, ", "), errors.New("holds no apps"))
+		r.refuse(strings.Join(paths, ", "), errors.New("holds no apps, environments or clusters"))
 	}
 	return r.documents, r.faults
 }

@@ -64,7 +64,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Run(file+"/"+way, func(t *testing.T) {
 				documents := mustRead(t, save(testdata(t, file)))
 				require.Equal(t, []string{"web"}, namesOf(documents))
-				assert.JSONEq(t, want, protojson.Format(documents[0].App))
+				assert.JSONEq(t, want, protojson.Format(documents[0].App()))
 			})
 		}
 	}
@@ -83,6 +83,22 @@ func TestSeveralApps(t *testing.T) {
 		"API list":      `{"appServices": [` + a + "," + b + `], "cursor": "c"}`,
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, []string{"a", "b"}, namesOf(mustRead(t, text))) })
+	}
+}
+
+func TestKinds(t *testing.T) {
+	documents := mustRead(t, `
+- {name: clusters/eu, etag: x, status: {connected: true}}
+- {kind: Cluster, name: eu}
+- {name: environments/qa, cluster: eu, policy: {frozen: yes}}
+- {kind: Environment, name: qa, cluster: eu, policy: {frozen: true}}
+- {apiVersion: berth.dev/v1, kind: Environment, metadata: {name: qa}, spec: {cluster: eu, policy: {frozen: true}}}
+- {kind: AppService, name: web, spec: {image: x}}
+`)
+	want := map[Kind]string{Cluster: `{}`, Environment: `{"cluster": "eu", "policy": {"frozen": true}}`, AppService: `{"spec": {"image": "x"}}`}
+	for i, kind := range []Kind{Cluster, Cluster, Environment, Environment, Environment, AppService} {
+		assert.Equal(t, kind, documents[i].Kind)
+		assert.JSONEq(t, want[kind], protojson.Format(documents[i].Resource))
 	}
 }
 

@@ -19,7 +19,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // decodeText returns content as UTF-8, with plain line feeds and no byte order marks.
 func decodeText(content []byte) (string, *flaw) {
 	if len(content) > maxFileBytes {
-		return "", &flaw{message: "is larger than 4 MiB; split it into several files"}
+		return "", &flaw{message: "is larger than 32 MiB; split it into several files"}
 	}
 	if order, ok := utf16Order(content); ok {
 		var err error

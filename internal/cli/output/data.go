@@ -19,20 +19,24 @@ var (
 	blockText = regexp.MustCompile(`^\S.*\n`)
 )
 
-// writeData prints a JSON document in the printer's format.
-func (p *Printer) writeData(document string) error {
+func (p *Printer) writeData(format Format, document string) error {
+	text, err := reformat(format, document)
+	if err == nil {
+		_, err = io.WriteString(p.Out, text)
+	}
+	return err
+}
+
+// reformat returns a JSON document in a format, and harmless.
+func reformat(format Format, document string) (string, error) {
 	encode := indentJSON
-	if p.Format == YAML {
+	if format == YAML {
 		encode = toYAML
 	}
 	// A control character can only be inside double quotes, where both formats
 	// read its escape as the character itself.
 	text, err := encode([]byte(lines(document)))
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(p.Out, lines(text))
-	return err
+	return lines(text), err
 }
 
 // indentJSON also evens out the spacing, which protojson varies on purpose.

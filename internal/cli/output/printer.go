@@ -3,6 +3,8 @@
 package output
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -44,19 +46,44 @@ type Printer struct {
 	Out, Err io.Writer
 	Format   Format
 
-	noting sync.Mutex
+	mu sync.Mutex
+	// liveRows is how many rows of [Printer.Live] are on the screen.
+	liveRows int
 }
 
 // Notef prints a line for people. Beside JSON or YAML it goes to Err, which
 // leaves Out fit for a parser. It is safe for concurrent use.
-func (p *Printer) Notef(format string, args ...any) {
-	p.noting.Lock()
-	defer p.noting.Unlock()
-	w := p.Err
-	if p.Format == Table {
-		w = p.Out
+func (p *Printer) Notef(format string, args ...any) { p.Styledf(Plain, format, args...) }
+
+// Styledf is [Printer.Notef] in a style.
+func (p *Printer) Styledf(style Style, format string, args ...any) {
+	p.writeLine(p.notes(), Span{style, fmt.Sprintf(format, args...)})
+}
+
+// Notes prints several lines for people.
+func (p *Printer) Notes(lines []string) {
+	for _, line := range lines {
+		p.Notef("%s", line)
 	}
-	_, _ = fmt.Fprintln(w, Line(fmt.Sprintf(format, args...)))
+}
+
+// Asidef prints a line to Err in every format, for what a pipe must not get.
+func (p *Printer) Asidef(format string, args ...any) {
+	p.writeLine(p.Err, Span{Plain, fmt.Sprintf(format, args...)})
+}
+
+func (p *Printer) notes() io.Writer {
+	if p.Format == Table {
+		return p.Out
+	}
+	return p.Err
+}
+
+func (p *Printer) writeLine(w io.Writer, line Span) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.eraseLive()
+	_, _ = fmt.Fprintln(w, line.render(hasColor(w)))
 }
 
 // Error prints why a command failed.
@@ -74,7 +101,7 @@ func One[T proto.Message](p *Printer, resource T, columns []Column[T]) error {
 	if err != nil {
 		return err
 	}
-	return p.writeData(string(object))
+	return p.writeData(p.Format, string(object))
 }
 
 // List is [One] for any number of resources, which make an array.
@@ -90,5 +117,42 @@ func List[T proto.Message](p *Printer, resources []T, columns []Column[T]) error
 		}
 		objects[i] = string(object)
 	}
-	return p.writeData("[" + strings.Join(objects, ",") + "]")
+	return p.writeData(p.Format, "["+strings.Join(objects, ",")+"]")
+}
+
+// Streamed prints one of a series of messages: as a line of JSON, or else as a YAML document.
+func (p *Printer) Streamed(message proto.Message) error {
+	object, err := protojson.Marshal(message)
+	if err != nil {
+		return err
+	}
+	if p.Format != JSON {
+		if _, err := io.WriteString(p.Out, "---\n"); err != nil {
+			return err
+		}
+		return p.writeData(YAML, string(object))
+	}
+	var line bytes.Buffer
+	if err := json.Compact(&line, object); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(p.Out, Line(line.String()))
+	return err
+}
+
+// Values prints what is not one of the API's messages, in the printer's format or as a table.
+func Values[T any](p *Printer, values []T, columns []Column[T]) error {
+	if p.Format == Table {
+		return writeTable(p.Out, values, columns)
+	}
+	return Value(p, append([]T{}, values...))
+}
+
+// Value prints a struct as JSON or YAML.
+func Value[T any](p *Printer, value T) error {
+	document, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return p.writeData(p.Format, string(document))
 }

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -22,7 +23,7 @@ func writeTable[T any](w io.Writer, rows []T, columns []Column[T]) error {
 	addRow := func(cell func(Column[T]) string) {
 		cells := make([]string, len(columns))
 		for i, column := range columns {
-			cells[i] = Line(cell(column))
+			cells[i] = cmp.Or(Line(cell(column)), "-")
 		}
 		text.WriteString(strings.Join(cells, "\t") + "\n")
 	}
@@ -36,6 +37,32 @@ func writeTable[T any](w io.Writer, rows []T, columns []Column[T]) error {
 	}
 	return table.Flush()
 }
+
+// Field is a line of a description. Further values go on lines of their own.
+type Field struct {
+	Title  string
+	Values []string
+}
+
+// Fields prints those that have a value, with the values aligned.
+func (p *Printer) Fields(fields ...Field) {
+	width := 0
+	for _, field := range fields {
+		width = max(width, len(field.Title)+2)
+	}
+	for _, field := range fields {
+		title := field.Title + ":"
+		for _, value := range field.Values {
+			if value != "" {
+				p.Notef("%-*s%s", width, title, value)
+				title = ""
+			}
+		}
+	}
+}
+
+// Titled returns a field.
+func Titled(title string, values ...string) Field { return Field{title, values} }
 
 // Age writes a duration in one unit, such as 45s, 3h or 12d.
 func Age(age time.Duration) string {

@@ -1,0 +1,29 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+// Written reports a write to an app: "dev/web scaled, generation 3".
+func Written(app *pb.AppService, verb string) string {
+	return fmt.Sprintf("%s %s, generation %d", ShortName(app.GetName()), verb, app.GetGeneration())
+}
+
+// Verb says what a write did to an app. before is nil if there was none.
+func Verb(before, after *pb.AppService) string {
+	switch {
+	case before == nil:
+		return "created"
+	case before.GetGeneration() == after.GetGeneration() && before.GetPaused() == after.GetPaused() &&
+		maps.Equal(before.GetLabels(), after.GetLabels()) && maps.Equal(before.GetAnnotations(), after.GetAnnotations()):
+		return Unchanged
+	default:
+		return "updated"
+	}
+}
+
+// Unchanged is the verb for a write that changed nothing.
+const Unchanged = "unchanged"
