@@ -103,9 +103,9 @@ func success(r rpc) *response {
 		event := media{&schema{AnyOf: []*schema{result, ref(errorBody)}}}
 		answer.Content = content{"application/x-ndjson": event, "text/event-stream": event}
 	case has(r.Input(), "allow_missing"):
-		answer.Description = "Success. If `allowMissing` is set and there was nothing to remove, the body is `{}`."
-		empty := &schema{Type: types{"object"}, MaxProperties: new(0)}
-		answer.Content = content{jsonType: {&schema{AnyOf: []*schema{result, empty}}}}
+		answer.Description = "Success. If `allowMissing` is set and there was nothing to remove, the body has only the `name`."
+		onlyName := &schema{Type: types{"object"}, Required: []string{"name"}, Properties: map[string]*schema{"name": {Type: types{"string"}}}, MaxProperties: new(1)}
+		answer.Content = content{jsonType: {&schema{AnyOf: []*schema{result, onlyName}}}}
 	}
 	return answer
 }
