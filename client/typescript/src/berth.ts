@@ -1,0 +1,40 @@
+import { createClient } from "./generated/client/index.js";
+import { Operations } from "./generated/sdk.gen.js";
+import { addKey, retrying } from "./retry.js";
+import { watch, type WatchEvent, type WatchOptions } from "./watch.js";
+
+export interface Config {
+  /** Where the REST API is, such as `https://berth.example.com`. */
+  url: string;
+  /** The bearer token, or a function that is asked for it before each call. */
+  token?: string | (() => string | undefined | Promise<string | undefined>);
+  /** How long a call goes on trying after its first failure, in milliseconds: 30,000 by default. */
+  retryFor?: number;
+  /** Replaces the global `fetch`. */
+  fetch?: typeof fetch;
+}
+
+/** A client of Berth's API. A call rejects with a `BerthError` or a `ConnectionError`. */
+export class Berth extends Operations {
+  readonly #fetch: typeof fetch;
+
+  constructor({ url, token, retryFor = 30_000, fetch = globalThis.fetch }: Config) {
+    if (!/^https?:\/\//.test(url)) {
+      throw new TypeError(`url must start with http:// or https://, and is ${JSON.stringify(url)}`);
+    }
+    const client = createClient({ baseUrl: url, auth: token, fetch: retrying(fetch, retryFor), throwOnError: true });
+    client.interceptors.request.use(addKey);
+    super({ client });
+    this.#fetch = fetch;
+  }
+
+  /**
+   * Yields the latest state of every app that changes. When the connection breaks
+   * it resumes from the last cursor, until `signal` aborts or the loop is left.
+   *
+   * After `CURSOR_EXPIRED`, drop what you know and watch again with no cursor.
+   */
+  watchAppServices(options: WatchOptions): AsyncGenerator<WatchEvent, void> {
+    return watch(this.client, this.#fetch, options);
+  }
+}

@@ -1,0 +1,4 @@
+export { Berth, type Config } from "./berth.js";
+export { BerthError, ConnectionError } from "./errors.js";
+export type { WatchEvent, WatchOptions } from "./watch.js";
+export type * from "./generated/types.gen.js";

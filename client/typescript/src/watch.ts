@@ -1,0 +1,84 @@
+import { BerthError, type ConnectionError, errorOf } from "./errors.js";
+import type { Client } from "./generated/client/index.js";
+import type { ErrorResponse, WatchAppServicesResponse } from "./generated/types.gen.js";
+import { Backoff, sleep, transient } from "./retry.js";
+
+export type WatchEvent = WatchAppServicesResponse;
+
+export interface WatchOptions {
+  /** The id of the environment, or `-` for all. */
+  path: { environment: string };
+  query?: {
+    /** Where to go on from. With none, the watch starts with every app's present state and then a bookmark. */
+    cursor?: string;
+    /** Watch only the app with this id. */
+    appService?: string;
+    /** A filter, as for a list. */
+    filter?: string;
+  };
+  signal?: AbortSignal;
+  /** Hears of each failure that the watch goes on after. */
+  onRetry?: (error: BerthError | ConnectionError) => void;
+}
+
+/** Three missed bookmarks, in milliseconds. A connection that is silent for so long is dead. */
+const longestSilence = 45_000;
+
+export async function* watch(
+  client: Client,
+  send: typeof fetch,
+  options: WatchOptions,
+): AsyncGenerator<WatchEvent, void> {
+  const { path, signal, onRetry } = options;
+  const { baseUrl, auth } = client.getConfig();
+  const query = { ...options.query };
+  let backoff = new Backoff();
+  for (;;) {
+    const url = client.buildUrl({ baseUrl, url: "/v1/environments/{environment}/appServices:watch", path, query });
+    const token = typeof auth === "function" ? await auth({ type: "http", scheme: "bearer" }) : auth;
+    const request = new Request(url, { headers: token ? { Authorization: `Bearer ${token}` } : {} });
+    try {
+      for await (const line of lines(send, request, signal)) {
+        const event = JSON.parse(line) as WatchEvent | ErrorResponse;
+        if ("error" in event) throw new BerthError(event.error);
+        query.cursor = event.cursor;
+        backoff = new Backoff();
+        yield event;
+      }
+    } catch (cause) {
+      const error = transient(cause, url, signal);
+      onRetry?.(error);
+      await sleep(backoff.next(error), signal);
+    }
+  }
+}
+
+/** Yields the whole lines of a response that should never end. */
+async function* lines(send: typeof fetch, request: Request, signal?: AbortSignal): AsyncGenerator<string, never> {
+  const connection = new AbortController();
+  const hangUp = () => connection.abort();
+  const unlessSilent = <T>(answer: Promise<T>) => {
+    const timer = setTimeout(hangUp, longestSilence);
+    return answer.finally(() => clearTimeout(timer));
+  };
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", hangUp);
+  try {
+    const response = await unlessSilent(send(request, { signal: connection.signal }));
+    if (!response.ok || !response.body) throw await errorOf(response);
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    for (let rest = ""; ;) {
+      const { done, value } = await unlessSilent(reader.read());
+      if (done) throw new Error("the stream ended");
+      const whole = (rest + value).split("\n");
+      rest = whole.pop() ?? "";
+      for (const line of whole) {
+        signal?.throwIfAborted();
+        yield line;
+      }
+    }
+  } finally {
+    signal?.removeEventListener("abort", hangUp);
+    hangUp();
+  }
+}
