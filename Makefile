@@ -2,12 +2,12 @@
 TOOLS := .cache/tools
 
 .DEFAULT_GOAL := help
-.PHONY: help dev build test bench generate manifests install run lint
+.PHONY: help dev build test test-web bench regenerate generate manifests web install run lint lint-web
 
 include deploy/deploy.mk
 
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 dev: build ## Run all of Berth on this machine. Pass flags as ARGS="--listen ...".
 	@exec bin/berth-dev $(ARGS)
@@ -19,8 +19,15 @@ test: ## Run every test, on real Postgres and a real control plane.
 	@go run ./deploy/local/fetch
 	go test -count=1 -timeout 20m ./...
 
+test-web: web $(TOOLS)/grpcurl $(TOOLS)/actionlint ## Test the console, the TypeScript SDK and the recipes. Needs Node and Chromium.
+	@go run ./deploy/local/fetch
+	PATH="$(CURDIR)/$(TOOLS):$$PATH" go test -count=1 -timeout 20m -tags web -v ./test/web
+
 bench: ## Compare gRPC writes with the same rows written straight to Postgres.
 	go test ./test/bench -run '^$$' -bench . -benchtime 20000x -count 3
+
+regenerate: ## Rewrite every generated file, as after a change to proto/. Needs Node.
+	@for target in generate manifests plain-manifests web; do $(MAKE) --no-print-directory $$target || exit; done
 
 generate: $(TOOLS)/buf ## Rewrite gen/ and docs/spec.md from proto/, and the CRD types' DeepCopy methods.
 	$(TOOLS)/protoimports .cache/proto
@@ -35,6 +42,9 @@ manifests: $(TOOLS)/buf ## Rewrite the CRD and the RBAC rules in deploy/ from th
 	$(TOOLS)/controller-gen crd paths=./reconciler/api/... output:crd:dir=deploy/crd
 	$(TOOLS)/controller-gen rbac:roleName=berth-reconciler paths=./reconciler/... output:rbac:dir=deploy/rbac
 
+web: node_modules ## Build the TypeScript SDK, and rewrite the console's files that berthd embeds. Needs Node.
+	npm run build
+
 install: ## Install the CRD in kubectl's current cluster.
 	kubectl apply --server-side -f deploy/crd
 	kubectl wait --for=condition=Established -f deploy/crd
@@ -46,8 +56,21 @@ run: ## Run the operator alone against kubectl's current cluster.
 lint: $(TOOLS)/buf $(TOOLS)/golangci-lint ## Lint the proto and the Go code, import rules included.
 	$(TOOLS)/protoimports .cache/proto
 	$(TOOLS)/buf lint proto
-	$(TOOLS)/golangci-lint run
+	$(TOOLS)/golangci-lint run --build-tags web
 	cd tools && ../$(TOOLS)/golangci-lint run
+
+lint-web: web ## Check the format, types and style of the TypeScript. Fix the format with npm run format.
+	npm run lint
+
+node_modules: package-lock.json
+	npm ci --ignore-scripts
+	@touch $@
+
+$(TOOLS)/grpcurl:
+	tools/get-program $@ github.com/fullstorydev/grpcurl/cmd/grpcurl@v1.9.3
+
+$(TOOLS)/actionlint:
+	tools/get-program $@ github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 $(TOOLS)/buf: tools/go.mod $(wildcard tools/*/*.go)
 	go -C tools build -o ../$(TOOLS)/ tool

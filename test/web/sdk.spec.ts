@@ -1,0 +1,119 @@
+import { execFileSync } from "node:child_process";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type * as SDK from "@berth/client";
+import { expect } from "@playwright/test";
+import { test } from "./fixtures";
+import { admin, inDev, openURL } from "./stack";
+
+const checkout = join(import.meta.dirname, "../..");
+const body = { spec: { image: "nginx:1.27" } };
+
+/** A project outside the checkout, and the SDK as that has installed it. */
+let project: string;
+let sdk: typeof SDK;
+
+const run = (cwd: string, program: string, ...args: string[]) =>
+  execFileSync(program, args, { cwd, encoding: "utf8", env: { ...process.env, BERTH_URL: openURL } });
+
+test.beforeAll(async () => {
+  project = await mkdtemp(join(tmpdir(), "berth-sdk-"));
+  const tarball = run(checkout, "npm", "pack", "--silent", "-w", "client/typescript", "--pack-destination", project);
+  await writeFile(join(project, "package.json"), `{"type": "module"}`);
+  run(project, "npm", "install", "--offline", `./${tarball.trim()}`);
+  await writeFile(join(project, "sdk.js"), `export * from "@berth/client";`);
+  sdk = (await import(join(project, "sdk.js"))) as typeof SDK;
+});
+
+test.afterAll(() => rm(project, { recursive: true }));
+
+test("the manual's example compiles, deploys an app and follows it to ready", async () => {
+  const manual = await readFile(join(checkout, "docs/typescript-sdk.md"), "utf8");
+  await writeFile(join(project, "main.ts"), /```ts\n(.*?)```/s.exec(manual)?.[1] ?? "");
+  const modules = join(checkout, "node_modules");
+  const options = ["--strict", "--module", "nodenext", "--typeRoots", join(modules, "@types"), "--types", "node"];
+  run(project, join(modules, ".bin/tsc"), ...options, "main.ts");
+  expect(run(project, "node", "main.js")).toBe("READY\n");
+});
+
+for (const fault of ["drop the reply", "cut the reply short"] as const) {
+  test(`there is one write, though the network may ${fault}`, async ({ relay }) => {
+    const berth = new sdk.Berth({ url: relay.url });
+    const path = inDev(fault.replaceAll(" ", "-"));
+    relay.faults = [fault];
+    await berth.createAppService({ path, query: { appServiceId: path.appServiceId }, body });
+    // Unlike an apply, a restart that is made twice leaves a trace.
+    relay.faults = [fault];
+    const { uid, generation } = await berth.restartAppService({ path });
+
+    const keys = relay.seen.map(({ request }) => request.headers["idempotency-key"]);
+    expect(keys).toEqual([keys[0], keys[0], keys[2], keys[2]]);
+    expect(await berth.waitAppService({ path, query: { uid, generation } })).toMatchObject({
+      outcome: "READY",
+      appService: { generation: 2 },
+    });
+  });
+}
+
+test("a caller's own key is the only one sent", async () => {
+  const berth = new sdk.Berth({ url: openURL });
+  const path = inDev("own-key");
+  await berth.applyAppService({ path, query: { requestId: "apply" }, body });
+  await berth.restartAppService({ path, body: { requestId: "restart" } });
+  expect((await berth.restartAppService({ path, headers: { "Idempotency-Key": "restart" } })).generation).toBe(2);
+});
+
+test("a retry waits for Retry-After, unless that is past retryFor", async ({ relay }) => {
+  relay.faults = ["ask to retry"];
+  await new sdk.Berth({ url: relay.url }).listEnvironments();
+  const [first = 0, second = 0] = relay.seen.map(({ time }) => time);
+  expect(second - first).toBeGreaterThan(990);
+
+  relay.faults = ["ask to retry"];
+  const impatient = new sdk.Berth({ url: relay.url, retryFor: 500 });
+  await expect(impatient.listEnvironments()).rejects.toMatchObject({ code: 503, reason: undefined, retryAfter: 1000 });
+});
+
+test("errors are typed, and a refusal is not retried", async ({ relay }) => {
+  const berth = new sdk.Berth({ url: relay.url, retryFor: 300 });
+  const refused = berth.applyAppService({ path: inDev("bad"), body: { spec: { image: "nginx", replicas: -1 } } });
+  await expect(refused).rejects.toBeInstanceOf(sdk.BerthError);
+  await expect(refused).rejects.toMatchObject({
+    code: 400,
+    reason: "INVALID_FIELD",
+    fieldViolations: [{ field: "spec.replicas" }],
+    requestId: relay.seen[0]?.request.headers["idempotency-key"],
+  });
+  expect(relay.seen).toHaveLength(1);
+  await expect(berth.watchAppServices({ path: { environment: "Bad" } }).next()).rejects.toMatchObject({
+    reason: "INVALID_FIELD",
+  });
+
+  relay.down();
+  await expect(berth.listClusters()).rejects.toBeInstanceOf(sdk.ConnectionError);
+  await expect(berth.listClusters({ signal: AbortSignal.abort() })).rejects.toMatchObject({ name: "AbortError" });
+});
+
+test("a watch resumes from its cursor, and ends when it is aborted", async ({ relay }) => {
+  const path = inDev("watched");
+  const stop = new AbortController();
+  const events = new sdk.Berth({ url: relay.url }).watchAppServices({
+    path,
+    query: { appService: "watched" },
+    signal: stop.signal,
+    onRetry: () => relay.up(),
+  });
+  const { value: bookmark } = await events.next();
+  relay.down();
+  await admin.applyAppService({ path, body });
+
+  const untilAborted = async () => {
+    for await (const { appService } of events) {
+      if (appService?.status?.state === "READY") stop.abort();
+    }
+  };
+  await expect(untilAborted()).rejects.toMatchObject({ name: "AbortError" });
+  const cursors = relay.seen.map(({ request }) => new URL(request.url ?? "", relay.url).searchParams.get("cursor"));
+  expect(cursors).toEqual([null, bookmark?.cursor]);
+});

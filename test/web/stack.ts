@@ -1,0 +1,32 @@
+import { Berth, type AppServiceWritable, type Grant } from "@berth/client";
+import { expect } from "@playwright/test";
+
+function setting(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set; run these tests with make test-web`);
+  return value;
+}
+
+/** berth-dev, which asks for no token. */
+export const openURL = setting("OPEN_URL");
+/** A server on the same database, which asks for one. */
+export const guardedURL = setting("GUARDED_URL");
+/** A server with a database of its own, and no reconciler. */
+export const loneURL = setting("LONE_URL");
+
+export const adminToken = setting("ADMIN_TOKEN");
+export const admin = new Berth({ url: guardedURL, token: adminToken });
+
+export const inDev = (appServiceId: string) => ({ environment: "dev", appServiceId });
+
+/** Deploys an app in dev, waits until it is ready, and returns the path of its page. */
+export async function deploy(id: string, body: AppServiceWritable = { spec: { image: "nginx:1.27" } }) {
+  const { name = "" } = await admin.applyAppService({ path: inDev(id), body });
+  expect((await admin.waitAppService({ path: inDev(id), query: { timeout: "90s" } })).outcome).toBe("READY");
+  return `/${name}`;
+}
+
+export async function issueToken(...grants: Grant[]) {
+  const { name = "", secret = "" } = await admin.createToken({ body: { displayName: "tester", grants } });
+  return { secret, revoke: () => admin.revokeToken({ path: { tokenId: name.replace("tokens/", "") } }) };
+}
