@@ -10,6 +10,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/cli/exit"
+	"berth.dev/berth/internal/cli/session"
 )
 
 func TestList(t *testing.T) {
@@ -28,7 +29,7 @@ func TestList(t *testing.T) {
 func TestListReadsEveryPage(t *testing.T) {
 	t.Parallel()
 	b := startBerth(t)
-	const apps = 501
+	const apps = session.PageSize + 1
 	for i := range apps {
 		_, err := b.api.CreateAppService(t.Context(), &pb.CreateAppServiceRequest{
 			Environment: "dev", AppServiceId: fmt.Sprint("app-", i), AppService: &pb.AppService{Spec: &pb.AppServiceSpec{Image: "x"}},

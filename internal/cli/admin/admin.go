@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"berth.dev/berth/internal/cli/exit"
 	"berth.dev/berth/internal/cli/output"
@@ -25,6 +26,7 @@ func Commands(s *session.Session) []*cobra.Command {
 type resource interface {
 	proto.Message
 	GetName() string
+	GetCreateTime() *timestamppb.Timestamp
 }
 
 // collection builds the subcommands that every kind of resource has in the same shape.
@@ -116,8 +118,8 @@ func (c collection[T]) write(command *cobra.Command, done string, call func(ctx 
 		switch printer := c.s.Print; {
 		case err != nil:
 			return err
-		case written.GetName() == "" && command.Flags().Changed("allow-missing"):
-			printer.Notef("%s/%s does not exist", c.plural, at.id)
+		case written.GetCreateTime() == nil && command.Flags().Changed("allow-missing"):
+			printer.Notef("%s does not exist", written.GetName())
 			return nil
 		case c.secret != nil && c.secret(written) != "" && !dryRun && printer.Format == output.Table:
 			// The secret alone goes to standard output, for $(berth token create ...).

@@ -123,5 +123,9 @@ func admit(c change, environment change) (change, error) {
 	if err := spec.CheckID(names.ID(c.name), next.GetSpec()); err != nil {
 		return c, err
 	}
-	return c, spec.Admit(stored, next, environment.after.(*pb.Environment).GetPolicy())
+	policy := environment.after.(*pb.Environment).GetPolicy()
+	if err := spec.Admit(stored, next, policy); err != nil {
+		return c, err
+	}
+	return c, spec.CheckFreeze(stored, next, policy)
 }

@@ -51,6 +51,7 @@ func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *
 		})
 	}
 	if d.live {
+		d.draw(0)
 		d.workers.Go(func() { d.animate(ctx) })
 	}
 	return d
@@ -100,7 +101,7 @@ func (d *display) end(r Rollout, app *pb.AppService, ready bool) {
 func (d *display) animate(ctx context.Context) {
 	frames := time.NewTicker(frameTime)
 	defer frames.Stop()
-	for frame := 0; ; frame++ {
+	for frame := 1; ; frame++ {
 		select {
 		case <-ctx.Done():
 			d.print.Live(nil)

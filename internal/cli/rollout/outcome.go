@@ -21,6 +21,8 @@ func (r Rollout) judge(result *pb.WaitAppServiceResponse, app *pb.AppService) er
 	case outcome == pb.WaitAppServiceResponse_FAILED && app.GetRolloutGeneration() > r.Generation:
 		// The app's state is about a later generation by now.
 		return failure(exit.RolloutFailed, view.Problems(result.GetProblems()), "%s failed%s", r, r.aftermath(app))
+	case outcome == pb.WaitAppServiceResponse_FAILED && app.GetSpec().GetRollout().GetAutoRollback():
+		return failure(exit.RolloutFailed, stateLines(app), "%s failed; rollout.autoRollback is set, and berth describe shows what came of that", r)
 	case outcome == pb.WaitAppServiceResponse_FAILED:
 		return failure(exit.RolloutFailed, stateLines(app), "%s failed", r)
 	case outcome == pb.WaitAppServiceResponse_SUPERSEDED:
