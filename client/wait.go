@@ -30,7 +30,8 @@ type RolloutError struct {
 	Outcome    pb.WaitAppServiceResponse_Outcome
 	// Problems say why, even if the app has since been rolled back.
 	Problems []*pb.Problem
-	// RolledBack is set if it failed, and the app has gone back to an earlier revision.
+	// RolledBack is set if it failed, and the app has already gone back to an
+	// earlier revision. An automatic rollback may come just after the wait ends.
 	RolledBack bool
 }
 
