@@ -34,6 +34,7 @@ func Run(ctx context.Context, args []string, streams Streams) exit.Code {
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
+	addCompletion(root)
 
 	// Cobra's errors have no type, but they all come before this hook ends.
 	understood := false
@@ -94,4 +95,13 @@ overrides its variable, and either overrides the context.
 	}
 	root.AddCommand(account.VersionCommand(s))
 	return root
+}
+
+// addCompletion adds cobra's own command, which writes to the output that root has by now.
+// As a group it refuses a misspelt shell, whose help would otherwise be run as a script.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		session.Group(completion)
+	}
 }

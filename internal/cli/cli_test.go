@@ -20,6 +20,7 @@ func TestUsageErrors(t *testing.T) {
 		"scale web many":                      "replicas must be a whole number",
 		"cluster lst":                         `did you mean "list"?`,
 		"list --server http://127.0.0.1:1 -A": "takes the host and port",
+		"completion bsh":                      `did you mean "bash"?`,
 		"get dev/web":                         "is neither an id nor",
 		"get web -e Dev":                      `the environment "Dev"`,
 		"wait web --timeout 60":               "such as 90s",

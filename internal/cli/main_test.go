@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"os"
 	"strings"
@@ -36,17 +37,23 @@ type berth struct {
 	sync    pb.SyncService_SyncClient
 }
 
-func startBerth(t *testing.T) *berth {
+// serve starts a server, and returns its gRPC address.
+func serve(t *testing.T, secure *tls.Config) string {
 	t.Helper()
 	db, err := store.Open(t.Context(), store.Config{URL: postgrestest.NewDatabase(t) + "&pool_max_conns=4", Silence: time.Hour})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	config := server.Config{Store: db, REST: listen(t), GRPC: listen(t), NoAuth: true}
+	config := server.Config{Store: db, REST: listen(t), GRPC: listen(t), TLS: secure, NoAuth: true}
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(t.Context(), config) }()
 	t.Cleanup(func() { assert.NoError(t, <-stopped) })
+	return config.GRPC.Addr().String()
+}
 
-	b := &berth{t: t, address: config.GRPC.Addr().String()}
+func startBerth(t *testing.T) *berth {
+	t.Helper()
+	b := &berth{t: t, address: serve(t, nil)}
+	var err error
 	b.api, err = client.New(client.Config{Server: b.address})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = b.api.Close() })

@@ -53,6 +53,9 @@ func (s *Session) AddFlags(root *cobra.Command) {
 	Complete(root, "environment", s.CompleteEnvironments)
 	Complete(root, "context", s.CompleteContexts)
 	Complete(root, "output", cobra.FixedCompletions([]string{"table", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
+	for _, path := range []string{"token-file", "ca-file", "config"} {
+		Complete(root, path, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	}
 }
 
 // SavesFlags annotates a command that stores the global flags. It reads only
