@@ -23,16 +23,23 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL, auditLog string) 
 		if err := c.connect(listenPort); err != nil {
 			return err
 		}
-		server, err := c.launch(kubebin.APIServer, slices.Concat(c.apiServerFlags(etcdURL, listenPort), auditFlags))
-		if err != nil {
-			return err
-		}
-		if err := server.Await(ctx, func() bool { return c.apiServerReady(ctx) }); err != nil {
-			return errors.Join(err, server.Stop())
-		}
-		c.supervise(server)
-		return nil
+		c.apiServerFlags = slices.Concat(c.servingFlags(etcdURL, listenPort), auditFlags)
+		return c.StartAPIServer(ctx)
 	})
+}
+
+// StartAPIServer starts the API server at the address that it had before it was
+// killed or stopped, and returns once it is ready.
+func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	server, err := c.launch(kubebin.APIServer, c.apiServerFlags)
+	if err != nil {
+		return err
+	}
+	if err := server.Await(ctx, func() bool { return c.apiServerReady(ctx) }); err != nil {
+		return errors.Join(err, server.Stop())
+	}
+	c.supervise(kubebin.APIServer, server)
+	return nil
 }
 
 func (c *Cluster) connect(listenPort int) (err error) {
@@ -49,7 +56,7 @@ func (c *Cluster) apiServerReady(ctx context.Context) bool {
 		Timeout(5*time.Second).MaxRetries(0).Do(ctx).Error() == nil
 }
 
-func (c *Cluster) apiServerFlags(etcdURL string, listenPort int) []string {
+func (c *Cluster) servingFlags(etcdURL string, listenPort int) []string {
 	authority, loopback := c.dir.File(authorityCertFile), c.dir.File(loopbackFile)
 	return []string{
 		"--bind-address=" + port.Host,

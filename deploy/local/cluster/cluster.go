@@ -20,11 +20,13 @@ import (
 	"sync"
 	"time"
 
+	"go.etcd.io/etcd/server/v3/etcdserver"
 	"k8s.io/client-go/kubernetes"
 
 	"berth.dev/berth/deploy/local/internal/datadir"
 	"berth.dev/berth/deploy/local/internal/kubebin"
 	"berth.dev/berth/deploy/local/internal/pki"
+	"berth.dev/berth/deploy/local/internal/sim"
 )
 
 // startTimeout turns a hang into an error. It does not cover installing.
@@ -54,6 +56,12 @@ type Cluster struct {
 	admin     pki.Identity
 	url       string
 	client    kubernetes.Interface
+
+	etcd           *etcdserver.EtcdServer
+	apiServerFlags []string
+	simulator      *sim.Simulator
+	// running has each program's *process.Process, unless it was ended on purpose.
+	running sync.Map
 
 	life     context.Context // ends with the first component that does
 	end      context.CancelCauseFunc

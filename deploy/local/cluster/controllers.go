@@ -41,7 +41,7 @@ func (c *Cluster) startControllers() error {
 		if err != nil {
 			return err
 		}
-		c.supervise(child)
+		c.supervise(program, child)
 	}
 	return nil
 }
@@ -56,6 +56,7 @@ func (c *Cluster) startSimulation(ctx context.Context) error {
 	if err != nil {
 		return process.WithLogTail(err, log.Name())
 	}
+	c.simulator = simulator
 	c.onStop(func() error {
 		simulator.Stop()
 		return nil
@@ -70,10 +71,13 @@ func (c *Cluster) launch(program string, flags []string) (*process.Process, erro
 }
 
 // supervise makes the process and the cluster end together.
-func (c *Cluster) supervise(child *process.Process) {
+func (c *Cluster) supervise(program string, child *process.Process) {
+	c.running.Store(program, child)
 	c.onStop(child.Stop)
 	go func() {
 		<-child.Done()
-		c.end(child.Err())
+		if c.running.CompareAndDelete(program, child) {
+			c.end(child.Err())
+		}
 	}()
 }

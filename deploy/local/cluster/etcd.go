@@ -27,6 +27,7 @@ func (c *Cluster) startEtcd(ctx context.Context) (clientURL string, err error) {
 	if err != nil {
 		return "", failure(err)
 	}
+	c.etcd = etcd.Server
 	c.onStop(func() error {
 		etcd.Close()
 		return nil

@@ -59,6 +59,12 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 // It is safe to call more than once.
 func (s *Server) Stop() error { return s.stop() }
 
+// Kill ends the server as a crash would. Start recovers its data from the write-ahead log.
+func (s *Server) Kill() error { return errors.Join(s.process.Kill(), s.Stop()) }
+
+// Freeze suspends the server and all its sessions, until thaw is called.
+func (s *Server) Freeze() (thaw func(), err error) { return s.process.Freeze() }
+
 // Destroy stops the server and removes Dir, along with any data kept outside it.
 func (s *Server) Destroy() error {
 	if err := s.Stop(); err != nil {

@@ -19,3 +19,13 @@ func birthmark(pid int) (mark string, running bool) {
 	}
 	return fmt.Sprintf("%d.%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec), true
 }
+
+func childrenOf(pid int) (children []int, err error) {
+	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for _, info := range all {
+		if int(info.Eproc.Ppid) == pid {
+			children = append(children, int(info.Proc.P_pid))
+		}
+	}
+	return children, err
+}
