@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"fmt"
+	"time"
+
+	"berth.dev/berth/test/bench/internal/report"
+)
+
+// clients is the concurrency of every load, on both sides, unless a measure varies it.
+const clients = 32
+
+// scale holds the sizes of a run.
+type scale struct {
+	// The longer a measure takes, the less often it is repeated.
+	repeats, mediumRepeats, longRepeats int
+	// turn is how long one side is loaded before the next, and glance the same
+	// where there are many sides.
+	turn, glance time.Duration
+	overload     time.Duration
+	curve        []int
+
+	environments, watchers    int
+	changes, newApps, backlog int
+	// storedApps and runningApps are each compared with a tenth as many.
+	storedApps, runningApps int
+	// strangers is the number of other people's pods in the cluster, and of their Secrets.
+	strangers int
+}
+
+var scales = map[string]scale{
+	"full": {
+		repeats: 5, mediumRepeats: 3, longRepeats: 2,
+		turn: 3 * time.Second, glance: 600 * time.Millisecond, overload: 4 * time.Second,
+		curve: []int{1, 4, 16, 32, 64, 256}, environments: 100, watchers: 1000,
+		changes: 100, newApps: 500, backlog: 1000, storedApps: 100_000, runningApps: 5000, strangers: 5000,
+	},
+	"quick": {
+		repeats: 3, mediumRepeats: 2, longRepeats: 2,
+		turn: time.Second, glance: 300 * time.Millisecond, overload: 2 * time.Second,
+		curve: []int{1, 8, 32, 256}, environments: 100, watchers: 1000,
+		changes: 25, newApps: 60, backlog: 150, storedApps: 20_000, runningApps: 400, strangers: 500,
+	},
+	// This one only shows that the benchmark works.
+	"smoke": {
+		repeats: 2, mediumRepeats: 1, longRepeats: 1,
+		turn: 200 * time.Millisecond, glance: 100 * time.Millisecond, overload: 500 * time.Millisecond,
+		curve: []int{1, 4, 16}, environments: 5, watchers: 20,
+		changes: 3, newApps: 5, backlog: 10, storedApps: 300, runningApps: 20, strangers: 10,
+	},
+}
+
+const curveID = "clients/curve"
+
+// measures returns the table, with no figures yet.
+func measures(s scale) (rows []*report.Row) {
+	add := func(id, measure, against, unit string, target report.Target) {
+		rows = append(rows, &report.Row{ID: id, Measure: measure, Against: against, Unit: unit, Target: target})
+	}
+	atLeast := func(x float64) report.Target { return report.Target{AtLeast: x} }
+	atMost := func(x float64) report.Target { return report.Target{AtMost: x} }
+	with := func(format string, n int) string { return fmt.Sprintf(format, report.Count(n)) }
+	var none report.Target
+
+	add("writes/kubernetes", with("Keyed gRPC writes, %s clients", clients), "CRs applied to the API server", "/s", atLeast(4))
+	add("writes/postgres", with("Keyed gRPC writes, %s clients", clients), "the same rows, straight to Postgres", "/s", atLeast(0.5))
+	add("writes/rest", "REST writes", "gRPC writes", "/s", atLeast(0.6))
+	add("writes/watchers", with("Writes with %s watchers on 10 connections", s.watchers), "no watchers", "/s", atLeast(0.6))
+	add("writes/connections", with("Writes with %s watchers, a connection each", s.watchers), "no watchers", "/s", none)
+
+	add("rollout/change-p50", "One change, until its Deployment has it, p50", "patching the Deployment", "ms", atMost(4))
+	add("rollout/change-p99", "One change, until its Deployment has it, p99", "patching the Deployment", "ms", none)
+	add("rollout/new-apps", with("%s new apps, until all are ready", s.newApps), "creating Deployments and Services", "s", atMost(1.4))
+	add("fairness/deploy", with("A deploy during another's backlog of %s", s.backlog), "draining that backlog", "s", atMost(0.05))
+
+	fewer := with("%s apps", s.storedApps/10)
+	add("store/get", with("Get, with %s apps", s.storedApps), fewer, "ms", atMost(1.5))
+	add("store/write", with("Write, with %s apps", s.storedApps), fewer, "ms", atMost(1.5))
+	add("store/page", with("A filtered page, with %s apps", s.storedApps), fewer, "ms", atMost(1.5))
+	add("store/empty-page", with("A filter that matches none of %s apps", s.storedApps), fewer, "ms", atMost(1.5))
+
+	fewer = with("%s apps", s.runningApps/10)
+	add("reconciler/start-time", with("Reconciler's start-up time, %s apps", s.runningApps), fewer, "s", atMost(10))
+	add("reconciler/start-memory", with("Reconciler's start-up memory, %s apps", s.runningApps), fewer, "MB", atMost(10))
+	add("reconciler/memory", with("Reconciler's peak memory, %s apps", s.runningApps), "", "MB", atMost(400))
+	add("store/memory", with("Server's peak memory, %s apps", s.storedApps)+with(", %s watchers", s.watchers), "", "MB", atMost(300))
+
+	add("saturation/served", "Past saturation: writes served", with("%s clients", crowd), "/s", none)
+	add("saturation/refused", "Past saturation: share refused", "", "%", none)
+	add("saturation/refusal", "Past saturation: time to a refusal, p50", "", "ms", atMost(100))
+	add("saturation/latency", "Past saturation: latency of the rest, p99", "", "ms", atMost(1000))
+	return rows
+}

@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"berth.dev/berth/test/bench/internal/report"
+)
+
+const (
+	// crowd is enough clients to fill every batch of writes, and so to find the server's capacity.
+	crowd = 256
+	// overloadFactor is the rate offered, as a multiple of that capacity.
+	overloadFactor = 2
+)
+
+func measureSaturation(b *bench) {
+	s := b.startService(b.newDatabase(b.startPostgres())).standIn()
+	b.rate(clients, b.turn, s.createOverGRPC, s.settle)
+	for range b.mediumRepeats {
+		capacity := b.capacity(s)
+		stop, started := b.profile("saturation", s.process), time.Now()
+		served, refused := b.offer(overloadFactor*capacity, s.createOverGRPC)
+		s.settle(len(served))
+		b.row("saturation/served").Compare(float64(len(served))/time.Since(started).Seconds(), capacity)
+		stop()
+
+		b.row("saturation/refused").Observe(100 * float64(len(refused)) / float64(len(served)+len(refused)))
+		if len(refused) > 0 {
+			b.row("saturation/refusal").Observe(report.Percentile(refused, 50))
+		}
+		if len(served) > 0 {
+			b.row("saturation/latency").Observe(report.Percentile(served, 99))
+		}
+	}
+}
+
+// capacity counts only what is served, since a crowd may already be too much.
+func (b *bench) capacity(s *service) float64 {
+	before, started := s.created.Load(), time.Now()
+	s.settle(b.drive(crowd, during(b.turn/2), func(ctx context.Context) error {
+		if err := s.createOverGRPC(ctx); !isRefusal(err) {
+			return err
+		}
+		return nil
+	}))
+	served := s.created.Load() - before
+	if served == 0 {
+		b.Fatalf("the server refused all of %d clients' writes", crowd)
+	}
+	return float64(served) / time.Since(started).Seconds()
+}
+
+func isRefusal(err error) bool {
+	return status.Code(err) == codes.ResourceExhausted || status.Code(err) == codes.Unavailable
+}
+
+// offer starts calls on a schedule, whether or not earlier ones have ended, and
+// returns their milliseconds. Those count from when a call was due, so a load
+// that falls behind cannot flatter the server.
+func (b *bench) offer(perSecond float64, do call) (served, refused []float64) {
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(b.ctx)
+	started, gap := time.Now(), time.Duration(float64(time.Second)/perSecond)
+	for offset := time.Duration(0); offset < b.overload; offset += gap {
+		due := started.Add(offset)
+		time.Sleep(time.Until(due))
+		group.Go(func() error {
+			err := do(ctx)
+			took := milliseconds(time.Since(due))
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case err == nil:
+				served = append(served, took)
+			case isRefusal(err):
+				refused = append(refused, took)
+			default:
+				return err
+			}
+			return nil
+		})
+	}
+	b.check(group.Wait())
+	return served, refused
+}
