@@ -31,7 +31,7 @@ For the rest of the spec, use apply.
 		Example: "  berth deploy web --image nginx:1.27 --port 80\n  berth deploy web --image shop/web:42 --set-env LOG=debug -m 'Fix the cart'",
 	}
 	d := &deployment{action: newAction(s, command)}
-	d.edits.addFlags(command)
+	d.addFlags(command)
 	return onApp(s, command, d.run)
 }
 

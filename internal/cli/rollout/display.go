@@ -45,7 +45,10 @@ func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *
 	}
 	for _, request := range watches {
 		d.workers.Go(func() {
-			for event := range s.API.Watch(ctx, request) {
+			for event, err := range s.API.Watch(ctx, request) {
+				if err != nil {
+					return // The wait reports whatever matters.
+				}
 				d.update(event.GetAppService())
 			}
 		})
