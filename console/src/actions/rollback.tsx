@@ -30,7 +30,7 @@ export function RollbackDialog({ revision, ...props }: ActionProps & { revision?
       ) : result ? (
         <>
           <p>
-            The spec of <strong>revision {target}</strong> comes back, as a new revision. The scale stays as it is.
+            The spec of <strong>revision {target}</strong> comes back as a new revision, at the present scale.
           </p>
           <div class="card flush">
             <Diff before={toYAML(app)} after={toYAML(result)} />

@@ -24,7 +24,7 @@ export function AppTable({ apps, showEnvironment }: { apps: AppService[]; showEn
           <tr>
             <th>App</th>
             <th>State</th>
-            <th class="wide">Image</th>
+            <th class="wide image">Image</th>
             <th class="wide count">Available</th>
             <th class="wide count">Changed</th>
           </tr>
@@ -67,7 +67,9 @@ function Row({ app, showEnvironment }: { app: AppService; showEnvironment: boole
       <td class="clip">
         <Badge state={stateOf(app)} /> {reason && <span class="wide fine">{sentenceCase(reason)}</span>}
       </td>
-      <td class="wide clip mono muted">{app.spec.image}</td>
+      <td class="wide clip mono muted image">
+        <bdi>{app.spec.image}</bdi>
+      </td>
       <td class="wide count">
         {replicas?.desired === undefined ? "–" : `${replicas.available ?? 0} / ${replicas.desired}`}
       </td>

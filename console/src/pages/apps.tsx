@@ -1,5 +1,5 @@
 import type { AppService } from "@berth/client";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CreateDialog } from "../actions/create";
 import { pathOf } from "../names";
 import { apps, appsByEnvironment, environments, findEnvironment, sortedApps } from "../state/fleet";
@@ -101,7 +101,8 @@ function Browser({ all, showEnvironment }: { all: AppService[]; showEnvironment:
 
 function Search() {
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  // A plain effect runs after the paint, and would miss a key pressed at first sight of the box.
+  useLayoutEffect(() => {
     const focusOnSlash = (event: KeyboardEvent) => {
       if (event.key !== "/" || document.activeElement?.closest("input, select, dialog")) return;
       event.preventDefault();

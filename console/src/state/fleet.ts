@@ -2,7 +2,7 @@ import { type AppService, BerthError, type Environment, type WatchEvent } from "
 import { batch, computed, signal } from "@preact/signals";
 import { idOf, pathOf } from "../names";
 import { collect } from "./load";
-import { berth } from "./session";
+import { berth, signOut } from "./session";
 
 /** Every app that the caller may see, by name; undefined until they have all arrived. */
 export const apps = signal<ReadonlyMap<string, AppService>>();
@@ -49,7 +49,10 @@ class Fleet {
         this.#whole = false;
         return this.follow(signal);
       }
-      if (!signal.aborted) outage.value = { error, retrying: false };
+      if (signal.aborted) return;
+      // In mid-stream this comes as a last line, and not as the status that the session looks out for.
+      if (error instanceof BerthError && error.code === 401) signOut({ expired: true });
+      else outage.value = { error, retrying: false };
     }
   }
 

@@ -97,7 +97,7 @@ function Timeline({ app, events, detailed = false }: { app: AppService; events: 
                 {generation && event.uid === app.uid && (
                   <a href={`/${app.name ?? ""}/revisions/${generation}`}>Revision {generation}</a>
                 )}
-                {image && <span class="mono">{image}</span>}
+                {image && !summary?.includes(image) && <span class="mono">{image}</span>}
               </p>
               {message && <blockquote>{message}</blockquote>}
               {detailed && changedFields && (

@@ -40,7 +40,7 @@ const tabs = { "": "Overview", spec: "Spec", revisions: "Revisions", history: "H
 function Details({ app, path, tab = "", revision }: Props & { app: AppService }) {
   const environment = findEnvironment(path.environment);
   const writable = environment !== undefined && canDeploy(environment) && !app.deleteTime;
-  if (!(tab in tabs)) return <NotFound what="page" />;
+  if (!Object.hasOwn(tabs, tab)) return <NotFound what="page" />;
   return (
     <>
       <Heading
