@@ -60,30 +60,40 @@ func (r *release) make(ctx context.Context, platformNames []string) (err error) 
 	if err != nil {
 		return err
 	}
-	files := []string{chart}
-	var linux []platform
 	for _, p := range platforms {
 		log.Printf("Building Berth %s for %s", r.version, p)
 		if err := r.build(ctx, p); err != nil {
 			return err
 		}
+	}
+	files, err := r.pack(platforms)
+	if err != nil {
+		return err
+	}
+	return r.writeChecksums(append(files, chart))
+}
+
+// pack writes the archives and the image of programs that are built, and returns their names.
+func (r *release) pack(platforms []platform) (files []string, err error) {
+	var linux []platform
+	for _, p := range platforms {
 		archive, err := r.writeArchive(p)
 		if err != nil {
-			return err
+			return nil, fmt.Errorf("write the archive for %s: %w", p, err)
 		}
 		files = append(files, archive)
 		if p.os == "linux" {
 			linux = append(linux, p)
 		}
 	}
-	if len(linux) > 0 {
-		image, err := r.writeImage(linux)
-		if err != nil {
-			return fmt.Errorf("write the image: %w", err)
-		}
-		files = append(files, image)
+	if len(linux) == 0 {
+		return files, nil
 	}
-	return r.writeChecksums(files)
+	image, err := r.writeImage(linux)
+	if err != nil {
+		return nil, fmt.Errorf("write the image: %w", err)
+	}
+	return append(files, image), nil
 }
 
 func (r *release) packageChart(ctx context.Context) (name string, err error) {
