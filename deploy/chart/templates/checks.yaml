@@ -5,9 +5,7 @@
 
 {{- if eq .Values.component "server" -}}
   {{- $_ := required "set server.database.secret to the name of a Secret with the Postgres connection string" $server.database.secret -}}
-  {{- if not (or $server.adminToken.secret $server.oidc) -}}
-    {{- fail "set server.adminToken.secret to the name of a Secret with the admin token, or set server.oidc" -}}
-  {{- end -}}
+  {{- $_ := required "set server.adminToken.secret to the name of a Secret with the admin token" $server.adminToken.secret -}}
   {{- if eq (empty $server.tlsSecret) (not $server.allowPlaintext) -}}
     {{- fail "set one of server.tlsSecret and server.allowPlaintext, which is for a proxy or mesh that adds TLS" -}}
   {{- end -}}

@@ -12,7 +12,7 @@ env:
     "GRPC_LISTEN" ":9090"
     "METRICS_LISTEN" ":8081"
     "LOG_LEVEL" .Values.logLevel
-    "ADMIN_TOKEN_FILE" (and $server.adminToken.secret (print "/etc/berth/admin-token/" $server.adminToken.key))
+    "ADMIN_TOKEN_FILE" (print "/etc/berth/admin-token/" $server.adminToken.key)
     "TLS_CERT_FILE" (and $tls "/etc/berth/tls/tls.crt")
     "TLS_KEY_FILE" (and $tls "/etc/berth/tls/tls.key")
     "ALLOW_PLAINTEXT" $server.allowPlaintext
@@ -46,11 +46,8 @@ resources: {{ toJson .Values.resources }}
 {{- if eq .Values.component "server" -}}
 {{- $server := .Values.server -}}
 {{- $name := include "berth.name" . -}}
-{{- $volumes := dict -}}
+{{- $volumes := dict "admin-token" (include "berth.secret" (list $server.adminToken.secret $server.adminToken.key) | fromYaml) -}}
 {{- $annotations := dict -}}
-{{- with $server.adminToken.secret -}}
-  {{- $_ := set $volumes "admin-token" (include "berth.secret" (list . $server.adminToken.key) | fromYaml) -}}
-{{- end -}}
 {{- with $server.tlsSecret -}}
   {{- $_ := set $volumes "tls" (include "berth.secret" (list . "tls.crt" "tls.key") | fromYaml) -}}
 {{- end -}}
