@@ -50,6 +50,9 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) (code int, err error) {
+	if err := checkChartRights(); err != nil {
+		return 0, err
+	}
 	if workDir, err = os.MkdirTemp("", "berth-e2e"); err != nil {
 		return 0, err
 	}

@@ -89,6 +89,12 @@ func (s *stack) startReconciler(args ...string) {
 func (s *stack) launchReconciler(args ...string) *harness.Process {
 	kubeconfig, err := controlPlane.KubeconfigFor(s.namespace)
 	require.NoError(s.t, err)
+	args = append([]string{
+		"--server", s.front.Address(), "--cluster", "local", "--token-file", harness.File(s.t, harness.Token), "--namespaces", s.namespace,
+	}, args...)
+	if chartRights != "" {
+		return s.launchFromChart(kubeconfig, args)
+	}
 	config, err := clientcmd.Load(kubeconfig)
 	require.NoError(s.t, err)
 	for _, user := range config.AuthInfos {
@@ -97,8 +103,7 @@ func (s *stack) launchReconciler(args ...string) *harness.Process {
 	kubeconfig, err = clientcmd.Write(*config)
 	require.NoError(s.t, err)
 	return harness.Start(s.t, program("berthd"), append([]string{
-		"reconciler", "--server", s.front.Address(), "--cluster", "local", "--token-file", harness.File(s.t, harness.Token),
-		"--kubeconfig", harness.File(s.t, string(kubeconfig)), "--namespaces", s.namespace, "--lease-namespace", s.namespace,
+		"reconciler", "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--lease-namespace", s.namespace,
 	}, args...)...)
 }
 
