@@ -23,10 +23,12 @@ type Server struct {
 }
 
 // StartServer runs berthd server on a database, on ports of its own.
-func StartServer(tb testing.TB, berthd, database string) *Server {
+func StartServer(tb testing.TB, berthd, database string, flags ...string) *Server {
 	tb.Helper()
-	process := Start(tb, berthd, "server", "--database-url", database,
-		"--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0", "--admin-token-file", File(tb, Token+"\n"))
+	process := Start(tb, berthd, append([]string{
+		"server", "--database-url", database,
+		"--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0", "--admin-token-file", File(tb, Token+"\n"),
+	}, flags...)...)
 	addresses := process.Await(`"rest":"(.+?)","grpc":"(.+?)"`)
 	return &Server{Process: process, API: Dial(tb, addresses[1]), REST: "http://" + addresses[0], GRPC: addresses[1]}
 }
