@@ -141,22 +141,9 @@ func TestAChangedAppEndsUpLikeANewOne(t *testing.T) {
 // drawPair returns two versions of an app that can run beside the other pairs.
 func drawPair(g *specgen.Generator, id string) (from, to *pb.AppService) {
 	from, to = g.App(), g.App()
-	for _, app := range []*pb.AppService{from, to} {
-		app.Name, app.Spec.DependsOn = "", nil
-		for _, port := range app.GetSpec().GetPorts() {
-			port.NodePort = nil
-		}
-		for _, route := range app.GetSpec().GetRoutes() {
-			route.Host = id + "." + route.GetHost()
-		}
-		if service := app.GetSpec().GetService(); service.GetName() != "" {
-			service.Name += "-" + id
-		}
-	}
+	specgen.KeepApart(id, from)
+	specgen.KeepApart(id, to)
 	// A selector never changes, so two random ones would have most pairs refused.
-	if from.Spec.Selector != nil {
-		from.Spec.Selector = map[string]string{"app": id}
-	}
 	to.Spec.Selector = from.GetSpec().GetSelector()
 	return from, to
 }

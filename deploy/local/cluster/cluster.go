@@ -46,6 +46,10 @@ type Config struct {
 	// AuditLog, if set, is a file that gains a line of JSON for each write
 	// by a user from [Cluster.ConfigFor] or [Cluster.KubeconfigFor].
 	AuditLog string
+	// Stored is put in etcd before the API server starts: objects in JSON, by keys
+	// such as /registry/pods/NAMESPACE/NAME. Unlike created ones, they keep their
+	// uids, generations and status.
+	Stored map[string][]byte
 }
 
 // Cluster is a running control plane.
@@ -108,7 +112,7 @@ func (c *Cluster) start(ctx context.Context, cfg Config) (err error) {
 	if err := c.prepareCredentials(); err != nil {
 		return err
 	}
-	etcdURL, err := c.startEtcd(ctx)
+	etcdURL, err := c.startEtcd(ctx, cfg.Stored)
 	if err != nil {
 		return err
 	}

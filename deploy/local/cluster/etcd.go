@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // startEtcd runs etcd in this process, because packaged builds are too old for streaming lists.
-func (c *Cluster) startEtcd(ctx context.Context) (clientURL string, err error) {
+func (c *Cluster) startEtcd(ctx context.Context, stored map[string][]byte) (clientURL string, err error) {
 	log, err := process.CreateLog(c.dir.File("etcd.log"))
 	if err != nil {
 		return "", err
@@ -44,11 +45,22 @@ func (c *Cluster) startEtcd(ctx context.Context) (clientURL string, err error) {
 
 	select {
 	case <-etcd.Server.ReadyNotify():
-		return "https://" + etcd.Clients[0].Addr().String(), nil
+		return "https://" + etcd.Clients[0].Addr().String(), store(ctx, etcd, stored)
 	case <-ctx.Done():
 		etcd.Server.Stop() // Close alone would wait for it to become ready
 		return "", failure(ctx.Err())
 	}
+}
+
+func store(ctx context.Context, etcd *embed.Etcd, objects map[string][]byte) error {
+	client := v3client.New(etcd.Server)
+	defer client.Close()
+	for key, object := range objects {
+		if _, err := client.Put(ctx, key, string(object)); err != nil {
+			return fmt.Errorf("store %s: %w", key, err)
+		}
+	}
+	return nil
 }
 
 func (c *Cluster) etcdConfig(log zapcore.WriteSyncer) *embed.Config {
