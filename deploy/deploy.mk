@@ -1,11 +1,14 @@
 # Packaging. The Makefile includes this file.
 
+include test/upgrade/upgrade.mk
+
 .PHONY: dist plain-manifests test-deploy chart-files lint-release
 
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
-DIST ?= dist
-PLAIN ?= deploy/manifests
+DIST = dist
+RELEASE =
+PLAIN = deploy/manifests
 
 # Sets $helm in a recipe, installing Helm if the machine lacks it.
 WITH_HELM = helm=$$(go run ./deploy/local/fetchhelm) &&
@@ -23,6 +26,7 @@ $(TOOLS)/release: deploy/release/go.mod $(wildcard deploy/release/*.go)
 manifests: chart-files
 chart-files: $(TOOLS)/buf
 	$(TOOLS)/controller-gen crd rbac:roleName=berth-reconciler paths=./reconciler/... output:dir=deploy/chart/files
+	cp deploy/monitoring/*-alerts.yaml deploy/chart/files
 
 plain-manifests: ## Rewrite deploy/manifests from the chart.
 	@$(WITH_HELM) for component in operator reconciler server; do \
@@ -34,13 +38,17 @@ plain-manifests: ## Rewrite deploy/manifests from the chart.
 	done
 
 # The end-to-end tests that are also run with the chart: between them they write every kind of object.
-CHART_E2E ?= AnIntentOverREST|HandEditsOfEveryKind|HandEditsOfTheResource|StorageGrows|JobsRunBeside|PodsRollWhenConfig|RoutesFollow|AnotherOperatorsResource|AStandbyTakesOver|CreatesAMissingNamespace
+CHART_E2E = AnIntentOverREST|HandEditsOfEveryKind|HandEditsOfTheResource|StorageGrows|JobsRunBeside|PodsRollWhenConfig|RoutesFollow|AnotherOperatorsResource|AStandbyTakesOver|CreatesAMissingNamespace|EachFaultExplains
 
-test-deploy: ## Test the chart with real Helm, and a release for this machine.
+test-deploy: ## Test the chart, the alerts, and a quick release or the one in RELEASE=dist.
 	@go run ./deploy/local/fetch
+	go -C deploy/release test -count=1 .
+ifndef RELEASE
 	@$(MAKE) --no-print-directory dist DIST=.cache/dist DIST_FLAGS=-quick VERSION=v0.0.0-test PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
-	@$(WITH_HELM) export BERTH_TEST_HELM="$$helm" && set -x && \
-		BERTH_TEST_DIST="$$PWD/.cache/dist" go test -count=1 -timeout 20m ./test/deploy && \
+endif
+	@$(WITH_HELM) prometheus=$$(go run ./deploy/local/fetchprometheus) && \
+		export BERTH_TEST_HELM="$$helm" BERTH_TEST_PROMETHEUS="$$prometheus" && set -x && \
+		BERTH_TEST_DIST='$(abspath $(or $(RELEASE),.cache/dist))' go test -count=1 -timeout 20m ./test/deploy && \
 		BERTH_TEST_CHART=cluster go test -count=1 -timeout 20m ./test/e2e -run '$(CHART_E2E)' && \
 		BERTH_TEST_CHART=namespaces go test -count=1 -timeout 20m ./test/e2e -run '$(CHART_E2E)'
 

@@ -83,8 +83,27 @@ serviceMonitor:
   # The labels by which your Prometheus selects ServiceMonitors.
   labels: {}
 
+# This component's alerts.
+prometheusRule:
+  # Needs the Prometheus operator, and the job name that serviceMonitor gives.
+  enabled: false
+  # The labels by which your Prometheus selects PrometheusRules.
+  labels: {}
+  # The names of alerts to leave out.
+  omit: []
+
+tracing:
+  # An OTLP collector, such as http://collector.monitoring:4318. Empty means no traces.
+  endpoint: ""
+  # Or grpc, which collectors serve on port 4317.
+  protocol: http/protobuf
+  # The share of new traces to keep, from 0 to 1. A caller's own choice is always followed.
+  sampleRatio: 1
+
+# Serve /debug/pprof on the metrics port.
+pprof: false
 logLevel: info
-# More for berthd, such as --pprof or OTEL_EXPORTER_OTLP_ENDPOINT, in a pod's own spelling.
+# More for berthd, such as other OTEL_* variables, in a pod's own spelling.
 extraArgs: []
 extraEnv: []
 extraVolumes: []

@@ -1,5 +1,6 @@
 // Package deploy tests how Berth is shipped: the chart with real Helm on a real control
-// plane, the plain manifests, and what make dist writes. Run it with make test-deploy.
+// plane, the plain manifests, the alerts and the dashboard, and what make dist writes.
+// Run it with make test-deploy.
 package deploy
 
 import (
@@ -25,7 +26,7 @@ var programs string
 
 func TestMain(m *testing.M) {
 	if os.Getenv(chart.HelmVariable) == "" {
-		log.Print("These tests need Helm and a release, so they run in make test-deploy.")
+		log.Print("These tests need Helm, Prometheus and a release, so they run in make test-deploy.")
 		return
 	}
 	// A CRD is one to a cluster, so most tests have a control plane of their own.
@@ -43,7 +44,7 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(programs)
-	if err := harness.Build(programs, checkout+"/cmd/berthd", "../e2e/kubectl"); err != nil {
+	if err := harness.Build(programs, checkout+"/cmd/berthd", checkout+"/cmd/berth", "../e2e/kubectl"); err != nil {
 		return 0, err
 	}
 	return postgrestest.Run(m), nil

@@ -92,21 +92,36 @@ automountServiceAccountToken: false
 {{- end -}}
 
 {{/*
-Variables for the flags that are set, from a dict of NAME to value, and then the list of extra ones.
-They are variables so that extraArgs and a Kustomize patch can each override just one.
+The variables that are set, from a dict of name to value, and then the list of extra ones.
+Flags are given as variables so that extraArgs and a Kustomize patch can each override just one.
 */}}
 {{- define "berth.env" -}}
 {{- $extra := last . -}}
 {{- $overridden := dict -}}
 {{- range $extra }}{{ $_ := set $overridden .name true }}{{ end -}}
 {{- range $name, $value := first . }}
-{{- if and $value (not (hasKey $overridden (print "BERTH_" $name))) }}
-- {name: BERTH_{{ $name }}, value: {{ quote $value }}}
+{{- if and $value (not (hasKey $overridden $name)) }}
+- {name: {{ $name }}, value: {{ quote $value }}}
 {{- end }}
 {{- end }}
 {{- with $extra }}
 {{ toYaml . }}
 {{- end }}
+{{- end -}}
+
+{{/* Takes the root and a dict for berth.env, to which it adds what the server and the reconciler share. */}}
+{{- define "berth.observedEnv" -}}
+{{- $values := (first .).Values -}}
+{{- $endpoint := $values.tracing.endpoint -}}
+{{- include "berth.env" (list (merge (last .) (dict
+  "BERTH_METRICS_LISTEN" ":8081"
+  "BERTH_LOG_LEVEL" $values.logLevel
+  "BERTH_PPROF" $values.pprof
+  "OTEL_EXPORTER_OTLP_ENDPOINT" $endpoint
+  "OTEL_EXPORTER_OTLP_PROTOCOL" (and $endpoint $values.tracing.protocol)
+  "OTEL_TRACES_SAMPLER" (and $endpoint "parentbased_traceidratio")
+  "OTEL_TRACES_SAMPLER_ARG" (and $endpoint (toString $values.tracing.sampleRatio))
+)) $values.extraEnv) -}}
 {{- end -}}
 
 {{/*

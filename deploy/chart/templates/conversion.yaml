@@ -2,10 +2,10 @@
 args: [conversion-webhook]
 env:
   {{- include "berth.env" (list (dict
-    "LISTEN" ":9443"
-    "LOG_LEVEL" .Values.logLevel
-    "TLS_CERT_FILE" "/etc/berth/tls/tls.crt"
-    "TLS_KEY_FILE" "/etc/berth/tls/tls.key"
+    "BERTH_LISTEN" ":9443"
+    "BERTH_LOG_LEVEL" .Values.logLevel
+    "BERTH_TLS_CERT_FILE" "/etc/berth/tls/tls.crt"
+    "BERTH_TLS_KEY_FILE" "/etc/berth/tls/tls.key"
   ) list) | trim | nindent 2 }}
 ports:
   - {name: https, containerPort: 9443}

@@ -7,17 +7,15 @@ env:
   - name: BERTH_LEASE_NAMESPACE
     valueFrom:
       fieldRef: {fieldPath: metadata.namespace}
-  {{- include "berth.env" (list (dict
-    "METRICS_LISTEN" ":8081"
-    "LOG_LEVEL" .Values.logLevel
-    "SERVER" $reconciler.server
-    "CLUSTER" $reconciler.cluster
-    "TOKEN_FILE" (and $reconciler.token.secret (print "/etc/berth/token/" $reconciler.token.key))
-    "CA_FILE" (and $reconciler.ca.secret (print "/etc/berth/ca/" $reconciler.ca.key))
-    "ALLOW_PLAINTEXT" $reconciler.allowPlaintext
-    "NAMESPACES" (join "," $reconciler.namespaces)
-    "DEPENDENCY_KINDS" (join "," $kinds)
-  ) .Values.extraEnv) | trim | nindent 2 }}
+  {{- include "berth.observedEnv" (list . (dict
+    "BERTH_SERVER" $reconciler.server
+    "BERTH_CLUSTER" $reconciler.cluster
+    "BERTH_TOKEN_FILE" (and $reconciler.token.secret (print "/etc/berth/token/" $reconciler.token.key))
+    "BERTH_CA_FILE" (and $reconciler.ca.secret (print "/etc/berth/ca/" $reconciler.ca.key))
+    "BERTH_ALLOW_PLAINTEXT" $reconciler.allowPlaintext
+    "BERTH_NAMESPACES" (join "," $reconciler.namespaces)
+    "BERTH_DEPENDENCY_KINDS" (join "," $kinds)
+  )) | trim | nindent 2 }}
 ports:
   - {name: metrics, containerPort: 8081}
 startupProbe:

@@ -7,23 +7,21 @@ env:
   - name: BERTH_DATABASE_URL
     valueFrom:
       secretKeyRef: {name: {{ quote $server.database.secret }}, key: {{ quote $server.database.key }}}
-  {{- include "berth.env" (list (dict
-    "LISTEN" ":8080"
-    "GRPC_LISTEN" ":9090"
-    "METRICS_LISTEN" ":8081"
-    "LOG_LEVEL" .Values.logLevel
-    "ADMIN_TOKEN_FILE" (print "/etc/berth/admin-token/" $server.adminToken.key)
-    "TLS_CERT_FILE" (and $tls "/etc/berth/tls/tls.crt")
-    "TLS_KEY_FILE" (and $tls "/etc/berth/tls/tls.key")
-    "ALLOW_PLAINTEXT" $server.allowPlaintext
-    "OIDC_CONFIG" (and $server.oidc "/etc/berth/oidc/oidc.yaml")
-    "CORS_ORIGINS" (join "," $server.corsOrigins)
-    "RATE_LIMIT" (toJson $server.rateLimit | trimSuffix "null")
-    "MAX_STREAMS" (toJson $server.maxStreams | trimSuffix "null")
-    "WEBHOOK_ALLOWED_NETWORKS" (join "," $server.webhookAllowedNetworks)
-    "HISTORY_RETENTION" $server.historyRetention
-    "SHUTDOWN_DELAY" (print $server.shutdownDelaySeconds "s")
-  ) .Values.extraEnv) | trim | nindent 2 }}
+  {{- include "berth.observedEnv" (list . (dict
+    "BERTH_LISTEN" ":8080"
+    "BERTH_GRPC_LISTEN" ":9090"
+    "BERTH_ADMIN_TOKEN_FILE" (print "/etc/berth/admin-token/" $server.adminToken.key)
+    "BERTH_TLS_CERT_FILE" (and $tls "/etc/berth/tls/tls.crt")
+    "BERTH_TLS_KEY_FILE" (and $tls "/etc/berth/tls/tls.key")
+    "BERTH_ALLOW_PLAINTEXT" $server.allowPlaintext
+    "BERTH_OIDC_CONFIG" (and $server.oidc "/etc/berth/oidc/oidc.yaml")
+    "BERTH_CORS_ORIGINS" (join "," $server.corsOrigins)
+    "BERTH_RATE_LIMIT" (toJson $server.rateLimit | trimSuffix "null")
+    "BERTH_MAX_STREAMS" (toJson $server.maxStreams | trimSuffix "null")
+    "BERTH_WEBHOOK_ALLOWED_NETWORKS" (join "," $server.webhookAllowedNetworks)
+    "BERTH_HISTORY_RETENTION" $server.historyRetention
+    "BERTH_SHUTDOWN_DELAY" (print $server.shutdownDelaySeconds "s")
+  )) | trim | nindent 2 }}
 ports:
   - {name: rest, containerPort: 8080}
   - {name: grpc, containerPort: 9090}
