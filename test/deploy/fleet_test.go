@@ -1,29 +1,17 @@
 package deploy
 
 import (
-	"crypto/tls"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/util/cert"
 
-	"berth.dev/berth/client"
 	"berth.dev/berth/deploy/local/postgres/postgrestest"
-	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/test/harness"
 )
-
-func clusterToken(t *testing.T, api *client.Client, cluster string) string {
-	token, err := api.CreateToken(t.Context(), &pb.CreateTokenRequest{Token: &pb.Token{
-		DisplayName: cluster, Grants: []*pb.Grant{{Role: "reconciler", Cluster: cluster}},
-	}})
-	require.NoError(t, err)
-	return token.GetSecret()
-}
 
 // This follows docs/install.md.
 func TestOneServerRunsAppsInTwoClustersOverTLS(t *testing.T) {
@@ -57,11 +45,10 @@ server:
 	require.Equal(t, "8080 9090", home.kubectl("-n", "berth-system", "get", "endpointslices", "-l", "kubernetes.io/service-name=berth-server",
 		"-o", `go-template={{range .items}}{{range .ports}}{{if eq .name "rest"}}{{.port}}{{end}}{{end}} {{range .ports}}{{if eq .name "grpc"}}{{.port}}{{end}}{{end}}{{end}}`))
 
-	roots, err := cert.NewPoolFromBytes([]byte(certificate["tls.crt"]))
-	require.NoError(t, err)
-	api, err := client.New(client.Config{Server: server.Addresses["grpc"], Token: harness.Token, TLS: &tls.Config{RootCAs: roots}})
-	require.NoError(t, err)
-	defer api.Close()
+	berth := func(script string, args ...string) string {
+		return shell(t, t.TempDir(), fmt.Sprintf("export PATH=%q:$PATH BERTH_CONFIG=none BERTH_SERVER=%s BERTH_CA_FILE=%q BERTH_TOKEN_FILE=%q\n%s",
+			programs, server.Addresses["grpc"], harness.File(t, certificate["tls.crt"]), harness.File(t, harness.Token), script), args...)
+	}
 
 	// One may serve and create any namespace, and the other has just one.
 	away.kubectl("create", "namespace", "away")
@@ -69,9 +56,8 @@ server:
 		*site
 		namespaces []string
 	}{"home": {home, nil}, "away": {away, []string{"away"}}} {
-		_, err = api.CreateCluster(t.Context(), &pb.CreateClusterRequest{ClusterId: id, Cluster: new(pb.Cluster)})
-		require.NoError(t, err)
-		join.system.Secret("berth-token", map[string]string{"token": clusterToken(t, api, id)})
+		berth(`berth cluster create "$1"`, id)
+		join.system.Secret("berth-token", map[string]string{"token": berth(`berth token create "$1" --grant "reconciler:$1" 2>/dev/null`, id)})
 		join.system.Secret("berth-ca", map[string]string{"ca.crt": certificate["tls.crt"]})
 		join.system.Install("berth", fmt.Sprintf(`
 component: reconciler
@@ -79,13 +65,8 @@ reconciler: {server: %q, cluster: %s, token: {secret: berth-token}, ca: {secret:
 			server.Addresses["grpc"], id, strings.Join(join.namespaces, ",")))
 		join.system.Run(program("berthd"), "berth").AwaitProbes()
 
-		_, err = api.CreateEnvironment(t.Context(), &pb.CreateEnvironmentRequest{EnvironmentId: id, Environment: &pb.Environment{Cluster: id}})
-		require.NoError(t, err)
-		_, err = api.CreateAppService(t.Context(), &pb.CreateAppServiceRequest{Environment: id, AppServiceId: "web", AppService: testkit.App(t, `{"spec": {"image": "nginx"}}`)})
-		require.NoError(t, err)
-		waited, err := api.WaitAppService(t.Context(), &pb.WaitAppServiceRequest{Environment: id, AppServiceId: "web"})
-		require.NoError(t, err)
-		require.Equal(t, pb.WaitAppServiceResponse_READY, waited.GetOutcome(), "%v", waited)
+		berth(`berth environment create "$1" --cluster "$1"
+			echo '{"name": "web", "spec": {"image": "nginx:1.27"}}' | berth apply -e "$1" -f - --wait --timeout 80s`, id)
 		require.Len(t, join.runningPods(id), 2)
 	}
 	require.Empty(t, home.runningPods("away"))

@@ -1,9 +1,14 @@
 package deploy
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 )
 
 const plain = checkout + "/deploy/manifests/"
@@ -19,6 +24,18 @@ func TestThePlainManifestsAreCurrent(t *testing.T) {
 		require.Equal(t, objectsIn(t, readFile(t, fresh, component, "berth.yaml")), objectsIn(t, readFile(t, plain, component, "berth.yaml")),
 			"run make plain-manifests")
 	}
+}
+
+func TestTheManualsOverlaySetsTheImageAndTheServer(t *testing.T) {
+	t.Parallel()
+	_, overlay, _ := strings.Cut(readFile(t, checkout, "docs/install.md"), "# eu/kustomization.yaml\n")
+	overlay, _, _ = strings.Cut(overlay, "```")
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "deploy/manifests"), os.DirFS(plain)))
+	manifest := shell(t, dir, `mkdir eu; printf %s "$1" > eu/kustomization.yaml; "$2" kustomize eu`, overlay, program("kubectl"))
+	container := as[appsv1.Deployment](t, objectsIn(t, manifest)["Deployment/berth"]).Spec.Template.Spec.Containers[0]
+	require.Equal(t, "registry.example.com/berthd:v0.1.0", container.Image)
+	require.Subset(t, container.Env, []corev1.EnvVar{{Name: "BERTH_CLUSTER", Value: "eu"}, {Name: "BERTH_TOKEN_FILE", Value: "/etc/berth/token/token"}})
 }
 
 func TestKubectlAloneInstallsAndRemovesBerth(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"berth.dev/berth/client"
 	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/test/harness"
@@ -42,6 +43,14 @@ func unpackArchive(t *testing.T) (dir string) {
 	dir = t.TempDir()
 	shell(t, dir, `tar -xzf "$1"`, artifact(t, fmt.Sprintf("berth_%s_%s_%s.tar.gz", releaseVersion(t), runtime.GOOS, runtime.GOARCH)))
 	return dir
+}
+
+func clusterToken(t *testing.T, api *client.Client, cluster string) string {
+	token, err := api.CreateToken(t.Context(), &pb.CreateTokenRequest{Token: &pb.Token{
+		DisplayName: cluster, Grants: []*pb.Grant{{Role: "reconciler", Cluster: cluster}},
+	}})
+	require.NoError(t, err)
+	return token.GetSecret()
 }
 
 // requireMainJob has one pair of programs take an app from intent to ready, and away again.
