@@ -53,6 +53,7 @@ type Client struct {
 	pb.WebhooksClient
 	pb.TokensClient
 	pb.IdentityClient
+	pb.RecoveryClient
 	pb.SyncServiceClient
 	conn *grpc.ClientConn
 }
@@ -84,6 +85,7 @@ func New(config Config) (*Client, error) {
 		WebhooksClient:     pb.NewWebhooksClient(conn),
 		TokensClient:       pb.NewTokensClient(conn),
 		IdentityClient:     pb.NewIdentityClient(conn),
+		RecoveryClient:     pb.NewRecoveryClient(conn),
 		SyncServiceClient:  pb.NewSyncServiceClient(conn),
 		conn:               conn,
 	}, nil

@@ -57,6 +57,11 @@ func (c *Client) Deliveries(ctx context.Context, request *pb.ListDeliveriesReque
 	return paged(ctx, request, c.ListDeliveries, (*pb.ListDeliveriesResponse).GetDeliveries)
 }
 
+// RecoverySteps yields the plan for recovering a cluster's apps.
+func (c *Client) RecoverySteps(ctx context.Context, request *pb.PlanRecoveryRequest) iter.Seq2[*pb.RecoveryStep, error] {
+	return paged(ctx, request, c.PlanRecovery, (*pb.PlanRecoveryResponse).GetSteps)
+}
+
 func paged[Request proto.Message, Page interface{ GetNextPageToken() string }, Item any](
 	ctx context.Context, first Request,
 	list func(context.Context, Request, ...grpc.CallOption) (Page, error), items func(Page) []Item,

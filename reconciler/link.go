@@ -5,15 +5,23 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/reconciler/mirror"
 	"berth.dev/berth/reconciler/report"
 )
+
+var connected = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+	Name: "berth_server_connected", Help: "Whether this reconciler has a stream to the server. Only the leader does.",
+})
 
 // link holds the stream to the server. Only the leader runs it.
 type link struct {
@@ -58,11 +66,17 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 	if err != nil {
 		return err
 	}
+	stamps, err := l.reporter.Stamps(ctx)
+	if err != nil {
+		return err
+	}
 	defer l.mirror.Intents.Clear()
+	defer connected.Set(0)
 	group, ctx := errgroup.WithContext(ctx)
 	complete := make(chan struct{})
 	markComplete := sync.OnceFunc(func() {
 		close(complete)
+		connected.Set(1)
 		synced()
 	})
 	group.Go(func() error {
@@ -70,7 +84,7 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 		if err != nil {
 			return err
 		}
-		group.Go(func() error { return l.send(ctx, stream, hello, complete) })
+		group.Go(func() error { return l.send(ctx, stream, hello, stamps, complete) })
 		return l.receive(ctx, stream, markComplete)
 	})
 	return group.Wait()
@@ -91,8 +105,8 @@ func (l *link) receive(ctx context.Context, stream pb.SyncService_SyncClient, ma
 	}
 }
 
-func (l *link) send(ctx context.Context, stream pb.SyncService_SyncClient, hello *pb.Hello, complete <-chan struct{}) error {
-	err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: hello}})
+func (l *link) send(ctx context.Context, stream pb.SyncService_SyncClient, hello *pb.Hello, stamps []*pb.Stamp, complete <-chan struct{}) error {
+	err := introduce(stream, hello, stamps)
 	if err == nil {
 		err = l.reporter.Run(ctx, complete, func(report *pb.Report) error {
 			return stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Report{Report: report}})
@@ -102,4 +116,17 @@ func (l *link) send(ctx context.Context, stream pb.SyncService_SyncClient, hello
 		return nil // The stream has ended, and Recv has the reason.
 	}
 	return err
+}
+
+func introduce(stream pb.SyncService_SyncClient, hello *pb.Hello, stamps []*pb.Stamp) error {
+	hello.StampCount = int32(len(stamps))
+	if err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: hello}}); err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(stamps, 1000) {
+		if err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Inventory{Inventory: &pb.Inventory{Stamps: batch}}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"time"
 
@@ -46,6 +47,8 @@ type Config struct {
 	LeaseNamespace string
 	// MetricsAddress, unless empty, is where to serve /metrics, /healthz and /readyz.
 	MetricsAddress string
+	// Handlers are served there too, by path.
+	Handlers map[string]http.Handler
 	// Log defaults to slog's.
 	Log *slog.Logger
 }
@@ -97,6 +100,7 @@ func newManager(config Config) (manager ctrl.Manager, err error) {
 			},
 		},
 	}
+	maps.Copy(options.Metrics.ExtraHandlers, config.Handlers)
 	if config.LeaseNamespace != "" {
 		if err := electLeader(&options, config.Kubernetes, config.LeaseNamespace); err != nil {
 			return nil, err

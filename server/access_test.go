@@ -64,7 +64,7 @@ func mayCall(method protoreflect.Name) []string {
 	case "GetCluster", "ListClusters":
 		return append(root, "viewer of all", "deployer of all")
 	case "CreateEnvironment", "UpdateEnvironment", "DeleteEnvironment", "CreateToken", "GetToken", "ListTokens", "RevokeToken",
-		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone":
+		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone", "PlanRecovery", "RecoverAppService":
 		return root
 	case "Sync":
 		return append(root, "reconciler")

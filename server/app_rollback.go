@@ -46,7 +46,7 @@ func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Ba
 	app := basis.App
 	recovering := app.GetGeneration() == failed.Generation && app.GetStatus().GetState() == pb.AppServiceStatus_PROGRESSING
 	switch {
-	case app.GetUid() != failed.UID, app.GetDeleteTime() != nil, app.GetRolloutGeneration() > failed.Generation:
+	case app.GetUid() != failed.UID, app.GetDeleteTime() != nil, app.GetLostWriteTime() != nil, app.GetRolloutGeneration() > failed.Generation:
 		return app, nil
 	case app.GetRollback() != nil: // Undoing it would bring back what someone has fled from.
 		return app, nil

@@ -124,7 +124,7 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 			return basis.App, nil
 		}
 		next := proto.CloneOf(basis.App)
-		next.DeleteTime, next.Deletion = timestamppb.New(basis.Now), deletion
+		next.DeleteTime, next.Deletion, next.LostWriteTime = timestamppb.New(basis.Now), deletion, nil
 		return next, nil
 	})
 }

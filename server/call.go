@@ -21,6 +21,9 @@ type call struct {
 	caller *access.Caller
 	// role is the caller's in the environment that the request names.
 	role access.Role
+	// app is the name of the app that a valid request is about, if any.
+	app       string
+	staysOpen bool
 }
 
 type callKey struct{}

@@ -36,6 +36,9 @@ type Config struct {
 	// RateLimit is the calls a second, and MaxStreams the open watches and waits,
 	// that one caller may have. Zero is no limit.
 	RateLimit, MaxStreams int
+	// MaxInFlight is how many calls the server works on at once, leaving out those
+	// that stay open. It refuses any more. Zero is no limit.
+	MaxInFlight int
 	// Recheck is the time between looks at whether an open call's token is still good: 5 seconds.
 	Recheck time.Duration
 	// BodyTimeout is how long a request may take to arrive: 30 seconds.

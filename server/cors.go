@@ -29,7 +29,7 @@ func admitOrigins(api http.Handler, config Config) (http.Handler, error) {
 	return cors.New(cors.Options{
 		AllowedOrigins: config.CORSOrigins,
 		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
-		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "If-None-Match", "Last-Event-ID"},
+		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "If-None-Match", "Last-Event-ID", "Traceparent", "Tracestate"},
 		ExposedHeaders: []string{"ETag", "Idempotent-Replayed", "Request-Id", "Retry-After"},
 		MaxAge:         600,
 	}).Handler(api), nil

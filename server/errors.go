@@ -18,6 +18,7 @@ import (
 var (
 	errBeingDeleted = errors.New("is being deleted; its name is free once the cluster confirms")
 	errShuttingDown = errors.New("this server is stopping; try again")
+	errOverloaded   = errors.New("this server has all the calls that it can take; try again")
 )
 
 // reasons gives the reason of each error whose message is fit for callers, and
@@ -35,6 +36,10 @@ var reasons = []struct {
 	{err: errSourceNotReady, reason: pb.Failure_SOURCE_NOT_READY},
 	{err: store.ErrFull, reason: pb.Failure_POLICY_VIOLATION},
 	{err: store.ErrWrongCluster, reason: pb.Failure_WRONG_CLUSTER},
+	{err: store.ErrNotSurveyed, reason: pb.Failure_CLUSTER_NOT_CONNECTED},
+	{err: errNotRecoverable, reason: pb.Failure_NOT_RECOVERABLE},
+	{err: spec.ErrStoreBehind, reason: pb.Failure_STORE_BEHIND_CLUSTER},
+	{err: errOverloaded, reason: pb.Failure_OVERLOADED},
 	{err: errBeingDeleted, reason: pb.Failure_BEING_DELETED},
 	{err: errShuttingDown, reason: pb.Failure_SHUTTING_DOWN},
 	{err: spec.ErrPolicy, reason: pb.Failure_POLICY_VIOLATION},
@@ -58,9 +63,9 @@ var reasons = []struct {
 
 // toStatus picks every gRPC code. What it does not recognise goes to the log
 // and not to the caller.
-func toStatus(log *slog.Logger, err error) error {
+func toStatus(ctx context.Context, log *slog.Logger, err error) error {
 	if errors.Is(err, store.ErrUnavailable) {
-		log.Debug("the database is unavailable", "error", err) // The store logs the outage once.
+		callOf(ctx).logger(log).DebugContext(ctx, "the database is unavailable", "error", err) // The store logs the outage once.
 		return apierror.New(pb.Failure_STORE_UNAVAILABLE, "the database is unavailable; try again with the same idempotency key")
 	}
 	for _, known := range reasons {
@@ -80,6 +85,6 @@ func toStatus(log *slog.Logger, err error) error {
 	if _, fromTransport := status.FromError(err); fromTransport {
 		return err
 	}
-	log.Error("call failed", "error", err)
+	callOf(ctx).logger(log).ErrorContext(ctx, "call failed", "error", err)
 	return apierror.New(pb.Failure_INTERNAL, "something went wrong in Berth; the server's log has the cause")
 }

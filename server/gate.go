@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
@@ -22,12 +23,13 @@ import (
 // authorization and validation on the way in, and the mapping of errors on the way out.
 type gate struct {
 	// serving ends when calls that stay open should move to another server.
-	serving context.Context
-	store   *store.Store
-	auth    *access.Authenticator
-	limits  *access.Limits
-	recheck time.Duration
-	log     *slog.Logger
+	serving  context.Context
+	store    *store.Store
+	auth     *access.Authenticator
+	limits   *access.Limits
+	inFlight *semaphore.Weighted
+	recheck  time.Duration
+	log      *slog.Logger
 }
 
 // isGRPCsOwn reports whether a method is health or reflection, which are open to all.
@@ -40,10 +42,18 @@ func (g *gate) unary(ctx context.Context, message any, info *grpc.UnaryServerInf
 	}
 	request, _ := message.(proto.Message)
 	err = g.guard(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
+		_, waits := request.(*pb.WaitAppServiceRequest)
+		if !waits {
+			// A queue would only make every caller slow.
+			if !g.inFlight.TryAcquire(1) {
+				return errOverloaded
+			}
+			defer g.inFlight.Release(1)
+		}
 		if err := g.admit(ctx, request); err != nil {
 			return err
 		}
-		if _, waits := request.(*pb.WaitAppServiceRequest); waits {
+		if waits {
 			return g.holdOpen(ctx, request, func(ctx context.Context) (err error) {
 				response, err = handler(ctx, request)
 				return err
@@ -80,14 +90,15 @@ func (g *gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamSer
 // guard runs a call with its caller known and counted, and turns its error into a status.
 func (g *gate) guard(ctx context.Context, method string, request proto.Message, run func(context.Context) error) (err error) {
 	c := &call{method: method, id: requestID(ctx, request)}
-	ctx = context.WithValue(ctx, callKey{}, c)
+	ctx, end := c.observe(context.WithValue(ctx, callKey{}, c), g.log)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		if err != nil {
-			err = toStatus(g.log.With("method", method, "request_id", c.id), err)
+			err = toStatus(ctx, g.log, err)
 		}
+		end(err)
 	}()
 	if err := grpc.SetHeader(ctx, metadata.Pairs("request-id", c.id)); err != nil {
 		return err
@@ -118,5 +129,11 @@ func (g *gate) admit(ctx context.Context, request proto.Message) (err error) {
 	if proto.Size(request) > spec.MaxRequestBytes {
 		return spec.ErrRequestTooLarge
 	}
-	return spec.Validate(request)
+	if err := spec.Validate(request); err != nil {
+		return err
+	}
+	if request, ok := request.(appRequest); ok {
+		callOf(ctx).app = appName(request).String()
+	}
+	return nil
 }

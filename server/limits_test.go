@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -58,6 +59,35 @@ func TestOpenCallsAreLimitedPerCaller(t *testing.T) {
 	a.watchOne("dev")
 	hangUp()
 	testkit.Eventually(t, func(c *assert.CollectT) { require.Equal(c, http.StatusOK, greedy.get(web+":wait?timeout=0s").Code) })
+}
+
+func TestCallsBeyondTheServersCapacityAreRefusedNotQueued(t *testing.T) {
+	t.Parallel()
+	database, err := url.Parse(serve(t, "").database)
+	require.NoError(t, err)
+	postgres := testkit.NewProxy(t, database.Host)
+	database.Host = postgres.Address()
+	a := serveOn(t, database.String(), "", func(config *server.Config) { config.MaxInFlight = 1 })
+	a.put(web, nginx)
+	a.watchOne("dev") // It stays open, and takes no place.
+	a.get(web).App(t)
+
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		postgres.Freeze("")
+		answers := make(chan testkit.Response, 2)
+		for range cap(answers) {
+			request := testkit.Request(t, http.MethodGet, a.rest+web, "")
+			go func() {
+				answer, _ := testkit.Do(request)
+				answers <- answer
+			}()
+		}
+		first := <-answers
+		require.Contains(c, first.Body, "OVERLOADED")
+		require.Equal(c, "1", first.Header.Get("Retry-After"))
+	})
+	postgres.Cut()
+	testkit.Eventually(t, func(c *assert.CollectT) { require.Equal(c, http.StatusOK, a.get(web).Code) })
 }
 
 func TestLargeHeadersAreRefused(t *testing.T) {

@@ -23,6 +23,9 @@ func (g *gate) holdOpen(ctx context.Context, request proto.Message, run func(con
 		return err
 	}
 	defer release()
+	callOf(ctx).staysOpen = true
+	openStreams.Inc()
+	defer openStreams.Dec()
 	ctx, end := untilShutdown(ctx, g.serving)
 	defer end(nil)
 	go func() { end(g.supervise(ctx, request)) }()

@@ -7,12 +7,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
+	"math"
 	"net"
 	"net/http"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health"
@@ -98,8 +100,9 @@ func secure(listener net.Listener, config *tls.Config, protocols ...string) net.
 func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *health.Server) {
 	gate := &gate{
 		serving: serving, store: config.Store, recheck: config.Recheck, log: config.Log,
-		auth:   access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken),
-		limits: access.NewLimits(config.RateLimit, config.MaxStreams),
+		auth:     access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken),
+		limits:   access.NewLimits(config.RateLimit, config.MaxStreams),
+		inFlight: semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32))),
 	}
 	server := grpc.NewServer(
 		grpc.ConnectionTimeout(10*time.Second),
@@ -121,6 +124,7 @@ func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *healt
 	pb.RegisterIdentityServer(server, &identity{config: config})
 	pb.RegisterEnvironmentsServer(server, &environments{store: config.Store})
 	pb.RegisterClustersServer(server, &clusters{store: config.Store})
+	pb.RegisterRecoveryServer(server, &recovery{store: config.Store, log: config.Log})
 	pb.RegisterSyncServiceServer(server, &syncService{store: config.Store, log: config.Log})
 	healthServer := health.NewServer()
 	for service := range server.GetServiceInfo() {

@@ -40,10 +40,40 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 
 	// Nothing interrupts Recv but this handler's return, so it is not waited for.
 	ctx, fail := context.WithCancelCause(stream.Context())
-	go func() { fail(receiveReports(ctx, stream, connection)) }()
-	fail(s.sendIntents(ctx, stream, hello.GetCluster()))
+	inventoried := make(chan struct{})
+	go func() {
+		if err := receiveInventory(ctx, stream, connection, int(hello.GetStampCount())); err != nil {
+			fail(err)
+			return
+		}
+		close(inventoried)
+		fail(receiveReports(ctx, stream, connection))
+	}()
+	select {
+	case <-inventoried:
+		fail(s.sendIntents(ctx, stream, hello.GetCluster()))
+	case <-ctx.Done():
+	}
 	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", context.Cause(ctx))
 	return ignoreEOF(context.Cause(ctx))
+}
+
+func receiveInventory(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection, due int) error {
+	for due > 0 {
+		request, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		stamps := request.GetInventory().GetStamps()
+		if len(stamps) == 0 {
+			return spec.Invalid("inventory", "must follow the hello, with as many stamps as that announced")
+		}
+		if err := connection.FindLostWrites(ctx, stamps); err != nil {
+			return err
+		}
+		due -= len(stamps)
+	}
+	return nil
 }
 
 func receiveReports(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection) error {

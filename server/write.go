@@ -43,6 +43,7 @@ func commit[T proto.Message](ctx context.Context, request writeRequest, etag str
 	}
 	result, err := run(w)
 	if err == nil && result.Replayed {
+		replays.Inc()
 		err = grpc.SetHeader(ctx, metadata.Pairs("idempotent-replayed", "true"))
 	}
 	return result.Resource, err

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
 )
 
 // changeColumns holds changes as the arrays that saveAppsSQL takes.
@@ -70,4 +71,12 @@ func (c *factColumns) add(app *pb.AppService) {
 		labels, image, state = new(string(data)), &facts.Image, &facts.State
 	}
 	c.labels, c.image, c.state = append(c.labels, labels), append(c.image, image), append(c.state, state)
+}
+
+func columnsOf(apps []names.App) (environments, ids []string) {
+	environments, ids = make([]string, len(apps)), make([]string, len(apps))
+	for i, name := range apps {
+		environments[i], ids[i] = name.Environment, name.ID
+	}
+	return environments, ids
 }

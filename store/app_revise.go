@@ -36,7 +36,7 @@ func (s *Store) reviseApps(ctx context.Context, tx querier, origin Origin, which
 		case next.app == nil:
 			removeApp(&sequel, row)
 			farewells = append(farewells, history.About(row.app, pb.Event_DELETED, "The app is gone."))
-		case next.silent != row.silent || !proto.Equal(next.report, row.report):
+		case next.silent != row.silent || !proto.Equal(next.report, row.report) || !proto.Equal(next.app.GetLostWriteTime(), row.app.GetLostWriteTime()):
 			next.deriveStatus(now)
 			events := origin.sign(now, history.OfReport(next.app, row.report, next.report)...)
 			endRollouts(&sequel, next, events)

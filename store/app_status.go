@@ -35,6 +35,13 @@ func (r appRow) deriveStatus(now time.Time) {
 		}
 	case r.silent:
 		overrule(pb.AppServiceStatus_UNKNOWN, "Unknown", "ClusterDisconnected", "The cluster is not reporting.")
+	case r.app.GetLostWriteTime() != nil:
+		problem := lostWrite(r.app.GetLostWriteTime().AsTime())
+		status.State, status.Problems = pb.AppServiceStatus_FAILED, []*pb.Problem{problem}
+		status.Conditions = []*pb.Condition{
+			r.condition("Ready", "False", "StoreBehindCluster", problem.GetMessage(), now),
+			r.condition("Stalled", "True", "StoreBehindCluster", problem.GetMessage(), now),
+		}
 	case status.GetObservedGeneration() < r.app.GetGeneration():
 		overrule(pb.AppServiceStatus_PENDING, "Unknown", "Pending", "The cluster has not yet seen this generation.")
 	}
@@ -46,6 +53,15 @@ func (r appRow) deriveStatus(now time.Time) {
 		}}
 	}
 	r.app.Status = status
+}
+
+func lostWrite(written time.Time) *pb.Problem {
+	return &pb.Problem{
+		Reason: "STORE_BEHIND_CLUSTER",
+		Message: fmt.Sprintf("The cluster runs a write from %s that the database does not have, as after a restore. The app is left as it is.",
+			written.Format(time.RFC3339)),
+		Hint: "Ask an admin to run berth recover, which keeps what runs. Or apply the whole spec that should run, or delete the app.",
+	}
 }
 
 func (r appRow) condition(kind, status, reason, message string, now time.Time) *pb.Condition {

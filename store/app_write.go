@@ -30,7 +30,9 @@ type AppVerb func(Basis) (*pb.AppService, error)
 // WriteApp applies a verb to an app. If the result differs, it is stored with a
 // new etag, a revision if its generation is new, an event and an entry in the feed.
 func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppVerb) (Result[*pb.AppService], error) {
-	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}}, false)
+	traceParent, end := traceWrite(ctx)
+	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}, traceParent: traceParent}, false)
+	end(err)
 	if violated(err) == "app_environment" {
 		err = NotFound(names.Environment(name.Environment))
 	}
@@ -40,12 +42,18 @@ func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppV
 	return result, err
 }
 
+// ChangedFields returns the paths at which two versions of an app differ, as the history names them.
+func ChangedFields(before, after *pb.AppService) []string {
+	return history.ChangedFields(before, after)
+}
+
 type appMutation struct {
 	store *Store
 	verb  AppVerb
 	row   appRow
 	// maxApps is the environment's, if it has one.
-	maxApps *int32
+	maxApps     *int32
+	traceParent string
 }
 
 func (m *appMutation) name() string { return m.row.name.String() }
@@ -68,7 +76,7 @@ func (m *appMutation) decide(ctx context.Context, tx querier) (stored, next *pb.
 	if m.row, m.maxApps = read.row, nil; read.environment.GetPolicy() != nil {
 		m.maxApps = read.environment.GetPolicy().MaxApps
 	}
-	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now, Read: Reader{m.store.via(tx)}})
+	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now, Read: m.store.readerIn(tx)})
 	return m.row.app, next, read.now, err
 }
 
@@ -77,7 +85,8 @@ func (m *appMutation) save(ctx context.Context, tx querier, w Write, stored, nex
 	if (related || counted) && tx == nil {
 		return false, nil // This takes a transaction, which the next try has.
 	}
-	if stored == nil {
+	next.TraceParent = m.traceParent
+	if next.GetUid() == "" {
 		// Ids that rise with time keep the indexes on them compact.
 		next.Uid = uuid.Must(uuid.NewV7()).String()
 	}
@@ -104,10 +113,7 @@ type appRead struct {
 
 // readApps is written for the planner in the same way as saveAppsSQL.
 func (s *Store) readApps(ctx context.Context, q querier, apps []names.App) ([]appRead, error) {
-	environments, ids := make([]string, len(apps)), make([]string, len(apps))
-	for i, name := range apps {
-		environments[i], ids[i] = name.Environment, name.ID
-	}
+	environments, ids := columnsOf(apps)
 	rows, _ := q.Query(ctx, `
 		select w.environment, w.id, clock_timestamp(), e.resource, coalesce(a.version, 0), a.resource, a.report,
 			coalesce(a.silent, e.silent, false)

@@ -30,13 +30,19 @@ type Connection struct {
 // Kubernetes cluster to connect keeps the id.
 func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (*Connection, error) {
 	c := &Connection{store: s, cluster: hello.GetCluster(), id: uuid.New()}
-	tag, err := query(ctx, func(ctx context.Context) (pgconn.CommandTag, error) {
-		return s.pool.Exec(ctx, `
-			update clusters
-			set connection = $2, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
-			where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
-			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid())
+	var tag pgconn.CommandTag
+	var batch pgx.Batch
+	batch.Queue(`
+		update clusters
+		set connection = $2, surveyed = false, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
+		where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
+		c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid(),
+	).Exec(func(result pgconn.CommandTag) error {
+		tag = result
+		return nil
 	})
+	batch.Queue(`delete from strays where cluster = (select id from clusters where id = $1 and connection = $2)`, c.cluster, c.id)
+	err := bounded(ctx, func(ctx context.Context) error { return s.pool.SendBatch(ctx, &batch).Close() })
 	if err == nil && tag.RowsAffected() == 0 {
 		err = s.explainRefusal(ctx, c.cluster)
 	}
@@ -71,6 +77,9 @@ func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
 			if err := c.heartbeat(ctx, tx, report.GetOrphans()); err != nil {
 				return err
 			}
+			if err := c.keepStrays(ctx, tx, report.GetStrays()); err != nil {
+				return err
+			}
 			return c.record(ctx, tx, report.GetApps())
 		})
 	})
@@ -80,7 +89,7 @@ func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
 func (c *Connection) heartbeat(ctx context.Context, tx pgx.Tx, orphans *pb.Orphans) error {
 	tag, err := tx.Exec(ctx, `
 		update clusters
-		set last_seen_time = now(), orphans = case when $3 then coalesce($4, '{}'::text[]) else orphans end
+		set last_seen_time = now(), surveyed = surveyed or $3, orphans = case when $3 then coalesce($4, '{}'::text[]) else orphans end
 		where id = $1 and connection = $2`,
 		c.cluster, c.id, orphans != nil, orphans.GetNames())
 	if err == nil && tag.RowsAffected() == 0 {
@@ -94,26 +103,34 @@ func (c *Connection) record(ctx context.Context, tx pgx.Tx, reports []*pb.AppRep
 		return nil
 	}
 	byUID := make(map[string]*pb.AppReport, len(reports))
-	var environments, ids []string
+	var apps []names.App
 	for _, report := range reports {
 		name, _ := names.ParseApp(report.GetName())
-		environments, ids, byUID[report.GetUid()] = append(environments, name.Environment), append(ids, name.ID), report
+		apps, byUID[report.GetUid()] = append(apps, name), report
 	}
-	_, err := c.store.reviseApps(ctx, tx, Origin{Actor: names.Cluster(c.cluster)}, statement{
-		`
-		where e.cluster = @cluster and (a.environment, a.id) in (select * from unnest(@environments::text[], @ids::text[]))
-		order by a.environment, a.id for update of a`,
-		pgx.NamedArgs{"cluster": c.cluster, "environments": environments, "ids": ids},
-	}, func(row *appRow, now time.Time) {
+	_, err := c.store.reviseApps(ctx, tx, Origin{Actor: names.Cluster(c.cluster)}, c.locking(apps), func(row *appRow, now time.Time) {
 		row.silent = false
 		switch report := byUID[row.app.GetUid()]; {
 		case report.GetGone() && row.app.GetDeleteTime() != nil:
 			row.app = nil
 		case report.GetStatus() != nil:
+			before := row.report
 			row.takeReport(report.GetStatus(), now)
+			c.store.metrics.observe(row.app, before, row.report, now)
 		}
 	})
 	return err
+}
+
+// locking selects and locks those of some apps that are this cluster's, for reviseApps.
+func (c *Connection) locking(apps []names.App) statement {
+	environments, ids := columnsOf(apps)
+	return statement{
+		`
+		where e.cluster = @cluster and (a.environment, a.id) in (select * from unnest(@environments::text[], @ids::text[]))
+		order by a.environment, a.id for update of a`,
+		pgx.NamedArgs{"cluster": c.cluster, "environments": environments, "ids": ids},
+	}
 }
 
 func (r *appRow) takeReport(status *pb.AppServiceStatus, now time.Time) {

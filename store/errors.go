@@ -22,6 +22,7 @@ var (
 	ErrCursorExpired      = errors.New("the cursor is too old or predates a database restore; list again and watch from the new cursor")
 	ErrConnectionReplaced = errors.New("another reconciler has connected for this cluster")
 	ErrWrongCluster       = errors.New("is not this Kubernetes cluster")
+	ErrNotSurveyed        = errors.New("has not said what it runs")
 	ErrFull               = errors.New("the environment is full")
 	ErrUnavailable        = errors.New("the database is unavailable")
 )

@@ -9,6 +9,11 @@ import (
 // listen wakes the hub when another server extends the feed. It only cuts
 // latency: the hub polls as well.
 func (s *Store) listen(ctx context.Context) {
+	// A pooler would pass the notifications to whoever has the session next.
+	for s.route.pooled && ctx.Err() == nil {
+		pause(ctx, s.config.Poll/20)
+		s.sequenced.raise()
+	}
 	for ctx.Err() == nil {
 		err := s.listenOnce(ctx)
 		s.config.Log.Debug("not listening for changes", "error", err)

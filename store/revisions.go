@@ -16,10 +16,15 @@ import (
 
 // Reader reads what a decision about an app may rest on. Within a verb it uses
 // the write's own connection, since waiting for a second could exhaust the pool.
-type Reader struct{ q querier }
+type Reader struct {
+	q       querier
+	silence time.Duration
+}
 
 // Reader returns a reader for use outside a verb.
-func (s *Store) Reader() Reader { return Reader{s.pool} }
+func (s *Store) Reader() Reader { return s.readerIn(nil) }
+
+func (s *Store) readerIn(tx querier) Reader { return Reader{s.via(tx), s.config.Silence} }
 
 // App returns an app, even one that is DELETING.
 func (r Reader) App(ctx context.Context, name names.App) (*pb.AppService, error) {

@@ -6,10 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/cipher"
-	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -40,7 +37,10 @@ type Config struct {
 // Store is Berth's database. It is safe for concurrent use.
 type Store struct {
 	config     Config
+	route      route
+	breaker    *breaker
 	pool       *pgxpool.Pool
+	metrics    *metrics
 	pageTokens cipher.AEAD
 	hub        *hub
 	appReads   *group[names.App, appRead]
@@ -64,7 +64,16 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 	config.Poll = cmp.Or(config.Poll, time.Second)
 
 	s := &Store{config: config, written: newSignal(), sequenced: newSignal(), reported: newSignal()}
-	if s.pool, err = connect(ctx, config.URL); err != nil {
+	if s.route, err = findRoute(ctx, config.URL); err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, s.route.ConnConfig); err != nil {
+		return nil, err
+	}
+	s.breaker, s.metrics = newBreaker(s.route.ConnConfig.DialFunc), newMetrics(s)
+	guarded := s.route.Copy()
+	guarded.ConnConfig.DialFunc = s.breaker.dial
+	if s.pool, err = pgxpool.NewWithConfig(ctx, guarded); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -72,9 +81,6 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 			s.pool.Close()
 		}
 	}()
-	if err := migrate(ctx, s.pool); err != nil {
-		return nil, err
-	}
 	if s.pageTokens, err = s.loadPageTokenKey(ctx); err != nil {
 		return nil, err
 	}
@@ -98,29 +104,4 @@ func (s *Store) Close() {
 // Ping reports whether Postgres answers.
 func (s *Store) Ping(ctx context.Context) error {
 	return bounded(ctx, s.pool.Ping)
-}
-
-func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// pgx repeats the string, and cannot always find the password in a broken one.
-		return nil, errors.New("the database URL is malformed; write postgres://USER:PASSWORD@HOST:PORT/DATABASE")
-	}
-	if !strings.Contains(url, "pool_max_conns") {
-		// pgx's default follows the CPU count, but writers mostly wait for the disk.
-		config.MaxConns = 16
-	}
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
-	params := config.ConnConfig.RuntimeParams
-	params["application_name"] = cmp.Or(params["application_name"], "berth")
-
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("connect to Postgres: %w", err)
-	}
-	if err := pool.Ping(ctx); err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("connect to Postgres: %w", err)
-	}
-	return pool, nil
 }

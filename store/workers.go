@@ -28,6 +28,7 @@ func (s *Store) startWorkers(ctx context.Context) {
 	s.workers.Go(func() { s.repeat(ctx, "end deletes in clusters that are gone", s.config.Poll, nil, s.sweepGone) })
 	s.workers.Go(func() { s.repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
 	s.workers.Go(func() { s.listen(ctx) })
+	s.workers.Go(func() { s.guard(ctx) })
 	s.workers.Go(func() { s.appReads.work(ctx, s.pool) })
 	s.workers.Go(func() { s.appSaves.work(ctx, s.pool) })
 	s.workers.Go(func() { s.tokenUses.work(ctx, s.pool) })

@@ -11,11 +11,12 @@ import (
 
 	"berth.dev/berth/internal/daemon"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/telemetry"
 )
 
 func main() {
 	var level logLevel
-	daemon.UseLog(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level}))
+	daemon.UseLog(telemetry.WithTraceID(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level})))
 	root := &cobra.Command{Use: "berthd", Long: "Runs Berth's API server, or the reconciler of one cluster."}
 	root.PersistentFlags().Var(&level, "log-level", "debug, info, warn or error")
 	root.AddCommand(serverCommand(), reconcilerCommand(), migrateCommand(), conversionCommand())

@@ -20,6 +20,7 @@ import (
 type reconcilerFlags struct {
 	config                        reconciler.Config
 	server                        client.Config
+	observation                   observationFlags
 	tokenFile, caFile, kubeconfig string
 	dependencyKinds               []string
 	leaderElect                   bool
@@ -40,7 +41,7 @@ func reconcilerCommand() *cobra.Command {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "how to reach the cluster (default $KUBECONFIG, or the pod's service account)")
 	flags.StringSliceVar(&f.config.Namespaces, "namespaces", nil, "serve only these namespaces (default all)")
 	flags.StringSliceVar(&f.dependencyKinds, "dependency-kinds", nil, "the kinds that dependsOn may name, as KIND.GROUP, such as Cluster.postgresql.cnpg.io")
-	flags.StringVar(&f.config.MetricsAddress, "metrics-listen", "", "the address of /metrics, /healthz and /readyz (default none)")
+	f.observation.add(flags, "/metrics, /healthz and /readyz")
 	flags.BoolVar(&f.leaderElect, "leader-elect", true, "let one of several reconcilers work at a time")
 	flags.StringVar(&f.config.LeaseNamespace, "lease-namespace", "", "where the leader's Lease is (default the pod's or the kubeconfig's namespace)")
 	return command
@@ -62,6 +63,12 @@ func (f *reconcilerFlags) run(ctx context.Context) (err error) {
 		}
 		defer f.config.Server.Close()
 	}
+	stop, err := f.observation.start(ctx, "berth-reconciler")
+	if err != nil {
+		return err
+	}
+	defer stop()
+	f.config.MetricsAddress, f.config.Handlers = f.observation.address, f.observation.handlers()
 	return reconciler.Run(ctx, f.config)
 }
 

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/netip"
 	"os"
 	"runtime/debug"
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/internal/daemon"
@@ -27,7 +26,8 @@ var errNoDatabase = errors.New("set --database-url or BERTH_DATABASE_URL, such a
 type serverFlags struct {
 	config                                      server.Config
 	store                                       store.Config
-	listen, grpcListen, metricsListen           string
+	observation                                 observationFlags
+	listen, grpcListen                          string
 	adminTokenFile, oidcFile, certFile, keyFile string
 	webhookNetworks                             []string
 }
@@ -42,7 +42,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&f.store.URL, "database-url", "", "the Postgres connection string")
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the address of REST, /healthz and /readyz")
 	flags.StringVar(&f.grpcListen, "grpc-listen", "127.0.0.1:9090", "the address of gRPC")
-	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the address of /metrics (default none)")
+	f.observation.add(flags, "/metrics")
 	flags.StringVar(&f.adminTokenFile, "admin-token-file", "", "a file with the first admin's token")
 	flags.BoolVar(&f.config.NoAuth, "no-auth", false, "ask for no token; on loopback only")
 	flags.StringVar(&f.oidcFile, "oidc-config", "", "a file that lists OpenID Connect issuers, and what their users may do")
@@ -52,6 +52,7 @@ func serverCommand() *cobra.Command {
 	flags.StringSliceVar(&f.config.CORSOrigins, "cors-origins", nil, "the sites whose pages may call the API, such as https://portal.example.com")
 	flags.IntVar(&f.config.RateLimit, "rate-limit", 1000, "the calls a second that one caller may make; 0 for no limit")
 	flags.IntVar(&f.config.MaxStreams, "max-streams", 2000, "the watches and waits that one caller may have open; 0 for no limit")
+	flags.IntVar(&f.config.MaxInFlight, "max-in-flight", 512, "the calls to work on at once, beyond which they are refused; 0 for no limit")
 	flags.StringSliceVar(&f.webhookNetworks, "webhook-allowed-networks", nil, "the internal networks that webhooks may reach, such as 10.20.0.0/16")
 	flags.DurationVar(&f.store.HistoryRetention, "history-retention", 90*24*time.Hour, "how long events are kept")
 	flags.DurationVar(&f.config.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after a signal, while /readyz fails")
@@ -76,13 +77,19 @@ func (f *serverFlags) serve(ctx context.Context) (err error) {
 	if config.GRPC, err = daemon.Listen(ctx, "grpc-listen", f.grpcListen); err != nil {
 		return err
 	}
-	if err := serveMetrics(ctx, f.metricsListen); err != nil {
+	stop, err := f.observation.start(ctx, "berth-server")
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if err := f.observation.serve(ctx); err != nil {
 		return err
 	}
 	if config.Store, err = store.Open(ctx, f.store); err != nil {
 		return err
 	}
 	defer config.Store.Close()
+	prometheus.MustRegister(config.Store.Metrics())
 	return server.Serve(ctx, config)
 }
 
@@ -90,8 +97,8 @@ func (f *serverFlags) serve(ctx context.Context) (err error) {
 func (f *serverFlags) load() (config server.Config, err error) {
 	config = f.config
 	switch {
-	case config.RateLimit < 0 || config.MaxStreams < 0:
-		return config, errors.New("--rate-limit and --max-streams take a number from 1, or 0 for no limit")
+	case config.RateLimit < 0 || config.MaxStreams < 0 || config.MaxInFlight < 0:
+		return config, errors.New("--rate-limit, --max-streams and --max-in-flight take a number from 1, or 0 for no limit")
 	case f.store.HistoryRetention <= 0:
 		return config, errors.New("--history-retention takes a time above zero, such as 8760h for a year")
 	case (f.certFile == "") != (f.keyFile == ""):
@@ -128,20 +135,4 @@ func loadIssuers(path string) (*oidc.Verifier, error) {
 		return nil, err
 	}
 	return oidc.New(issuers, slog.Default())
-}
-
-// serveMetrics serves for as long as the process lives, so that it can be watched stopping.
-func serveMetrics(ctx context.Context, address string) error {
-	if address == "" {
-		return nil
-	}
-	listener, err := daemon.Listen(ctx, "metrics-listen", address)
-	if err != nil {
-		return err
-	}
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.Handler())
-	metrics := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { slog.Error("metrics are no longer served", "error", metrics.Serve(listener)) }()
-	return nil
 }

@@ -17,6 +17,7 @@ func Apply(stored, body *pb.AppService) *pb.AppService {
 	if stored != nil {
 		next = proto.CloneOf(stored)
 	}
+	next.LostWriteTime = nil
 	next.Labels, next.Annotations, next.Spec = body.GetLabels(), body.GetAnnotations(), proto.CloneOf(body.GetSpec())
 	// A pipeline that does not mention the scale must not undo a :scale.
 	if stored != nil && next.Spec.Replicas == nil && next.Spec.Autoscaling == nil {
@@ -65,18 +66,22 @@ func SetPaused(stored *pb.AppService, paused bool) *pb.AppService {
 // Admit decides whether next may follow stored, which is nil for a new app, and
 // gives it a new generation if it asks anything new of the pods.
 func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
-	restarted := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
+	if err := checkCurrent(next); err != nil {
+		return err
+	}
+	// After a lost write no one knows what runs, so even the same spec is a new rollout.
+	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWriteTime() != nil
 	changed := !proto.Equal(stored.GetSpec(), next.GetSpec())
 	if changed {
 		if err := checkChange(stored, next); err != nil {
 			return err
 		}
 	}
-	if err := CheckPolicy(stored, next, policy); err != nil || !changed && !restarted {
+	if err := CheckPolicy(stored, next, policy); err != nil || !changed && !anew {
 		return err
 	}
 	next.Generation = stored.GetGeneration() + 1
-	if stored == nil || restarted || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
+	if stored == nil || anew || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
 		startRollout(stored, next)
 	}
 	return nil

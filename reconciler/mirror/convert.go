@@ -16,6 +16,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/metadata"
 )
 
 // ErrUnknownFields means that an intent uses fields that are newer than this
@@ -38,6 +39,7 @@ func Convert(intent *pb.Intent) (*berthv1.AppService, error) {
 	err := convertSpec(app.GetSpec(), &object.Spec)
 	object.Spec.Control = controlOf(intent)
 	object.Seal(app.GetEtag(), app.GetUpdateTime().AsTime())
+	metadata.Annotate(object, berthv1.AnnotationTraceParent, app.GetTraceParent())
 	return object, err
 }
 

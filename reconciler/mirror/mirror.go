@@ -27,6 +27,8 @@ func (c *Controller) mirror(ctx context.Context, intent *pb.Intent) error {
 		return err
 	case !c.serves(desired.Namespace):
 		return notServed(desired)
+	case intent.GetAppService().GetLostWriteTime() != nil:
+		return nil // What runs is newer, and the server says so itself.
 	}
 	var present berthv1.AppService
 	switch err := c.client.Get(ctx, client.ObjectKeyFromObject(desired), &present); {
@@ -53,6 +55,7 @@ func (c *Controller) create(ctx context.Context, desired *berthv1.AppService) er
 	_, again := c.existed.Load(desired.IntentUID())
 	object := desired.DeepCopy()
 	metadata.Merge(object, desired)
+	defer traceWrite(ctx, desired, "create")()
 	err := c.client.Create(ctx, object)
 	if apierrors.IsNotFound(err) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: desired.Namespace}}
@@ -79,11 +82,13 @@ func checkStored(object *berthv1.AppService, err error) error {
 func (c *Controller) update(ctx context.Context, present, desired *berthv1.AppService) error {
 	next := present.DeepCopy()
 	metadata.Merge(next, desired)
+	metadata.Annotate(next, berthv1.AnnotationTraceParent, desired.Annotations[berthv1.AnnotationTraceParent])
 	// By its hash, as the seal is: 1Gi and 1073741824 are otherwise equal.
 	if equality.Semantic.DeepEqual(next.ObjectMeta, present.ObjectMeta) && present.Spec.Hash() == desired.Spec.Hash() {
 		return nil
 	}
 	next.Spec = desired.Spec
+	defer traceWrite(ctx, desired, "update")()
 	if err := checkStored(next, c.client.Update(ctx, next)); err != nil {
 		return err
 	}

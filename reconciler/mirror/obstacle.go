@@ -76,6 +76,7 @@ func nameTaken(app *berthv1.AppService) error {
 	}
 }
 
+// storeBehind is the last defence. The server finds lost writes when the link opens.
 func storeBehind(present *berthv1.AppService) error {
 	return obstacleError{
 		Reason: berthv1.ReasonStoreBehindCluster,

@@ -3,7 +3,6 @@ package report
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 const (
 	heartbeatInterval = 5 * time.Second
 	batchSize         = 100
-	maxOrphans        = 1000
 )
 
 // Reporter collects which apps have news, and sends the latest of each.
@@ -72,29 +70,26 @@ func (r *Reporter) signal() {
 func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(*pb.Report) error) error {
 	heartbeat := time.NewTicker(heartbeatInterval)
 	defer heartbeat.Stop()
-	var sentOrphans *pb.Orphans
+	survey := survey{Reporter: r, send: send}
 	for {
-		var report pb.Report
+		var err error
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-r.wake:
-			if report.Apps = r.collect(ctx); len(report.Apps) == 0 {
-				continue
+			if apps := r.collect(ctx); len(apps) > 0 {
+				err = send(&pb.Report{Apps: apps})
 			}
 		case <-complete:
-			complete, report.Orphans = nil, r.orphans(ctx)
+			complete, err = nil, survey.update(ctx)
 		case <-heartbeat.C:
 			if complete == nil {
-				report.Orphans = r.orphans(ctx)
+				err = survey.update(ctx)
+			} else {
+				err = send(new(pb.Report))
 			}
 		}
-		if sentOrphans != nil && slices.Equal(report.GetOrphans().GetNames(), sentOrphans.GetNames()) {
-			report.Orphans = nil
-		} else if report.Orphans != nil {
-			sentOrphans = report.Orphans
-		}
-		if err := send(&report); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -155,23 +150,4 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.A
 		return nil
 	}
 	return report
-}
-
-// orphans returns the mirrored AppServices that no intent accounts for.
-func (r *Reporter) orphans(ctx context.Context) *pb.Orphans {
-	var objects berthv1.AppServiceList
-	if r.cache.List(ctx, &objects, client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
-	var names []string
-	for i := range objects.Items {
-		object := &objects.Items[i]
-		key := client.ObjectKeyFromObject(object)
-		if entry, _ := r.intents.Get(key); object.Mirrored() && object.DeletionTimestamp == nil &&
-			entry.Intent.GetAppService().GetUid() != object.IntentUID() {
-			names = append(names, key.String())
-		}
-	}
-	slices.Sort(names)
-	return &pb.Orphans{Names: names[:min(len(names), maxOrphans)]}
 }

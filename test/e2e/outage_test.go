@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,9 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
@@ -97,31 +94,4 @@ func TestAStandbyTakesOver(t *testing.T) {
 	s.reconciler.Stop()
 	s.patch("web", `{"image": "nginx:1.28"}`)
 	s.ready("web")
-}
-
-func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
-	s := newStack(t)
-	s.deploy("web", webSpec)
-	dump := filepath.Join(t.TempDir(), "dump")
-	postgrestest.RunTool(t, "pg_dump", "--format=custom", "--file", dump, s.database)
-	s.deploy("web", `{"image": "nginx:1.28"}`)
-	s.deploy("later", webSpec)
-
-	s.server.Stop()
-	s.database = postgrestest.NewDatabase(t)
-	postgrestest.RunTool(t, "pg_restore", "--dbname", s.database, dump)
-	s.startServer()
-
-	s.reach("web", "FAILED", "STORE_BEHIND_CLUSTER")
-	require.Equal(t, "nginx:1.28", image(s.deployment("web")))
-	testkit.Eventually(t, func(c *assert.CollectT) {
-		cluster, err := s.server.API.GetCluster(t.Context(), &pb.GetClusterRequest{ClusterId: "local"})
-		require.NoError(c, err)
-		require.Equal(c, []string{s.namespace + "/later"}, cluster.GetStatus().GetOrphans())
-	})
-	s.requireRunning("later", "nginx:1.27", 2)
-
-	// Generation 2 was ready once, but that was another generation 2.
-	require.EqualValues(t, 2, s.apply("web", `{"image": "nginx:sim-crash"}`).GetGeneration())
-	require.Equal(t, []string{"CRASH_LOOP"}, reasonsOf(s.wait("web", "", "FAILED")))
 }

@@ -195,7 +195,12 @@ type AppService struct {
 	Promotion *Promotion `protobuf:"bytes,17,opt,name=promotion,proto3" json:"promotion,omitempty"`
 	// Set if the caller is a viewer, so that variable values, file contents and
 	// `podPatch` are left out. An app with this set is refused as a request's body.
-	Redacted      bool `protobuf:"varint,18,opt,name=redacted,proto3" json:"redacted,omitempty"`
+	Redacted bool `protobuf:"varint,18,opt,name=redacted,proto3" json:"redacted,omitempty"`
+	// Set if the cluster runs a write, made at this time, that the database has
+	// lost. The app is then left as it runs, and takes only Apply, Delete and Recover.
+	LostWriteTime *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=lost_write_time,json=lostWriteTime,proto3" json:"lost_write_time,omitempty"`
+	// The W3C `traceparent` of the last write, if that was traced.
+	TraceParent   string `protobuf:"bytes,20,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +359,20 @@ func (x *AppService) GetRedacted() bool {
 		return x.Redacted
 	}
 	return false
+}
+
+func (x *AppService) GetLostWriteTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LostWriteTime
+	}
+	return nil
+}
+
+func (x *AppService) GetTraceParent() string {
+	if x != nil {
+		return x.TraceParent
+	}
+	return ""
 }
 
 // A return to an earlier revision.
@@ -1081,7 +1100,7 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\b\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\t\n" +
 	"\n" +
 	"AppService\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x16\n" +
@@ -1107,7 +1126,9 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bdeletion\x18\x0f \x01(\v2\x12.berth.v1.DeletionB\x04\xe2A\x01\x03R\bdeletion\x124\n" +
 	"\brollback\x18\x10 \x01(\v2\x12.berth.v1.RollbackB\x04\xe2A\x01\x03R\brollback\x127\n" +
 	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionB\x04\xe2A\x01\x03R\tpromotion\x12 \n" +
-	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x1a9\n" +
+	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x12H\n" +
+	"\x0flost_write_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\rlostWriteTime\x12'\n" +
+	"\ftrace_parent\x18\x14 \x01(\tB\x04\xe2A\x01\x03R\vtraceParent\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -1242,24 +1263,25 @@ var file_berth_v1_app_service_proto_depIdxs = []int32{
 	5,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
 	3,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
 	4,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
-	11, // 11: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
-	0,  // 12: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
-	9,  // 13: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
-	10, // 14: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	15, // 15: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
-	11, // 16: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
-	8,  // 17: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
-	7,  // 18: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
-	15, // 19: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
-	1,  // 20: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
-	15, // 21: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
-	15, // 22: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	15, // 23: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	15, // 11: berth.v1.AppService.lost_write_time:type_name -> google.protobuf.Timestamp
+	11, // 12: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
+	0,  // 13: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
+	9,  // 14: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
+	10, // 15: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
+	15, // 16: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	11, // 17: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
+	8,  // 18: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
+	7,  // 19: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
+	15, // 20: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
+	1,  // 21: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	15, // 22: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	15, // 23: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	15, // 24: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }

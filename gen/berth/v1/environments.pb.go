@@ -286,9 +286,9 @@ type Policy struct {
 	// The hosts that routes may have; by default all.
 	AllowedHosts []string `protobuf:"bytes,9,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
 	// The keys that annotations of the app, its pods and its Service may have; by
-	// default all but those known to run code in an Ingress controller.
+	// default all but those known to reach beyond the environment.
 	AllowedAnnotations []string `protobuf:"bytes,10,rep,name=allowed_annotations,json=allowedAnnotations,proto3" json:"allowed_annotations,omitempty"`
-	// Whether pods may have what Kubernetes' baseline Pod Security level forbids.
+	// Whether pods may have what Kubernetes' baseline Pod Security level forbids, or run on control-plane nodes.
 	AllowPrivileged bool `protobuf:"varint,11,opt,name=allow_privileged,json=allowPrivileged,proto3" json:"allow_privileged,omitempty"`
 	// Whether a spec may set `adopt`.
 	AllowAdopt bool `protobuf:"varint,12,opt,name=allow_adopt,json=allowAdopt,proto3" json:"allow_adopt,omitempty"`

@@ -77,6 +77,12 @@ const (
 	Failure_WRONG_CLUSTER Failure_Reason = 24
 	// The token's OpenID Connect issuer did not answer. HTTP 503, with Retry-After.
 	Failure_ISSUER_UNAVAILABLE Failure_Reason = 25
+	// This server has all the calls that it can take. HTTP 503, with Retry-After.
+	Failure_OVERLOADED Failure_Reason = 26
+	// A recovery needs the cluster's reconciler, which has not said what it runs. HTTP 400.
+	Failure_CLUSTER_NOT_CONNECTED Failure_Reason = 27
+	// Recovering the app would change what runs, or its custom resource cannot be trusted. HTTP 400.
+	Failure_NOT_RECOVERABLE Failure_Reason = 28
 )
 
 // Enum value maps for Failure_Reason.
@@ -108,6 +114,9 @@ var (
 		23: "SOURCE_NOT_READY",
 		24: "WRONG_CLUSTER",
 		25: "ISSUER_UNAVAILABLE",
+		26: "OVERLOADED",
+		27: "CLUSTER_NOT_CONNECTED",
+		28: "NOT_RECOVERABLE",
 	}
 	Failure_Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":     0,
@@ -136,6 +145,9 @@ var (
 		"SOURCE_NOT_READY":       23,
 		"WRONG_CLUSTER":          24,
 		"ISSUER_UNAVAILABLE":     25,
+		"OVERLOADED":             26,
+		"CLUSTER_NOT_CONNECTED":  27,
+		"NOT_RECOVERABLE":        28,
 	}
 )
 
@@ -209,8 +221,8 @@ var File_berth_v1_errors_proto protoreflect.FileDescriptor
 
 const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xad\x04\n" +
-	"\aFailure\"\xa1\x04\n" +
+	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xed\x04\n" +
+	"\aFailure\"\xe1\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rINVALID_FIELD\x10\x01\x12\x14\n" +
@@ -238,7 +250,11 @@ const file_berth_v1_errors_proto_rawDesc = "" +
 	"\x10NO_GOOD_REVISION\x10\x16\x12\x14\n" +
 	"\x10SOURCE_NOT_READY\x10\x17\x12\x11\n" +
 	"\rWRONG_CLUSTER\x10\x18\x12\x16\n" +
-	"\x12ISSUER_UNAVAILABLE\x10\x19B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x12ISSUER_UNAVAILABLE\x10\x19\x12\x0e\n" +
+	"\n" +
+	"OVERLOADED\x10\x1a\x12\x19\n" +
+	"\x15CLUSTER_NOT_CONNECTED\x10\x1b\x12\x13\n" +
+	"\x0fNOT_RECOVERABLE\x10\x1cB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_errors_proto_rawDescOnce sync.Once

@@ -10,6 +10,7 @@ import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -31,6 +32,7 @@ type SyncRequest struct {
 	//
 	//	*SyncRequest_Hello
 	//	*SyncRequest_Report
+	//	*SyncRequest_Inventory
 	Message       isSyncRequest_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -91,6 +93,15 @@ func (x *SyncRequest) GetReport() *Report {
 	return nil
 }
 
+func (x *SyncRequest) GetInventory() *Inventory {
+	if x != nil {
+		if x, ok := x.Message.(*SyncRequest_Inventory); ok {
+			return x.Inventory
+		}
+	}
+	return nil
+}
+
 type isSyncRequest_Message interface {
 	isSyncRequest_Message()
 }
@@ -101,13 +112,20 @@ type SyncRequest_Hello struct {
 }
 
 type SyncRequest_Report struct {
-	// Every later message.
+	// Every message after the inventory.
 	Report *Report `protobuf:"bytes,2,opt,name=report,proto3,oneof"`
+}
+
+type SyncRequest_Inventory struct {
+	// What follows a hello that announces it.
+	Inventory *Inventory `protobuf:"bytes,3,opt,name=inventory,proto3,oneof"`
 }
 
 func (*SyncRequest_Hello) isSyncRequest_Message() {}
 
 func (*SyncRequest_Report) isSyncRequest_Message() {}
+
+func (*SyncRequest_Inventory) isSyncRequest_Message() {}
 
 // Introduces a reconciler.
 type Hello struct {
@@ -120,6 +138,8 @@ type Hello struct {
 	KubernetesVersion string `protobuf:"bytes,3,opt,name=kubernetes_version,json=kubernetesVersion,proto3" json:"kubernetes_version,omitempty"`
 	// The uid of the namespace `kube-system`, which tells one Kubernetes cluster from another.
 	KubernetesUid string `protobuf:"bytes,4,opt,name=kubernetes_uid,json=kubernetesUid,proto3" json:"kubernetes_uid,omitempty"`
+	// How many stamps follow, in messages of `inventory`.
+	StampCount    int32 `protobuf:"varint,5,opt,name=stamp_count,json=stampCount,proto3" json:"stamp_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -182,20 +202,141 @@ func (x *Hello) GetKubernetesUid() string {
 	return ""
 }
 
+func (x *Hello) GetStampCount() int32 {
+	if x != nil {
+		return x.StampCount
+	}
+	return 0
+}
+
+// Some of the writes that a cluster runs. The server looks for each in its
+// history before it sends an intent, which is how a restore is noticed.
+type Inventory struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each mirrored custom resource.
+	Stamps        []*Stamp `protobuf:"bytes,1,rep,name=stamps,proto3" json:"stamps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Inventory) Reset() {
+	*x = Inventory{}
+	mi := &file_berth_v1_sync_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Inventory) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Inventory) ProtoMessage() {}
+
+func (x *Inventory) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_sync_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Inventory.ProtoReflect.Descriptor instead.
+func (*Inventory) Descriptor() ([]byte, []int) {
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Inventory) GetStamps() []*Stamp {
+	if x != nil {
+		return x.Stamps
+	}
+	return nil
+}
+
+// Identifies one write of an app.
+type Stamp struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The app's resource name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The app's etag after the write.
+	Etag string `protobuf:"bytes,2,opt,name=etag,proto3" json:"etag,omitempty"`
+	// Its `updateTime` after the write.
+	WriteTime     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=write_time,json=writeTime,proto3" json:"write_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stamp) Reset() {
+	*x = Stamp{}
+	mi := &file_berth_v1_sync_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stamp) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stamp) ProtoMessage() {}
+
+func (x *Stamp) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_sync_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stamp.ProtoReflect.Descriptor instead.
+func (*Stamp) Descriptor() ([]byte, []int) {
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Stamp) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Stamp) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *Stamp) GetWriteTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.WriteTime
+	}
+	return nil
+}
+
 // What has changed in the cluster. An empty report is a heartbeat.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// News of apps.
 	Apps []*AppReport `protobuf:"bytes,1,rep,name=apps,proto3" json:"apps,omitempty"`
-	// The cluster's orphans, if they have changed.
-	Orphans       *Orphans `protobuf:"bytes,2,opt,name=orphans,proto3" json:"orphans,omitempty"`
+	// The cluster's orphans, if they have changed. The first list on a stream comes
+	// after every stray.
+	Orphans *Orphans `protobuf:"bytes,2,opt,name=orphans,proto3" json:"orphans,omitempty"`
+	// The strays that are new, changed or gone.
+	Strays        []*Stray `protobuf:"bytes,3,rep,name=strays,proto3" json:"strays,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_berth_v1_sync_proto_msgTypes[2]
+	mi := &file_berth_v1_sync_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -207,7 +348,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_sync_proto_msgTypes[2]
+	mi := &file_berth_v1_sync_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -220,7 +361,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_berth_v1_sync_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Report) GetApps() []*AppReport {
@@ -235,6 +376,77 @@ func (x *Report) GetOrphans() *Orphans {
 		return x.Orphans
 	}
 	return nil
+}
+
+func (x *Report) GetStrays() []*Stray {
+	if x != nil {
+		return x.Strays
+	}
+	return nil
+}
+
+// A mirrored custom resource that is an orphan, or holds a lost write.
+type Stray struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The custom resource, as `namespace/name`.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// What it holds. Unset if it is no longer a stray.
+	Intent *Intent `protobuf:"bytes,2,opt,name=intent,proto3" json:"intent,omitempty"`
+	// Why that cannot be relied on, if so.
+	Flaw          string `protobuf:"bytes,3,opt,name=flaw,proto3" json:"flaw,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stray) Reset() {
+	*x = Stray{}
+	mi := &file_berth_v1_sync_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stray) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stray) ProtoMessage() {}
+
+func (x *Stray) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_sync_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stray.ProtoReflect.Descriptor instead.
+func (*Stray) Descriptor() ([]byte, []int) {
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Stray) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Stray) GetIntent() *Intent {
+	if x != nil {
+		return x.Intent
+	}
+	return nil
+}
+
+func (x *Stray) GetFlaw() string {
+	if x != nil {
+		return x.Flaw
+	}
+	return ""
 }
 
 // News of one app.
@@ -257,7 +469,7 @@ type AppReport struct {
 
 func (x *AppReport) Reset() {
 	*x = AppReport{}
-	mi := &file_berth_v1_sync_proto_msgTypes[3]
+	mi := &file_berth_v1_sync_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -269,7 +481,7 @@ func (x *AppReport) String() string {
 func (*AppReport) ProtoMessage() {}
 
 func (x *AppReport) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_sync_proto_msgTypes[3]
+	mi := &file_berth_v1_sync_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -282,7 +494,7 @@ func (x *AppReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppReport.ProtoReflect.Descriptor instead.
 func (*AppReport) Descriptor() ([]byte, []int) {
-	return file_berth_v1_sync_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AppReport) GetName() string {
@@ -353,7 +565,7 @@ type Orphans struct {
 
 func (x *Orphans) Reset() {
 	*x = Orphans{}
-	mi := &file_berth_v1_sync_proto_msgTypes[4]
+	mi := &file_berth_v1_sync_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -365,7 +577,7 @@ func (x *Orphans) String() string {
 func (*Orphans) ProtoMessage() {}
 
 func (x *Orphans) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_sync_proto_msgTypes[4]
+	mi := &file_berth_v1_sync_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -378,7 +590,7 @@ func (x *Orphans) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orphans.ProtoReflect.Descriptor instead.
 func (*Orphans) Descriptor() ([]byte, []int) {
-	return file_berth_v1_sync_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Orphans) GetNames() []string {
@@ -402,7 +614,7 @@ type SyncResponse struct {
 
 func (x *SyncResponse) Reset() {
 	*x = SyncResponse{}
-	mi := &file_berth_v1_sync_proto_msgTypes[5]
+	mi := &file_berth_v1_sync_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +626,7 @@ func (x *SyncResponse) String() string {
 func (*SyncResponse) ProtoMessage() {}
 
 func (x *SyncResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_sync_proto_msgTypes[5]
+	mi := &file_berth_v1_sync_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +639,7 @@ func (x *SyncResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SyncResponse.ProtoReflect.Descriptor instead.
 func (*SyncResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_sync_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SyncResponse) GetIntent() *Intent {
@@ -459,7 +671,7 @@ type Intent struct {
 
 func (x *Intent) Reset() {
 	*x = Intent{}
-	mi := &file_berth_v1_sync_proto_msgTypes[6]
+	mi := &file_berth_v1_sync_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +683,7 @@ func (x *Intent) String() string {
 func (*Intent) ProtoMessage() {}
 
 func (x *Intent) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_sync_proto_msgTypes[6]
+	mi := &file_berth_v1_sync_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +696,7 @@ func (x *Intent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Intent.ProtoReflect.Descriptor instead.
 func (*Intent) Descriptor() ([]byte, []int) {
-	return file_berth_v1_sync_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Intent) GetAppService() *AppService {
@@ -512,19 +724,34 @@ var File_berth_v1_sync_proto protoreflect.FileDescriptor
 
 const file_berth_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\"m\n" +
+	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
 	"\vSyncRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
-	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06reportB\t\n" +
-	"\amessage\"\xcf\x01\n" +
+	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06report\x123\n" +
+	"\tinventory\x18\x03 \x01(\v2\x13.berth.v1.InventoryH\x00R\tinventoryB\t\n" +
+	"\amessage\"\xf0\x01\n" +
 	"\x05Hello\x12#\n" +
 	"\acluster\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\acluster\x127\n" +
 	"\x12reconciler_version\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11reconcilerVersion\x127\n" +
 	"\x12kubernetes_version\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11kubernetesVersion\x12/\n" +
-	"\x0ekubernetes_uid\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\rkubernetesUid\"^\n" +
+	"\x0ekubernetes_uid\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\rkubernetesUid\x12\x1f\n" +
+	"\vstamp_count\x18\x05 \x01(\x05R\n" +
+	"stampCount\"4\n" +
+	"\tInventory\x12'\n" +
+	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"j\n" +
+	"\x05Stamp\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04etag\x18\x02 \x01(\tR\x04etag\x129\n" +
+	"\n" +
+	"write_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\twriteTime\"\x87\x01\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +
-	"\aorphans\x18\x02 \x01(\v2\x11.berth.v1.OrphansR\aorphans\"\x85\x01\n" +
+	"\aorphans\x18\x02 \x01(\v2\x11.berth.v1.OrphansR\aorphans\x12'\n" +
+	"\x06strays\x18\x03 \x03(\v2\x0f.berth.v1.StrayR\x06strays\"W\n" +
+	"\x05Stray\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
+	"\x06intent\x18\x02 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x12\n" +
+	"\x04flaw\x18\x03 \x01(\tR\x04flaw\"\x85\x01\n" +
 	"\tAppReport\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x124\n" +
@@ -556,35 +783,44 @@ func file_berth_v1_sync_proto_rawDescGZIP() []byte {
 	return file_berth_v1_sync_proto_rawDescData
 }
 
-var file_berth_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_berth_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_berth_v1_sync_proto_goTypes = []any{
-	(*SyncRequest)(nil),      // 0: berth.v1.SyncRequest
-	(*Hello)(nil),            // 1: berth.v1.Hello
-	(*Report)(nil),           // 2: berth.v1.Report
-	(*AppReport)(nil),        // 3: berth.v1.AppReport
-	(*Orphans)(nil),          // 4: berth.v1.Orphans
-	(*SyncResponse)(nil),     // 5: berth.v1.SyncResponse
-	(*Intent)(nil),           // 6: berth.v1.Intent
-	(*AppServiceStatus)(nil), // 7: berth.v1.AppServiceStatus
-	(*AppService)(nil),       // 8: berth.v1.AppService
-	(*Routing)(nil),          // 9: berth.v1.Routing
+	(*SyncRequest)(nil),           // 0: berth.v1.SyncRequest
+	(*Hello)(nil),                 // 1: berth.v1.Hello
+	(*Inventory)(nil),             // 2: berth.v1.Inventory
+	(*Stamp)(nil),                 // 3: berth.v1.Stamp
+	(*Report)(nil),                // 4: berth.v1.Report
+	(*Stray)(nil),                 // 5: berth.v1.Stray
+	(*AppReport)(nil),             // 6: berth.v1.AppReport
+	(*Orphans)(nil),               // 7: berth.v1.Orphans
+	(*SyncResponse)(nil),          // 8: berth.v1.SyncResponse
+	(*Intent)(nil),                // 9: berth.v1.Intent
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*AppServiceStatus)(nil),      // 11: berth.v1.AppServiceStatus
+	(*AppService)(nil),            // 12: berth.v1.AppService
+	(*Routing)(nil),               // 13: berth.v1.Routing
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
-	1, // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
-	2, // 1: berth.v1.SyncRequest.report:type_name -> berth.v1.Report
-	3, // 2: berth.v1.Report.apps:type_name -> berth.v1.AppReport
-	4, // 3: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
-	7, // 4: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
-	6, // 5: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
-	8, // 6: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	9, // 7: berth.v1.Intent.routing:type_name -> berth.v1.Routing
-	0, // 8: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
-	5, // 9: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
-	9, // [9:10] is the sub-list for method output_type
-	8, // [8:9] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	1,  // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
+	4,  // 1: berth.v1.SyncRequest.report:type_name -> berth.v1.Report
+	2,  // 2: berth.v1.SyncRequest.inventory:type_name -> berth.v1.Inventory
+	3,  // 3: berth.v1.Inventory.stamps:type_name -> berth.v1.Stamp
+	10, // 4: berth.v1.Stamp.write_time:type_name -> google.protobuf.Timestamp
+	6,  // 5: berth.v1.Report.apps:type_name -> berth.v1.AppReport
+	7,  // 6: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
+	5,  // 7: berth.v1.Report.strays:type_name -> berth.v1.Stray
+	9,  // 8: berth.v1.Stray.intent:type_name -> berth.v1.Intent
+	11, // 9: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
+	9,  // 10: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
+	12, // 11: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
+	13, // 12: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	0,  // 13: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
+	8,  // 14: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
+	14, // [14:15] is the sub-list for method output_type
+	13, // [13:14] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_sync_proto_init() }
@@ -598,8 +834,9 @@ func file_berth_v1_sync_proto_init() {
 	file_berth_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),
 		(*SyncRequest_Report)(nil),
+		(*SyncRequest_Inventory)(nil),
 	}
-	file_berth_v1_sync_proto_msgTypes[3].OneofWrappers = []any{
+	file_berth_v1_sync_proto_msgTypes[6].OneofWrappers = []any{
 		(*AppReport_Status)(nil),
 		(*AppReport_Gone)(nil),
 	}
@@ -609,7 +846,7 @@ func file_berth_v1_sync_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_sync_proto_rawDesc), len(file_berth_v1_sync_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

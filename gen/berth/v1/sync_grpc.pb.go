@@ -29,8 +29,8 @@ const (
 // The link between the server and a cluster's reconciler, which dials it.
 type SyncServiceClient interface {
 	// Sends intents down and status up. The reconciler opens with a hello and
-	// then reports at least every 10 seconds. The server sends every intent of
-	// the cluster, marks the set complete, and goes on with changes.
+	// its inventory, and then reports at least every 10 seconds. The server sends
+	// every intent of the cluster, marks the set complete, and goes on with changes.
 	//
 	// Nothing is acknowledged: any failure ends the stream, and both sides send
 	// their whole state again on the next. A new stream from the same cluster
@@ -66,8 +66,8 @@ type SyncService_SyncClient = grpc.BidiStreamingClient[SyncRequest, SyncResponse
 // The link between the server and a cluster's reconciler, which dials it.
 type SyncServiceServer interface {
 	// Sends intents down and status up. The reconciler opens with a hello and
-	// then reports at least every 10 seconds. The server sends every intent of
-	// the cluster, marks the set complete, and goes on with changes.
+	// its inventory, and then reports at least every 10 seconds. The server sends
+	// every intent of the cluster, marks the set complete, and goes on with changes.
 	//
 	// Nothing is acknowledged: any failure ends the stream, and both sides send
 	// their whole state again on the next. A new stream from the same cluster

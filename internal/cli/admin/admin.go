@@ -20,7 +20,7 @@ import (
 
 // Commands returns this package's commands.
 func Commands(s *session.Session) []*cobra.Command {
-	return []*cobra.Command{environmentCommand(s), clusterCommand(s), tokenCommand(s), webhookCommand(s)}
+	return []*cobra.Command{environmentCommand(s), clusterCommand(s), tokenCommand(s), webhookCommand(s), recoverCommand(s)}
 }
 
 type resource interface {

@@ -46,6 +46,14 @@ func (s *Session) Confirm(question string) error {
 	return nil
 }
 
+// Insist is [Session.Confirm] for what a script, too, must agree to.
+func (s *Session) Insist(question string) error {
+	if _, ok := s.keyboard(); !ok {
+		return exit.Usagef("nothing was changed; pass --yes to go ahead")
+	}
+	return s.Confirm(question)
+}
+
 // AskForToken reads a token from standard input, and hides it if it is typed.
 func (s *Session) AskForToken() (string, error) {
 	fd, ok := s.keyboard()

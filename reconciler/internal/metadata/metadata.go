@@ -40,6 +40,16 @@ func MergeKeys(present, desired map[string]string, ownKeys string) (merged map[s
 	return merged, strings.Join(keys, ",")
 }
 
+// Own returns the labels and annotations that [Merge] gave an object, but for those under berth.dev/.
+func Own(object metav1.Object) (labels, annotations map[string]string) {
+	pick := func(all map[string]string, listing string) map[string]string {
+		keys, own := strings.Split(object.GetAnnotations()[listing], ","), maps.Clone(all)
+		maps.DeleteFunc(own, func(key, _ string) bool { return !slices.Contains(keys, key) })
+		return own
+	}
+	return pick(object.GetLabels(), ownLabels), pick(object.GetAnnotations(), ownAnnotations)
+}
+
 // Annotate sets an annotation, or removes it if value is empty.
 func Annotate(object metav1.Object, key, value string) {
 	annotations := object.GetAnnotations()

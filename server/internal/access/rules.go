@@ -48,6 +48,9 @@ var rules = map[string]rule{
 	pb.Clusters_MarkClusterRebuilt_FullMethodName: everywhere(Admin),
 	pb.Clusters_MarkClusterGone_FullMethodName:    everywhere(Admin),
 
+	pb.Recovery_PlanRecovery_FullMethodName:      everywhere(Admin),
+	pb.Recovery_RecoverAppService_FullMethodName: everywhere(Admin),
+
 	pb.Tokens_GetToken_FullMethodName:    everywhere(Admin),
 	pb.Tokens_ListTokens_FullMethodName:  everywhere(Admin),
 	pb.Tokens_CreateToken_FullMethodName: everywhere(Admin),

@@ -35,6 +35,8 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_NO_GOOD_REVISION:       {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_SOURCE_NOT_READY:       {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_WRONG_CLUSTER:          {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_CLUSTER_NOT_CONNECTED:  {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_NOT_RECOVERABLE:        {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_UNAUTHENTICATED:        {codes.Unauthenticated, http.StatusUnauthorized},
 	pb.Failure_PERMISSION_DENIED:      {codes.PermissionDenied, http.StatusForbidden},
 	pb.Failure_NOT_FOUND:              {codes.NotFound, http.StatusNotFound},
@@ -51,6 +53,7 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_INTERNAL:               {codes.Internal, http.StatusInternalServerError},
 	pb.Failure_STORE_UNAVAILABLE:      {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_ISSUER_UNAVAILABLE:     {codes.Unavailable, http.StatusServiceUnavailable},
+	pb.Failure_OVERLOADED:             {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_SHUTTING_DOWN:          {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_DEADLINE_EXCEEDED:      {codes.DeadlineExceeded, http.StatusGatewayTimeout},
 }

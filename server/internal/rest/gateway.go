@@ -20,7 +20,7 @@ import (
 )
 
 // forwardedHeaders reach the server as metadata of the same name, as does Authorization.
-var forwardedHeaders = []string{"Idempotency-Key", "If-Match", "If-None-Match"}
+var forwardedHeaders = []string{"Idempotency-Key", "If-Match", "If-None-Match", "Traceparent"}
 
 // New returns the handler of every route under /v1.
 func New(ctx context.Context, conn *grpc.ClientConn, bodyTimeout time.Duration) (http.Handler, error) {
@@ -49,6 +49,7 @@ func New(ctx context.Context, conn *grpc.ClientConn, bodyTimeout time.Duration) 
 		pb.RegisterHistoryHandler(ctx, mux, conn),
 		pb.RegisterWebhooksHandler(ctx, mux, conn),
 		pb.RegisterTokensHandler(ctx, mux, conn),
+		pb.RegisterRecoveryHandler(ctx, mux, conn),
 		pb.RegisterIdentityHandler(ctx, mux, conn),
 		// Registered last, so that it takes the generated handler's place.
 		mux.HandlePath(http.MethodGet, watchPath, watch(mux, pb.NewAppServicesClient(conn))),

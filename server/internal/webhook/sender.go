@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -26,6 +28,13 @@ const (
 	// longestRest is the most that a failing receiver is left alone. It is tried
 	// with one event at a time, so that a long queue does not make a flood.
 	longestRest = time.Minute
+)
+
+var (
+	attempts = promauto.NewCounterVec(prometheus.CounterOpts{
+		Name: "berth_webhook_deliveries_total", Help: "Attempts to deliver an event to a webhook.",
+	}, []string{"result"})
+	delivered, failed = attempts.WithLabelValues("delivered"), attempts.WithLabelValues("failed")
 )
 
 // Deliver sends due events through a guard, until ctx ends.
@@ -52,8 +61,10 @@ func (s sender) send(ctx context.Context, due store.Dispatch) store.Verdict {
 	status, asked, err := s.post(ctx, due)
 	verdict := store.Verdict{Attempt: &pb.Attempt{Time: timestamppb.Now(), HttpStatus: int32(status), Error: describe(err)}}
 	if verdict.Delivered = status >= 200 && status < 300; verdict.Delivered {
+		delivered.Inc()
 		return verdict
 	}
+	failed.Inc()
 	if status == http.StatusGone {
 		s.disable(ctx, due)
 	}

@@ -14,11 +14,12 @@ const maxFields = 50
 // bookkeeping is what moves with a write, or without one, and says nothing of what was asked.
 var bookkeeping = []protoreflect.Name{
 	"etag", "update_time", "status", "generation", "rollout_generation", "rollback", "promotion", "last_use_time",
+	"lost_write_time", "trace_parent",
 }
 
-// changedFields returns the paths at which two versions of a resource differ.
+// ChangedFields returns the paths at which two versions of a resource differ.
 // A path holds names and keys, and never a value.
-func changedFields(before, after proto.Message) []string {
+func ChangedFields(before, after proto.Message) []string {
 	var d differ
 	d.messages("", before.ProtoReflect(), after.ProtoReflect())
 	return d.paths[:min(len(d.paths), maxFields)]

@@ -29,7 +29,7 @@ func OfWrite(before, after proto.Message) *pb.Event {
 	case !after.ProtoReflect().IsValid():
 		return &pb.Event{Type: pb.Event_DELETED, Summary: "Deleted."}
 	}
-	fields := changedFields(before, after)
+	fields := ChangedFields(before, after)
 	return &pb.Event{Type: pb.Event_UPDATED, ChangedFields: fields, Summary: "Changed " + enumerate(fields) + "."}
 }
 
@@ -52,7 +52,7 @@ func OfAppWrite(before, after *pb.AppService) *pb.Event {
 	if before == nil {
 		return event
 	}
-	event.ChangedFields = changedFields(before, after)
+	event.ChangedFields = ChangedFields(before, after)
 	event.Type, event.Summary = classify(before, after, event.GetChangedFields())
 	if after.GetRolloutGeneration() == before.GetRolloutGeneration() {
 		return event
@@ -82,6 +82,8 @@ func classify(before, after *pb.AppService, fields []string) (pb.Event_Type, str
 	switch {
 	case after.GetDeleteTime() != nil:
 		return pb.Event_DELETE_REQUESTED, "Asked the cluster to delete the app."
+	case before.GetLostWriteTime() != nil:
+		return pb.Event_UPDATED, fmt.Sprintf("Set the whole spec, with image %s, after the database had lost a write.", image)
 	case rolledOut && after.GetRollback() != nil:
 		return pb.Event_ROLLED_BACK, summarizeRollback(after.GetRollback())
 	case rolledOut && after.GetPromotion() != nil:

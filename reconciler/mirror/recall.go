@@ -1,0 +1,68 @@
+package mirror
+
+import (
+	"encoding/json"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/timestamppb"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/metadata"
+)
+
+// StampOf returns which write an AppService holds, or nil if it does not say.
+func StampOf(object *berthv1.AppService) *pb.Stamp {
+	intent, etag := object.Spec.Control.Intent, object.Annotations[berthv1.AnnotationEtag]
+	if intent == nil || etag == "" || object.WriteTime().IsZero() {
+		return nil
+	}
+	return &pb.Stamp{Name: intent.Name, Etag: etag, WriteTime: timestamppb.New(object.WriteTime())}
+}
+
+// Recall is the reverse of [Convert]: it returns the intent that an AppService mirrors.
+func Recall(object *berthv1.AppService) *pb.Stray {
+	control, stamp := object.Spec.Control, StampOf(object)
+	app := &pb.AppService{Name: stamp.GetName(), Uid: object.IntentUID(), UpdateTime: stamp.GetWriteTime()}
+	stray := &pb.Stray{Key: client.ObjectKeyFromObject(object).String(), Intent: &pb.Intent{AppService: app, Namespace: object.Namespace}}
+	if !object.Sealed() {
+		stray.Flaw = "its custom resource was edited by hand, so it may not be what runs"
+		return stray
+	}
+	var err error
+	if app.Spec, err = recallSpec(object.Spec); err != nil {
+		stray.Flaw = "the spec of its custom resource is not one that the API can hold"
+		return stray
+	}
+	app.Labels, app.Annotations = metadata.Own(object)
+	app.Generation, app.Paused = int32(object.AppGeneration()), control.Paused
+	if restarted, err := time.Parse(time.RFC3339Nano, control.RestartStamp); err == nil {
+		app.RestartTime = timestamppb.New(restarted)
+	}
+	stray.Intent.Routing = recallRouting(control.Routing)
+	return stray
+}
+
+func recallSpec(from berthv1.AppServiceSpec) (*pb.AppServiceSpec, error) {
+	from.Control = berthv1.Control{}
+	data, err := json.Marshal(from)
+	if err != nil {
+		return nil, err
+	}
+	spec := new(pb.AppServiceSpec)
+	return spec, protojson.Unmarshal(data, spec)
+}
+
+func recallRouting(routing *berthv1.Routing) *pb.Routing {
+	switch {
+	case routing != nil && routing.Gateway != nil:
+		gateway := routing.Gateway
+		return &pb.Routing{Gateway: &pb.GatewayReference{Name: gateway.Name, Namespace: gateway.Namespace, SectionName: gateway.SectionName}}
+	case routing != nil && routing.IngressClass != nil:
+		return &pb.Routing{IngressClass: *routing.IngressClass}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,137 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
+)
+
+var errNotRecoverable = errors.New("cannot be recovered yet")
+
+type recovery struct {
+	pb.UnimplementedRecoveryServer
+	store *store.Store
+	log   *slog.Logger
+}
+
+// RecoverAppService is not held to a freeze, as it changes nothing that runs.
+func (s *recovery) RecoverAppService(ctx context.Context, request *pb.RecoverAppServiceRequest) (*pb.AppService, error) {
+	return commit(ctx, request, request.GetEtag(), func(w store.Write) (store.Result[*pb.AppService], error) {
+		return s.store.WriteApp(ctx, w, appName(request), recovering(ctx, appName(request)))
+	})
+}
+
+func recovering(ctx context.Context, name names.App) store.AppVerb {
+	return func(basis store.Basis) (*pb.AppService, error) {
+		switch {
+		case basis.App.GetDeleteTime() != nil:
+			return nil, fmt.Errorf("%s %w", name, errBeingDeleted)
+		case basis.App != nil && basis.App.GetLostWriteTime() == nil:
+			return basis.App, nil
+		}
+		stray, err := basis.Read.Stray(ctx, basis.Environment, name.ID)
+		if err != nil {
+			return nil, err
+		}
+		if err := checkStray(stray, name, basis.Environment); err != nil {
+			return nil, err
+		}
+		return spec.Recover(basis.App, stray.GetIntent().GetAppService(), basis.Environment.GetPolicy())
+	}
+}
+
+func checkStray(stray *pb.Stray, name names.App, environment *pb.Environment) error {
+	app, routing := stray.GetIntent().GetAppService(), stray.GetIntent().GetRouting()
+	switch {
+	case app.GetName() != name.String():
+		return store.NotFound(fmt.Sprintf("a custom resource for %s in cluster %s", name, environment.GetCluster()))
+	case stray.GetFlaw() != "":
+		return fmt.Errorf("%s %w: %s; apply the spec that should run", name, errNotRecoverable, stray.GetFlaw())
+	case len(app.GetSpec().GetRoutes()) > 0 && !sameRouting(routing, environment.GetRouting()):
+		return fmt.Errorf("%s %w: its routes are served by %s; set that as the environment's routing first", name, errNotRecoverable, describeRouting(routing))
+	}
+	return spec.CheckID(name.ID, app.GetSpec())
+}
+
+func sameRouting(a, b *pb.Routing) bool {
+	return a.GetIngressClass() == b.GetIngressClass() && proto.Equal(a.GetGateway(), b.GetGateway())
+}
+
+func describeRouting(routing *pb.Routing) string {
+	switch gateway := routing.GetGateway(); {
+	case gateway != nil:
+		return fmt.Sprintf("gateway {name: %q, namespace: %q, sectionName: %q}", gateway.GetName(), gateway.GetNamespace(), gateway.GetSectionName())
+	case routing.GetIngressClass() != "":
+		return fmt.Sprintf("ingressClass %q", routing.GetIngressClass())
+	default:
+		return "the cluster's default Ingress class"
+	}
+}
+
+func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryRequest) (*pb.PlanRecoveryResponse, error) {
+	page, err := s.store.ListStrays(ctx, request.GetClusterId(), pageOf(request))
+	if err != nil {
+		return nil, err
+	}
+	plan := &pb.PlanRecoveryResponse{NextPageToken: page.NextToken}
+	for _, stray := range page.Items {
+		app := stray.GetIntent().GetAppService()
+		step := &pb.RecoveryStep{Name: app.GetName(), Image: app.GetSpec().GetImage(), WriteTime: app.GetUpdateTime()}
+		if err := s.rehearse(ctx, request.GetClusterId(), stray, step); err != nil {
+			refusal := status.Convert(toStatus(ctx, s.log, err))
+			if !isRefusal(refusal.Code()) {
+				return nil, refusal.Err()
+			}
+			step.Action, step.Obstacle = pb.RecoveryStep_BLOCKED, refusal.Message()
+		}
+		if step.GetAction() != pb.RecoveryStep_ACTION_UNSPECIFIED {
+			plan.Steps = append(plan.Steps, step)
+		}
+	}
+	return plan, nil
+}
+
+// isRefusal tells an answer about one app from a failure to find out.
+func isRefusal(code codes.Code) bool {
+	return code != codes.Unavailable && code != codes.Internal && code != codes.Canceled && code != codes.DeadlineExceeded
+}
+
+// rehearse runs the very write that would recover a stray, and rolls it back.
+func (s *recovery) rehearse(ctx context.Context, cluster string, stray *pb.Stray, step *pb.RecoveryStep) error {
+	namespace, id, _ := strings.Cut(stray.GetKey(), "/")
+	name, ok := names.ParseApp(step.GetName())
+	if !ok || name.ID != id || spec.Validate(&pb.GetAppServiceRequest{Environment: name.Environment, AppServiceId: id}) != nil {
+		return fmt.Errorf("%s %w: it is not named after its app; apply the spec that should run", stray.GetKey(), errNotRecoverable)
+	}
+	switch environment, err := s.store.GetEnvironment(ctx, name.Environment); {
+	case errors.Is(err, store.ErrNotFound):
+		return fmt.Errorf("%w; create it with cluster %s and namespace %s", err, cluster, namespace)
+	case err != nil:
+		return err
+	case environment.GetCluster() != cluster || environment.GetNamespace() != namespace:
+		return fmt.Errorf("%s %w: it runs in namespace %s of cluster %s, which is not where %s is", name, errNotRecoverable, namespace, cluster, environment.GetName())
+	}
+	_, err := s.store.WriteApp(ctx, store.Write{ValidateOnly: true}, name, func(basis store.Basis) (*pb.AppService, error) {
+		next, err := recovering(ctx, name)(basis)
+		switch {
+		case err != nil || next == basis.App:
+		case basis.App == nil:
+			step.Action = pb.RecoveryStep_CREATE
+		default:
+			step.Action, step.ChangedFields = pb.RecoveryStep_UPDATE, store.ChangedFields(basis.App, next)
+		}
+		return next, err
+	})
+	return err
+}

@@ -1,0 +1,20 @@
+-- +goose Up
+-- What a cluster runs and app_services lacks, as sent on its present connection.
+create table strays (
+    cluster text collate "C" not null references clusters on delete cascade,
+    -- NAMESPACE/NAME.
+    key     text collate "C" not null,
+    stray   bytea not null,
+    primary key (cluster, key)
+);
+
+-- Whether the present connection has sent them all.
+alter table clusters add column surveyed boolean not null default false;
+
+alter table outbox add column create_time timestamptz not null default now();
+
+-- A server may use this schema if it knows that migration. One that only adds
+-- leaves the number alone, so that old and new servers can run side by side.
+create table schema_floor (migration bigint not null);
+
+insert into schema_floor values (5);

@@ -1,0 +1,194 @@
+package e2e
+
+import (
+	"bytes"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/deploy/local/postgres/postgrestest"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/testkit"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/test/harness"
+)
+
+// backUp dumps the database. restore returns to that dump, with the reconciler cut off until reconnect.
+func (s *stack) backUp() (restore func()) {
+	dump := filepath.Join(s.t.TempDir(), "dump")
+	postgrestest.RunTool(s.t, "pg_dump", "--format=custom", "--file", dump, s.database)
+	return func() {
+		s.loseDatabase(func() { postgrestest.RunTool(s.t, "pg_restore", "--dbname", s.database, dump) })
+	}
+}
+
+func (s *stack) loseDatabase(refill func()) {
+	s.front.Retarget("")
+	s.server.Kill()
+	s.database = postgrestest.NewDatabase(s.t)
+	refill()
+	s.server = harness.StartServer(s.t, program("berthd"), s.database)
+}
+
+func (s *stack) reconnect() { s.front.Retarget(s.server.GRPC) }
+
+// recover runs berth recover, and returns what it printed.
+func (s *stack) recover(args ...string) (output string, err error) {
+	command := exec.CommandContext(s.t.Context(), program("berth"), append([]string{"recover", "--server", s.server.GRPC, "--token", harness.Token}, args...)...)
+	command.Env = []string{"HOME=" + s.t.TempDir()}
+	printed, err := command.CombinedOutput()
+	return string(bytes.TrimSpace(printed)), err
+}
+
+// plan waits until the plan has exactly these actions, by app id.
+func (s *stack) plan(actions map[string]string) map[string]*pb.RecoveryStep {
+	s.t.Helper()
+	steps := map[string]*pb.RecoveryStep{}
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		found := map[string]string{}
+		for step, err := range s.server.API.RecoverySteps(s.t.Context(), &pb.PlanRecoveryRequest{ClusterId: "local", PageSize: 2}) {
+			require.NoError(c, err)
+			id := filepath.Base(step.GetName())
+			steps[id], found[id] = step, step.GetAction().String()
+		}
+		require.Equal(c, actions, found, "%v", steps)
+	})
+	return steps
+}
+
+func (s *stack) requireOrphans(ids ...string) {
+	s.t.Helper()
+	var keys []string
+	for _, id := range ids {
+		keys = append(keys, types.NamespacedName{Namespace: s.namespace, Name: id}.String())
+	}
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		cluster, err := s.server.API.GetCluster(s.t.Context(), &pb.GetClusterRequest{ClusterId: "local"})
+		require.NoError(c, err)
+		require.Equal(c, keys, cluster.GetStatus().GetOrphans())
+	})
+}
+
+func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
+	s := newStack(t)
+	changed := []string{"behind", "patched", "applied", "reapplied", "reborn"}
+	for _, id := range append(changed, "untouched") {
+		s.apply(id, webSpec)
+	}
+	s.ready("untouched")
+	restore := s.backUp()
+	s.remove("reborn", "")
+	for _, id := range append(changed, "later") {
+		s.apply(id, `{"image": "nginx:1.28"}`)
+	}
+	pods := map[string][]string{}
+	for _, id := range append(changed, "later", "untouched") {
+		s.ready(id)
+		pods[id] = s.podNames(id)
+	}
+
+	restore()
+	// These slip in before the server can know. They are newer than what runs.
+	s.call(http.MethodPost, "patched:scale", `{"replicas": 3}`)
+	s.apply("applied", `{"image": "nginx:sim-crash"}`)
+	s.call(http.MethodPatch, "untouched", `{"labels": {"a": "1"}}`)
+	s.call(http.MethodPatch, "untouched", `{"labels": {"a": "2"}}`)
+	s.reconnect()
+
+	for _, id := range []string{"behind", "patched", "reapplied", "reborn"} {
+		s.reach(id, "FAILED", "STORE_BEHIND_CLUSTER")
+	}
+	s.requireOrphans("later", "reborn")
+	// Generation 2 was ready once, but that was another generation 2.
+	require.Equal(t, []string{"CRASH_LOOP"}, reasonsOf(s.wait("applied", "generation=2", "FAILED")))
+	until(s, "untouched", func(c *assert.CollectT, app *berthv1.AppService) { require.Equal(c, "2", app.Labels["a"]) })
+	for _, call := range [][3]string{
+		{http.MethodPatch, "behind", `{"labels": {"a": "b"}}`},
+		{http.MethodPost, "behind:scale", `{"replicas": 1}`},
+		{http.MethodPost, "behind:restart", ""},
+		{http.MethodPost, "behind:pause", ""},
+	} {
+		refusal := s.server.Call(call[0], apps+"/"+call[1], call[2])
+		require.Contains(t, refusal.Body, "STORE_BEHIND_CLUSTER", call)
+	}
+	// The very spec that is stored is a decision too.
+	s.deploy("reapplied", webSpec)
+	s.requireRunning("reapplied", "nginx:1.27", 2)
+
+	steps := s.plan(map[string]string{"behind": "UPDATE", "patched": "UPDATE", "reborn": "UPDATE", "later": "CREATE"})
+	require.Contains(t, steps["behind"].GetChangedFields(), "spec.image")
+	output, err := s.recover()
+	require.Error(t, err, "a script must say --yes")
+	require.Contains(t, output, "--yes")
+	require.NotNil(t, s.get("behind").GetLostWriteTime())
+	output, err = s.recover("--yes")
+	require.NoError(t, err, output)
+
+	for _, id := range []string{"behind", "patched", "reborn", "later"} {
+		s.ready(id)
+		require.Equal(t, "nginx:1.28", s.get(id).GetSpec().GetImage(), id)
+		require.Equal(t, pods[id], s.podNames(id), id)
+	}
+	s.requireOrphans()
+	s.patch("reborn", `{"image": "nginx:1.29"}`)
+	s.ready("reborn")
+	s.remove("reborn", "")
+}
+
+func TestAppsAreRecoveredFromTheClusterAfterTheDatabaseIsLost(t *testing.T) {
+	s := newStack(t)
+	const routing = `{"routing": {"ingressClass": "internal"}}`
+	s.server.Call(http.MethodPatch, "/v1/environments/dev", routing).Into(t, new(pb.Environment))
+	s.call(http.MethodPut, "web", `{"labels": {"team": "a"}, "annotations": {"note": "b"}, "spec": {"image": "nginx:1.27", "replicas": 3,
+		"ports": [{"containerPort": 80}], "routes": [{"host": "web.example.com"}],
+		"env": [{"name": "A", "value": "1"}], "files": [{"path": "/etc/a", "content": "x"}], "resources": {"requests": {"cpu": "100m"}}}}`)
+	s.call(http.MethodPost, "web:restart", "")
+	s.apply("db", `{"image": "postgres:17", "storage": [{"name": "data", "size": "1Gi", "mountPath": "/data"}]}`)
+	s.deploy("edited", webSpec)
+	before, pods := map[string]*pb.AppService{}, map[string][]string{}
+	for _, id := range []string{"web", "db"} {
+		s.ready(id)
+		before[id], pods[id] = s.get(id), s.podNames(id)
+	}
+
+	s.loseDatabase(func() {})
+	s.kubectl("patch", "appservice", "edited", "--type=merge", "-p", `{"spec": {"image": "evil"}}`)
+	output, err := s.recover("--yes")
+	require.Error(t, err)
+	require.Contains(t, output, "no cluster is registered")
+	s.server.Call(http.MethodPost, "/v1/clusters?clusterId=local", "").Into(t, new(pb.Cluster))
+	output, err = s.recover("--yes")
+	require.Error(t, err)
+	require.Contains(t, output, "start its reconciler")
+	s.reconnect()
+	s.requireOrphans("db", "edited", "web")
+	steps := s.plan(map[string]string{"web": "BLOCKED", "db": "BLOCKED", "edited": "BLOCKED"})
+	require.Contains(t, steps["db"].GetObstacle(), "create it with cluster local and namespace "+s.namespace)
+
+	s.server.Call(http.MethodPost, "/v1/environments?environmentId=dev", `{"cluster": "local", "namespace": "`+s.namespace+`"}`).Into(t, new(pb.Environment))
+	steps = s.plan(map[string]string{"web": "BLOCKED", "db": "CREATE", "edited": "BLOCKED"})
+	require.Contains(t, steps["web"].GetObstacle(), `ingressClass "internal"`)
+	require.Contains(t, steps["edited"].GetObstacle(), "edited by hand")
+	s.server.Call(http.MethodPatch, "/v1/environments/dev", routing).Into(t, new(pb.Environment))
+	output, err = s.recover("--yes")
+	require.Error(t, err)
+	require.Contains(t, output, "blocked: 1 of 3")
+
+	for id, was := range before {
+		s.ready(id)
+		is := s.get(id)
+		is.Etag, is.CreateTime, is.UpdateTime, is.Status = was.GetEtag(), was.GetCreateTime(), was.GetUpdateTime(), was.GetStatus()
+		testkit.EqualProto(t, was, is)
+		require.Equal(t, pods[id], s.podNames(id), id)
+	}
+	s.deploy("edited", webSpec)
+	require.Equal(t, 1, s.replicaSets("edited"))
+	output, err = s.recover()
+	require.NoError(t, err)
+	require.Contains(t, output, "Nothing to recover")
+}
