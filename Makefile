@@ -2,9 +2,9 @@
 TOOLS := .cache/tools
 
 .DEFAULT_GOAL := help
-.PHONY: help dev build test test-web bench regenerate generate manifests web install run lint lint-web
+.PHONY: help dev build test test-web regenerate generate manifests web install run lint lint-web
 
-include deploy/deploy.mk
+include deploy/deploy.mk test/bench/bench.mk test/faults/faults.mk test/upgrade/upgrade.mk
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,9 +22,6 @@ test: ## Run every test, on real Postgres and a real control plane.
 test-web: web $(TOOLS)/grpcurl $(TOOLS)/actionlint ## Test the console, the TypeScript SDK and the recipes. Needs Node and Chromium.
 	@go run ./deploy/local/fetch
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" go test -count=1 -timeout 20m -tags web -v ./test/web
-
-bench: ## Compare gRPC writes with the same rows written straight to Postgres.
-	go test ./test/bench -run '^$$' -bench . -benchtime 20000x -count 3
 
 regenerate: ## Rewrite every generated file, as after a change to proto/. Needs Node.
 	@for target in generate manifests plain-manifests web; do $(MAKE) --no-print-directory $$target || exit; done

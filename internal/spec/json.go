@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -39,8 +40,11 @@ func syntaxProblem(err error) string {
 	if strings.Contains(err.Error(), "recursion") {
 		return "it is nested too deeply"
 	}
-	return Clip(strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:")))
+	return Clip(quotedInput.ReplaceAllString(strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:")), "$1"))
 }
+
+// quotedInput is where protojson repeats the text at fault, which may be a secret.
+var quotedInput = regexp.MustCompile(`(?s)(invalid value|unexpected token) .*`)
 
 // decoder fills a message from a JSON tree. Unlike protojson, it knows the path
 // of each fault and goes on after the first.

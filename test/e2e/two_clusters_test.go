@@ -69,11 +69,9 @@ func TestTwoClustersShareAServerAndNothingElse(t *testing.T) {
 	s.server.Call(http.MethodPost, "/v1/clusters/local:markRebuilt", "").Into(t, new(pb.Cluster))
 	s.ready("near")
 	require.Equal(t, []string{"near", "remote"}, mirrored(farKube))
-	s.reconciler.Await("this is the old one")
+	s.reconciler.Await("the server refuses this Kubernetes cluster")
 	impostor.Stop()
-	for range 2 {
-		s.server.Call(http.MethodPost, "/v1/clusters/local:markRebuilt", "").Into(t, new(pb.Cluster))
-	}
+	s.server.Call(http.MethodPost, "/v1/clusters/local:markRebuilt", "").Into(t, new(pb.Cluster))
 
 	// One cluster is down with work waiting, and the other goes on.
 	reconcileFar("far", token).Await("connected to the server\"")
