@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/internal/cli/apps"
 	"berth.dev/berth/internal/cli/exit"
 	"berth.dev/berth/internal/cli/files"
+	"berth.dev/berth/internal/cli/migrate"
 	"berth.dev/berth/internal/cli/output"
 	"berth.dev/berth/internal/cli/session"
 	"berth.dev/berth/internal/version"
@@ -83,7 +84,7 @@ overrides its variable, and either overrides the context.
 	}{
 		{"Change apps:", apps.WriteCommands(s)},
 		{"Inspect apps:", apps.ReadCommands(s)},
-		{"Work with files:", files.Commands(s)},
+		{"Work with files:", append(files.Commands(s), migrate.ImportCommand(s))},
 		{"Administer:", admin.Commands(s)},
 		{"Sign in:", account.Commands(s)},
 	} {

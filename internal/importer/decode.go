@@ -1,0 +1,138 @@
+package importer
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// decoder turns YAML into a tree, guided by Kubernetes' Go types. Unlike their
+// own decoder, it knows the line of each field and goes on after a mistake.
+type decoder struct{ notes *notes }
+
+// value returns nil for what is null, empty or broken.
+func (d decoder) value(node *yaml.Node, schema reflect.Type, at place) any {
+	if schema.Kind() == reflect.Pointer {
+		schema = schema.Elem()
+	}
+	switch kind := schema.Kind(); {
+	case isNull(node):
+		return nil
+	case isScalar(schema):
+		value, err := scalar(node, schema)
+		if err != nil {
+			d.notes.add(Broken, at, "%s", err)
+		}
+		return value
+	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
+		return d.list(node, schema.Elem(), at)
+	case kind == reflect.Slice:
+		d.notes.add(Broken, at, `must be a list; start each item with "- "`)
+	case node.Kind != yaml.MappingNode:
+		d.notes.add(Broken, at, "must be an object, with a key before each value")
+	case kind == reflect.Map:
+		return d.entries(node, schema.Elem(), at)
+	default:
+		return d.object(node, schema, at)
+	}
+	return nil
+}
+
+func (d decoder) object(node *yaml.Node, schema reflect.Type, at place) tree {
+	fields := tree{}
+	for key, value := range d.members(node, at.field) {
+		field, known := fieldNamed(schema, key)
+		switch {
+		case isServers(schema, key):
+		case known:
+			// Only a pointer tells zero from absent.
+			if decoded := d.value(value, field, at.field(key)); decoded != nil && (field.Kind() == reflect.Pointer || !isZero(decoded)) {
+				fields[key] = decoded
+			}
+		case !isNull(value):
+			d.notes.add(Dropped, at.field(key), "is not a field of Kubernetes' %s; check its spelling and indentation", schema.Name())
+		}
+	}
+	dropDefaults(schema, fields)
+	return fields
+}
+
+func (d decoder) list(node *yaml.Node, schema reflect.Type, at place) any {
+	var items []any
+	for i, item := range node.Content {
+		at.lines[at.index(i).path] = item.Line
+		switch value := d.value(item, schema, at.index(i)); {
+		case value != nil:
+			items = append(items, value)
+		case schema.Kind() == reflect.String:
+			items = append(items, "")
+		case isNull(item):
+			d.notes.add(Dropped, at.index(i), "is an empty item; remove it")
+		}
+	}
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}
+
+func (d decoder) entries(node *yaml.Node, schema reflect.Type, at place) tree {
+	entries := tree{}
+	for key, entry := range d.members(node, at.key) {
+		if value := d.value(entry, schema, at.key(key)); value != nil {
+			entries[key] = value
+		} else if schema.Kind() == reflect.String {
+			entries[key] = ""
+		}
+	}
+	return entries
+}
+
+// members yields a mapping's pairs and records their lines. Charts repeat keys
+// freely, and for kubectl the last one wins.
+func (d decoder) members(mapping *yaml.Node, placeOf func(key string) place) iter.Seq2[string, *yaml.Node] {
+	last := map[string]*yaml.Node{}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		last[pair[0].Value] = pair[1]
+	}
+	return func(yield func(string, *yaml.Node) bool) {
+		for pair := range slices.Chunk(mapping.Content, 2) {
+			key, value := pair[0].Value, pair[1]
+			at, winner := placeOf(key), last[key]
+			at.lines[at.path] = pair[0].Line
+			switch {
+			case value == winner:
+				if !yield(key, value) {
+					return
+				}
+			case value.Kind != yaml.ScalarNode || value.Value != winner.Value:
+				d.notes.add(Dropped, at, "is given again further down, which wins as it does for kubectl; remove one")
+			}
+		}
+	}
+}
+
+// fieldNamed finds a struct's field by its name in JSON.
+func fieldNamed(schema reflect.Type, name string) (reflect.Type, bool) {
+	for field := range schema.Fields() {
+		tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if tag == "" && field.Anonymous {
+			if inner, ok := fieldNamed(field.Type, name); ok {
+				return inner, true
+			}
+		} else if tag == name {
+			return field.Type, true
+		}
+	}
+	return nil, false
+}
+
+func isZero(value any) bool {
+	if fields, ok := value.(tree); ok {
+		return len(fields) == 0
+	}
+	return reflect.ValueOf(value).IsZero()
+}

@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"reflect"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+var joinedKinds = []string{"Deployment", "Service", "HorizontalPodAutoscaler", "Ingress", "PersistentVolumeClaim"}
+
+// schemas has the objects that are read in full, by apiVersion and kind. Of any
+// other, such as a Secret, only the name can reach the output.
+var schemas = map[[2]string]reflect.Type{
+	{"apps/v1", "Deployment"}:                          reflect.TypeFor[appsv1.Deployment](),
+	{"apps/v1beta1", "Deployment"}:                     reflect.TypeFor[appsv1.Deployment](),
+	{"apps/v1beta2", "Deployment"}:                     reflect.TypeFor[appsv1.Deployment](),
+	{"extensions/v1beta1", "Deployment"}:               reflect.TypeFor[appsv1.Deployment](),
+	{"v1", "Service"}:                                  reflect.TypeFor[corev1.Service](),
+	{"v1", "PersistentVolumeClaim"}:                    reflect.TypeFor[corev1.PersistentVolumeClaim](),
+	{"autoscaling/v1", "HorizontalPodAutoscaler"}:      reflect.TypeFor[autoscalingv1.HorizontalPodAutoscaler](),
+	{"autoscaling/v2", "HorizontalPodAutoscaler"}:      reflect.TypeFor[autoscalingv2.HorizontalPodAutoscaler](),
+	{"autoscaling/v2beta2", "HorizontalPodAutoscaler"}: reflect.TypeFor[autoscalingv2.HorizontalPodAutoscaler](),
+	{"networking.k8s.io/v1", "Ingress"}:                reflect.TypeFor[networkingv1.Ingress](),
+}
+
+// input is all that was read.
+type input struct {
+	objects     []*object
+	deployments []*object
+	notes       notes
+}
+
+func read(sources []Source, namespace string) *input {
+	in := new(input)
+	seen := map[[4]string]*object{}
+	for order, source := range sources {
+		o := newObject(source, order)
+		switch {
+		case o.kind == "" || o.apiVersion == "":
+			in.noteStranger(o)
+			continue
+		case namespace != "" && o.namespace != "" && o.namespace != namespace:
+			continue
+		}
+		if schema := schemas[[2]string{o.apiVersion, o.kind}]; schema != nil {
+			in.decode(o, schema)
+		}
+		identity := [4]string{o.apiVersion, o.kind, o.namespace, o.name}
+		if earlier := seen[identity]; earlier != nil && o.fields != nil {
+			in.notes.add(Dropped, earlier.at(""), "is defined again at %s:%d, which wins as it does for kubectl; remove one", o.file, o.node.Line)
+			in.objects = slices.DeleteFunc(in.objects, func(other *object) bool { return other == earlier })
+		}
+		in.objects, seen[identity] = append(in.objects, o), o
+	}
+	in.deployments = in.all("Deployment", nil)
+	return in
+}
+
+// noteStranger tells a manifest that lacks its header from a file such as a chart's values.
+func (in *input) noteStranger(o *object) {
+	if lookup(o.node, "metadata") != nil && lookup(o.node, "spec") != nil {
+		in.notes.add(Broken, o.at(""), "needs both apiVersion and kind")
+	} else {
+		in.notes.add(Dropped, o.at(""), "is not a Kubernetes object, which has apiVersion and kind; it was skipped")
+	}
+}
+
+func (in *input) decode(o *object, schema reflect.Type) {
+	o.fields = decoder{&in.notes}.object(o.node, schema, o.at(""))
+	if o.name == "" {
+		in.notes.add(Broken, o.at("metadata.name"), "is required")
+	}
+}
+
+// all returns the decoded objects of a kind that are near another, or anywhere if that is nil.
+func (in *input) all(kind string, near *object) (found []*object) {
+	for _, o := range in.objects {
+		if o.kind == kind && o.fields != nil && (near == nil || o.isNear(near)) {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// neighbour returns some other workload in a Deployment's namespace whose pods pass a test, or nil.
+func (in *input) neighbour(deployment *object, test func(pods) bool) *object {
+	for _, o := range in.objects {
+		if o != deployment && o.pods != nil && o.isNear(deployment) && test(*o.pods) {
+			return o
+		}
+	}
+	return nil
+}
