@@ -147,11 +147,11 @@ func (c *contract) watchUntil(cursor string, stop func()) {
 		stream, err := http.DefaultClient.Do(input.Request)
 		require.NoError(c.t, err)
 		defer stream.Body.Close()
-		lines := bufio.NewScanner(stream.Body)
+		code, header, lines := stream.StatusCode, stream.Header, bufio.NewScanner(stream.Body)
 		checkUpTo := func(last string) {
 			for lines.Scan() {
 				if event, ok := strings.CutPrefix(lines.Text(), prefix); ok {
-					c.checkResponse(input, testkit.Response{Code: stream.StatusCode, Header: stream.Header, Body: event})
+					c.checkResponse(input, testkit.Response{Code: code, Header: header, Body: event})
 					if strings.Contains(event, last) {
 						return
 					}

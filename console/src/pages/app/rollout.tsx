@@ -27,9 +27,14 @@ export function Rollout({ app }: { app: AppService }) {
   const [tone, icon] = lookOf(state);
   const { seen, desired, available, fresh, old } = progressOf(app);
   const ready = state === "READY";
+  const lastReport = (
+    <>
+      last report <Time at={app.status?.reportTime} />
+    </>
+  );
   const steps = [
     { title: "Stored", done: true, detail: <Time at={app.updateTime} /> },
-    { title: "Seen by the cluster", done: seen, detail: seen ? <Time at={app.status?.reportTime} /> : "not yet" },
+    { title: "Seen by the cluster", done: seen, detail: seen ? lastReport : "not yet" },
     {
       title: "Pods replaced",
       done: ready || (seen && desired > 0 && fresh >= desired && old === 0),
