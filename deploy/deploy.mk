@@ -1,7 +1,5 @@
 # Packaging. The Makefile includes this file.
 
-include test/upgrade/upgrade.mk
-
 .PHONY: dist plain-manifests test-deploy chart-files lint-release
 
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
