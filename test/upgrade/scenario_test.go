@@ -7,13 +7,16 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/specgen"
+	"berth.dev/berth/reconciler/mirror"
 	"berth.dev/berth/test/harness"
 )
 
@@ -107,8 +110,19 @@ func (s *site) runAppsWithAPast() {
 	s.do(http.MethodPost, dev+"paused:pause", "{}")
 }
 
-// runAppsFromOutside leaves one app that was adopted, and one that the API does not know.
+// runAppsFromOutside leaves an app that the store has lost, one made by hand, and one that was adopted.
 func (s *site) runAppsFromOutside() {
+	lost, err := mirror.Convert(&pb.Intent{Namespace: "dev", AppService: &pb.AppService{
+		Name: "environments/dev/appServices/lost", Uid: uuid.NewString(), Generation: 1, Etag: "lost", UpdateTime: timestamppb.Now(),
+		Spec: &pb.AppServiceSpec{Image: "nginx:1.27"},
+	}})
+	require.NoError(s.t, err)
+	lost.SetGroupVersionKind(kinds[appServices])
+	s.create(string(encode(s.t, lost)))
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		require.NotEmpty(c, call[pb.Cluster](s, http.MethodGet, "/v1/clusters/home", "").GetStatus().GetOrphans())
+	})
+
 	s.create(`{apiVersion: berth.dev/v1, kind: AppService, metadata: {namespace: dev, name: by-hand}, spec: {image: "nginx:1.27", replicas: 1}}`)
 	s.create(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: dev, name: adopted}, spec: {
 		selector: {matchLabels: {run: adopted}},

@@ -2,8 +2,8 @@ version: 1
 current: work
 contexts:
   work:
-    server: 127.0.0.1:41881
+    server: 127.0.0.1:41429
     environment: dev
     login:
-      server: 127.0.0.1:41881
-      token: berth_6g5w3wr6j52oixkrvhcc5nsmgogbugetjqg62yrzdi4ct4anlt3a
+      server: 127.0.0.1:41429
+      token: berth_zg43mi3yq7fm5ge6tgoqtggrdasttoo2igytjc4pj32hdnz4edbs
