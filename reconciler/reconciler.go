@@ -56,7 +56,7 @@ type Config struct {
 // Run reconciles until ctx ends. It fails if it loses the lead, as a process
 // that may have been frozen should not trust what it has in memory.
 func Run(ctx context.Context, config Config) error {
-	config.Log = cmp.Or(config.Log, slog.Default())
+	config.Log = slog.New(stopLog{cmp.Or(config.Log, slog.Default()).Handler(), ctx.Err})
 	config.Kubernetes = rest.CopyConfig(config.Kubernetes)
 	config.Kubernetes.UserAgent = "berth-reconciler/" + version.String()
 	config.Kubernetes.QPS = -1 // The API server's own priority and fairness is the limit.
@@ -70,7 +70,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
 	}
-	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds})
+	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Log: config.Log})
 	if err != nil {
 		return err
 	}
@@ -82,6 +82,7 @@ func Run(ctx context.Context, config Config) error {
 	return manager.Start(ctx)
 }
 
+// newManager also fences config.Kubernetes with the lease, for every later client.
 func newManager(config Config) (manager ctrl.Manager, err error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), gatewayv1.Install(scheme), berthv1.AddToScheme(scheme)); err != nil {
@@ -101,12 +102,19 @@ func newManager(config Config) (manager ctrl.Manager, err error) {
 		},
 	}
 	maps.Copy(options.Metrics.ExtraHandlers, config.Handlers)
-	if config.LeaseNamespace != "" {
-		if err := electLeader(&options, config.Kubernetes, config.LeaseNamespace); err != nil {
-			return nil, err
-		}
+	if config.LeaseNamespace == "" {
+		return ctrl.NewManager(config.Kubernetes, options)
 	}
-	return ctrl.NewManager(config.Kubernetes, options)
+	lease, err := newLease(config.Kubernetes, config.LeaseNamespace)
+	if err != nil {
+		return nil, err
+	}
+	lease.elect(&options)
+	config.Kubernetes.Wrap(lease.fence)
+	if manager, err = ctrl.NewManager(config.Kubernetes, options); err != nil {
+		return nil, err
+	}
+	return manager, manager.Add(lease)
 }
 
 func probe(passes func(context.Context) bool) http.HandlerFunc {
@@ -132,7 +140,7 @@ func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Contr
 		return err
 	}
 	mirrors, err := mirror.New(manager, mirror.Config{
-		Intents: intents, Namespaces: config.Namespaces,
+		Intents: intents, Namespaces: config.Namespaces, Log: config.Log,
 		CleanUp: operator.CleanUp, Repaired: operator.NoteRepair, Settled: reporter.Mark,
 	})
 	if err != nil {

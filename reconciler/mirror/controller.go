@@ -4,23 +4,22 @@ package mirror
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/propagation"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
+	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/internal/refusal"
+	"berth.dev/berth/reconciler/internal/queue"
+	"berth.dev/berth/reconciler/internal/retry"
 )
 
 // +kubebuilder:rbac:groups=berth.dev,resources=appservices,verbs=get;list;watch;create;update;delete
@@ -37,14 +36,17 @@ type Config struct {
 	Repaired func(context.Context, *berthv1.AppService, berthv1.Repair)
 	// Settled is told whenever there may be news of an intent.
 	Settled func(types.NamespacedName)
+	Log     *slog.Logger
 }
 
 // Controller mirrors intents.
 type Controller struct {
 	Config
-	client   client.Client
-	live     client.Reader
-	arrivals chan event.TypedGenericEvent[types.NamespacedName]
+	client  client.Client
+	live    client.Reader
+	events  events.EventRecorder
+	queue   *queue.Queue
+	retries *retry.Tracker
 	// existed holds the uids of the intents that have had an AppService. Unlike
 	// Intents, it outlasts a connection.
 	existed sync.Map
@@ -52,56 +54,64 @@ type Controller struct {
 
 // New adds the controller to a manager.
 func New(manager ctrl.Manager, config Config) (*Controller, error) {
+	const name, workers = "mirror", 8
 	c := &Controller{
-		Config:   config,
-		client:   client.WithFieldOwner(manager.GetClient(), "berth-mirror"),
-		live:     manager.GetAPIReader(),
-		arrivals: make(chan event.TypedGenericEvent[types.NamespacedName]),
+		Config:  config,
+		client:  client.WithFieldOwner(manager.GetClient(), "berth-mirror"),
+		live:    manager.GetAPIReader(),
+		events:  manager.GetEventRecorder("berth"),
+		queue:   queue.New(name, workers),
+		retries: retry.NewTracker(name, config.Log),
 	}
-	enqueue := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, key types.NamespacedName) []ctrl.Request {
-		return []ctrl.Request{{NamespacedName: key}}
-	})
-	return c, ctrl.NewControllerManagedBy(manager).Named("mirror").
-		For(&berthv1.AppService{}, builder.WithPredicates(predicate.NewPredicateFuncs(c.remember))).
-		WatchesRawSource(source.Channel(c.arrivals, enqueue)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: 4,
-			ReconciliationTimeout:   time.Minute,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, time.Minute),
-		}).
+	return c, ctrl.NewControllerManagedBy(manager).Named(name).
+		For(&berthv1.AppService{}, builder.WithPredicates(predicate.NewPredicateFuncs(c.remember), queue.IgnoreStatus)).
+		WithOptions(c.queue.Options(manager.GetLogger())).
 		Complete(c)
 }
 
-// Receive takes an intent from the server.
+// Receive takes an intent from the server. Every connection begins with all of
+// them, so one that the cluster already has waits behind those that are new.
 func (c *Controller) Receive(ctx context.Context, intent *pb.Intent) {
-	select {
-	case c.arrivals <- event.TypedGenericEvent[types.NamespacedName]{Object: c.Intents.put(intent)}:
-	case <-ctx.Done():
+	key, priority := c.Intents.put(intent), queue.Urgent
+	var present berthv1.AppService
+	if c.client.Get(ctx, key, &present, client.UnsafeDisableDeepCopy) == nil &&
+		present.Annotations[berthv1.AnnotationEtag] == intent.GetAppService().GetEtag() {
+		priority = queue.Routine
 	}
+	c.queue.AddAt(priority, ctrl.Request{NamespacedName: key})
 }
 
 // Reconcile brings one AppService in line with its intent, if it has one.
 func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	entry, ok := c.Intents.Get(request.NamespacedName)
+	key := request.NamespacedName
+	entry, ok := c.Intents.Get(key)
 	if !ok {
+		c.retries.Forget(key)
 		return ctrl.Result{}, nil
 	}
+	app := entry.Intent.GetAppService()
+	ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": app.GetTraceParent()})
+	attempt := c.retries.Begin(key, app.GetEtag())
 	var outcome Outcome
-	var err error
-	deleted := entry.Intent.GetAppService().GetDeleteTime() != nil
-	if deleted {
+	err := retry.Guard(func() (err error) {
+		if app.GetDeleteTime() == nil {
+			return c.mirror(ctx, entry.Intent)
+		}
 		outcome.Gone, err = c.remove(ctx, entry.Intent)
-	} else {
-		err = c.mirror(ctx, entry.Intent)
-	}
-	if refusal.IsRace(err) {
-		return ctrl.Result{RequeueAfter: 20 * time.Millisecond}, nil
+		return err
+	})
+	if retry.Classify(err) == retry.Conflict {
+		return attempt.End(ctx, err, 0), nil
 	}
 	outcome.Obstacle, err = explain(err, entry.Obstacle)
-	c.Intents.settle(request.NamespacedName, entry.Intent, outcome)
-	c.Settled(request.NamespacedName)
-	if deleted && !outcome.Gone && err == nil {
-		return ctrl.Result{RequeueAfter: deletePatience}, nil
+	if problem := attempt.Stall(err); problem != nil {
+		outcome.Obstacle = c.stall(ctx, key, *problem, entry.Obstacle)
 	}
-	return ctrl.Result{}, refusal.ForLog(err)
+	c.Intents.settle(key, entry.Intent, outcome)
+	c.Settled(key)
+	var recheck time.Duration
+	if app.GetDeleteTime() != nil && !outcome.Gone {
+		recheck = deletePatience
+	}
+	return attempt.End(ctx, err, recheck), nil
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -8,13 +9,15 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
+
+// resyncInterval is how often every app is looked at, in case an event was missed.
+const resyncInterval = 30 * time.Minute
 
 // CacheOptions keeps only Berth's own objects in memory, and of those only what
 // it reads, however much else runs in the cluster. The exceptions are autoscalers
@@ -29,7 +32,7 @@ func CacheOptions(namespaces []string) cache.Options {
 		DefaultNamespaces:           limitedTo(namespaces),
 		DefaultLabelSelector:        ours,
 		DefaultTransform:            slim,
-		SyncPeriod:                  new(30 * time.Minute),
+		SyncPeriod:                  new(resyncInterval),
 		ReaderFailOnMissingInformer: true,
 		ByObject: map[client.Object]cache.ByObject{
 			&berthv1.AppService{}:                    all,
@@ -53,17 +56,38 @@ func limitedTo(namespaces []string) (configs map[string]cache.Config) {
 func slim(cached any) (any, error) {
 	switch object := cached.(type) {
 	case *corev1.Pod:
-		object.Spec, object.Annotations = corev1.PodSpec{Containers: []corev1.Container{{Ports: portsOf(object)}}}, nil
+		slimPod(object)
 	case *appsv1.ReplicaSet:
+		// A Deployment keeps ten old ones, each with a copy of its annotations.
 		object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
+		object.Annotations = only(object.Annotations, revisionAnnotation)
+		object.Labels = only(object.Labels, berthv1.LabelApp, labelFiles)
 	case *batchv1.Job:
 		object.Spec = batchv1.JobSpec{}
-	case *metav1.PartialObjectMetadata:
-		// This is a Secret or a ConfigMap, and kubectl keeps a copy of its data in an annotation.
-		object.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, UID: object.UID, ResourceVersion: object.ResourceVersion}
 	}
 	if object, ok := cached.(client.Object); ok {
 		object.SetManagedFields(nil)
 	}
 	return cached, nil
+}
+
+func slimPod(pod *corev1.Pod) {
+	pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Ports: portsOf(pod)}}}
+	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, labelFiles), nil
+	// There is nothing to diagnose in a pod that is ready, and most are.
+	if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	}) {
+		pod.Status = corev1.PodStatus{Phase: pod.Status.Phase}
+	}
+}
+
+func only(entries map[string]string, keys ...string) map[string]string {
+	kept := map[string]string{}
+	for _, key := range keys {
+		if value, ok := entries[key]; ok {
+			kept[key] = value
+		}
+	}
+	return kept
 }

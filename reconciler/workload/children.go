@@ -24,6 +24,26 @@ type child struct {
 	live client.Object
 	// adopting says that live is not yet the app's, and is to become so.
 	adopting bool
+
+	renderedHash, storedHash string
+	// hashed is the live object that storedHash is of.
+	hashed client.Object
+}
+
+// rendered digests the desired content. It is worked out once, so only after adapt.
+func (c *child) rendered() string {
+	if c.renderedHash == "" {
+		c.renderedHash = c.kind.hash(c.desired)
+	}
+	return c.renderedHash
+}
+
+// stored digests the live content, or returns "" if there is none.
+func (c *child) stored() string {
+	if c.hashed != c.live {
+		c.hashed, c.storedHash = c.live, c.kind.hash(c.live)
+	}
+	return c.storedHash
 }
 
 func (c *child) String() string { return c.kind.name() + " " + c.desired.GetName() }

@@ -49,17 +49,25 @@ func fetch[T client.Object](ctx context.Context, c *cluster, key client.ObjectKe
 }
 
 // write runs a write to an object, and remembers the version that it replaced.
-func (c *cluster) write(object client.Object, do func() error) error {
+func (c *cluster) write(ctx context.Context, verb string, object client.Object, do func(context.Context) error) error {
 	before := versionOf(object)
-	err := do()
+	err := traceWrite(ctx, verb, object, do)
 	if err == nil && versionOf(object) != before || apierrors.IsConflict(err) {
 		c.replaced.Set(before, nil, time.Minute)
 	}
 	return err
 }
 
+func (c *cluster) create(ctx context.Context, object client.Object) error {
+	return traceWrite(ctx, "create", object, func(ctx context.Context) error { return c.Create(ctx, object) })
+}
+
 func (c *cluster) update(ctx context.Context, object client.Object) error {
-	return c.write(object, func() error { return c.Update(ctx, object) })
+	return c.write(ctx, "update", object, func(ctx context.Context) error { return c.Update(ctx, object) })
+}
+
+func (c *cluster) updateStatus(ctx context.Context, object client.Object) error {
+	return c.write(ctx, "update the status of", object, func(ctx context.Context) error { return c.Status().Update(ctx, object) })
 }
 
 // remove deletes exactly the object that was read, and not one that has taken its name.
@@ -67,7 +75,9 @@ func (c *cluster) remove(ctx context.Context, object client.Object) error {
 	if object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+	return traceWrite(ctx, "delete", object, func(ctx context.Context) error {
+		return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+	})
 }
 
 // listAll returns the objects of several kinds.

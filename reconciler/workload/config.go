@@ -18,13 +18,16 @@ const annotationConfig = "berth.dev/config"
 // the app's pods lack any. If the spec asks, it stamps the desired pods with a
 // hash of their data.
 func (p *pass) checkConfig(ctx context.Context, uses []reference, desired, live *appsv1.Deployment) (lacking bool, err error) {
+	uses = slices.DeleteFunc(uses, func(use reference) bool { return use.optional && !p.app.Spec.RestartOnConfigChange })
+	keys := make([]configKey, len(uses))
+	for i, use := range uses {
+		keys[i] = configKey{use.kind, p.app.Namespace, use.name}
+	}
+	p.configs.follow(client.ObjectKeyFromObject(p.app), keys)
 	// The app's name keeps equal Secrets from showing as equal hashes.
 	hashes := map[string]string{p.app.Namespace: p.app.Name}
-	for _, use := range uses {
-		if use.optional && !p.app.Spec.RestartOnConfigChange {
-			continue
-		}
-		found, err := p.configs.read(ctx, use.kind, client.ObjectKey{Namespace: p.app.Namespace, Name: use.name})
+	for i, use := range uses {
+		found, err := p.configs.read(ctx, keys[i])
 		if err != nil {
 			return false, fmt.Errorf("read %s %s: %w", use.kind, use.name, err)
 		}

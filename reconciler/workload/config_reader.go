@@ -4,26 +4,17 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	expiring "k8s.io/apimachinery/pkg/util/cache"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
-// configReader knows Secrets and ConfigMaps without keeping their data. Its cache
-// holds only names and versions. An object that an app uses is read once for each
-// version, and only its keys and a hash are remembered.
-type configReader struct {
-	cache   cache.Cache
-	live    client.Reader
-	digests *expiring.Expiring
-}
+// configKey names a Secret or a ConfigMap.
+type configKey struct{ kind, namespace, name string }
 
 // digest is what is remembered of a Secret or a ConfigMap.
 type digest struct {
@@ -31,54 +22,103 @@ type digest struct {
 	hash string
 }
 
-func newConfigReader(manager ctrl.Manager, namespaces []string) (*configReader, error) {
-	versions, err := cache.New(manager.GetConfig(), cache.Options{
-		HTTPClient: manager.GetHTTPClient(), Scheme: manager.GetScheme(), Mapper: manager.GetRESTMapper(),
-		DefaultNamespaces: limitedTo(namespaces), DefaultTransform: slim,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &configReader{cache: versions, live: manager.GetAPIReader(), digests: expiring.NewExpiring()}, manager.Add(versions)
+// configReader knows the Secrets and ConfigMaps that apps use, and no others. It
+// reads each once for each version, and remembers only its keys and a hash.
+type configReader struct {
+	live client.Reader
+
+	mu    sync.Mutex
+	inUse map[configKey]*usage
+	byApp map[client.ObjectKey][]configKey
 }
 
-func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+type usage struct {
+	apps sets.Set[client.ObjectKey]
+	// digest is nil until the object has been read, and again once it changes.
+	digest *digest
+	// changes tells a read that the object changed while it was under way.
+	changes int
 }
 
-// read returns nil if there is no such object.
-func (r *configReader) read(ctx context.Context, kind string, key client.ObjectKey) (*digest, error) {
-	// A miss goes on to the API server: the object may have been made just before the app.
-	known := metadataOf(kind)
-	if err := r.cache.Get(ctx, key, known); client.IgnoreNotFound(err) != nil {
-		return nil, err
+func newConfigReader(live client.Reader) *configReader {
+	return &configReader{live: live, inUse: map[configKey]*usage{}, byApp: map[client.ObjectKey][]configKey{}}
+}
+
+// follow says what an app uses now. It comes before any read, so that no change is missed.
+func (r *configReader) follow(app client.ObjectKey, keys []configKey) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, key := range keys {
+		if r.inUse[key] == nil {
+			r.inUse[key] = &usage{apps: sets.New[client.ObjectKey]()}
+		}
+		r.inUse[key].apps.Insert(app)
 	}
-	remembered, _ := r.digests.Get(versionOf(known))
-	if d, ok := remembered.(*digest); ok {
-		return d, nil
+	for _, key := range r.byApp[app] {
+		if use := r.inUse[key]; use != nil && !slices.Contains(keys, key) && use.apps.Delete(app).Len() == 0 {
+			delete(r.inUse, key)
+		}
 	}
-	object, data, err := r.fetch(ctx, kind, key)
+	if r.byApp[app] = keys; len(keys) == 0 {
+		delete(r.byApp, app)
+	}
+}
+
+// changed forgets what an object held, and returns the apps that use it.
+func (r *configReader) changed(key configKey) []client.ObjectKey {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	use := r.inUse[key]
+	if use == nil {
+		return nil
+	}
+	use.digest = nil
+	use.changes++
+	return use.apps.UnsortedList()
+}
+
+func (r *configReader) followed() []configKey {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.inUse))
+}
+
+// read takes an object that is followed, and returns nil if it does not exist. That
+// is not remembered: the object may be made just before the next app that uses it.
+func (r *configReader) read(ctx context.Context, key configKey) (*digest, error) {
+	r.mu.Lock()
+	use := r.inUse[key]
+	known, changes := use.digest, use.changes
+	r.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
+	data, err := r.fetch(ctx, key)
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	d := &digest{keys: slices.Collect(maps.Keys(data)), hash: berthv1.Hash(data)}
-	r.digests.Set(versionOf(object), d, time.Hour)
-	return d, nil
+	found := &digest{keys: slices.Collect(maps.Keys(data)), hash: berthv1.Hash(data)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if use.changes == changes {
+		use.digest = found
+	}
+	return found, nil
 }
 
-func (r *configReader) fetch(ctx context.Context, kind string, key client.ObjectKey) (client.Object, map[string][]byte, error) {
-	data := map[string][]byte{}
-	if kind == kindSecret {
+func (r *configReader) fetch(ctx context.Context, key configKey) (map[string][]byte, error) {
+	data, name := map[string][]byte{}, client.ObjectKey{Namespace: key.namespace, Name: key.name}
+	if key.kind == kindSecret {
 		var secret corev1.Secret
-		err := r.live.Get(ctx, key, &secret)
+		err := r.live.Get(ctx, name, &secret)
 		maps.Copy(data, secret.Data)
-		return &secret, data, err
+		return data, err
 	}
 	var configMap corev1.ConfigMap
-	err := r.live.Get(ctx, key, &configMap)
+	err := r.live.Get(ctx, name, &configMap)
 	maps.Copy(data, configMap.BinaryData)
 	for name, text := range configMap.Data {
 		data[name] = []byte(text)
 	}
-	return &configMap, data, err
+	return data, err
 }

@@ -5,18 +5,20 @@ package workload
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/queue"
+	"berth.dev/berth/reconciler/internal/retry"
 )
 
 // +kubebuilder:rbac:groups=berth.dev,resources=appservices,verbs=get;list;watch;patch
@@ -41,6 +43,7 @@ type Config struct {
 	Namespaces []string
 	// DependencyKinds are the kinds of resource that an app may wait for.
 	DependencyKinds []schema.GroupKind
+	Log             *slog.Logger
 }
 
 // Controller reconciles AppServices.
@@ -48,6 +51,8 @@ type Controller struct {
 	Config
 	manager    ctrl.Manager
 	controller controller.Controller
+	queue      *queue.Queue
+	retries    *retry.Tracker
 	cluster    *cluster
 	configs    *configReader
 	events     events.EventRecorder
@@ -56,6 +61,10 @@ type Controller struct {
 	// unsaved holds the status.children of passes that failed, by the AppService's uid.
 	// Without them, the next pass could take those passes' writes for drift.
 	unsaved *cache.Expiring
+	// written holds when a status was last written, by the same uid, for countsInterval.
+	written *cache.Expiring
+	// invalid holds the API server's answer to each invalidWrite.
+	invalid *cache.Expiring
 
 	// hasGateways says that the cluster has the Gateway API, and that it is watched.
 	hasGateways  atomic.Bool
@@ -64,24 +73,25 @@ type Controller struct {
 
 // New adds the controller to a manager whose cache was made with [CacheOptions].
 func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controller, err error) {
+	const name, workers = "workload", 16
 	c = &Controller{
 		Config:    config,
 		manager:   manager,
+		queue:     queue.New(name, workers),
+		retries:   retry.NewTracker(name, config.Log),
 		cluster:   newCluster(manager.GetClient(), manager.GetAPIReader()),
+		configs:   newConfigReader(manager.GetAPIReader()),
 		events:    manager.GetEventRecorder("berth"),
-		podEvents: newPodEventReader(manager.GetAPIReader()),
+		podEvents: newPodEventReader(manager.GetAPIReader(), config.Log),
 		repairs:   newRepairQueue(),
 		unsaved:   cache.NewExpiring(),
+		written:   cache.NewExpiring(),
+		invalid:   cache.NewExpiring(),
 	}
-	if c.configs, err = newConfigReader(manager, config.Namespaces); err != nil {
-		return nil, err
-	}
-	c.controller, err = ctrl.NewControllerManagedBy(manager).Named("workload").For(&berthv1.AppService{}).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: 8,
-			ReconciliationTimeout:   time.Minute,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, time.Minute),
-		}).Build(c)
+	c.controller, err = ctrl.NewControllerManagedBy(manager).Named(name).
+		For(&berthv1.AppService{}, builder.WithPredicates(queue.IgnoreStatus)).
+		WithOptions(c.queue.Options(manager.GetLogger())).
+		Build(c)
 	if err != nil {
 		return nil, err
 	}

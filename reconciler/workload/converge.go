@@ -81,7 +81,7 @@ func (p *pass) syncAll(ctx context.Context, include func(*child) bool) error {
 		if !include(child) {
 			continue
 		}
-		switch err := p.sync(ctx, child); {
+		switch err := p.syncUnlessInvalid(ctx, child); {
 		case err == nil:
 		case isClaim(child.live) && !refusal.IsRace(err):
 			// A size cannot be taken back, so this must not block every later rollout.

@@ -27,8 +27,9 @@ func (p *pass) followRollout(ctx context.Context, deployment *appsv1.Deployment)
 		p.status.Rollout = nil
 		return
 	}
-	c, content := childOf[*appsv1.Deployment](p), hashDeployment(deployment)
-	if last := p.lastWrite(c); last.Rendered != c.kind.hash(c.desired) || last.Stored != content {
+	c := childOf[*appsv1.Deployment](p)
+	content := c.stored()
+	if last := p.lastWrite(c); last.Rendered != c.rendered() || last.Stored != content {
 		return
 	}
 	if p.status.Rollout == nil || p.status.Rollout.Hash != content {

@@ -40,7 +40,7 @@ func (p *pass) holdsRollout(ctx context.Context, lacksConfig bool) (held bool, e
 		return false, nil // It was deleted, and this spec is the only one to make it from.
 	}
 	// An AppService that was made again has no record.
-	if c.live != nil && cmp.Or(written, c.live.GetAnnotations()[annotationRendered]) == c.kind.hash(c.desired) {
+	if c.live != nil && cmp.Or(written, c.live.GetAnnotations()[annotationRendered]) == c.rendered() {
 		return false, nil
 	}
 	// A rolling update keeps the old pods until new ones start. Recreate would not.
@@ -74,6 +74,6 @@ func (p *pass) maintain(ctx context.Context) error {
 	}
 	return p.syncAll(ctx, func(c *child) bool {
 		written, scaling := p.lastWrite(c).Rendered, c.kind.name() == autoscalers.name() || c.kind.name() == budgets.name()
-		return c != deployment && (scaling || written == c.kind.hash(c.desired) || written != "" && c.live == nil)
+		return c != deployment && (scaling || written == c.rendered() || written != "" && c.live == nil)
 	})
 }

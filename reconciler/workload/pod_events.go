@@ -2,13 +2,15 @@ package workload
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
 // podEvents are the Kubernetes Events about one pod.
@@ -28,11 +30,12 @@ func (events podEvents) latest(matches func(*corev1.Event) bool) (last *corev1.E
 // far too many to watch them all.
 type podEventReader struct {
 	live   client.Reader
+	log    *slog.Logger
 	recent *cache.Expiring
 }
 
-func newPodEventReader(live client.Reader) *podEventReader {
-	return &podEventReader{live: live, recent: cache.NewExpiring()}
+func newPodEventReader(live client.Reader, log *slog.Logger) *podEventReader {
+	return &podEventReader{live: live, log: log, recent: cache.NewExpiring()}
 }
 
 // read returns none if it fails, as events only add detail.
@@ -50,7 +53,7 @@ func (r *podEventReader) read(ctx context.Context, pod *corev1.Pod) podEvents {
 	}
 	var list corev1.EventList
 	if err := r.live.List(ctx, &list, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.uid": string(pod.UID)}); err != nil {
-		log.FromContext(ctx).Error(err, "cannot read a pod's events", "pod", pod.Name)
+		r.log.WarnContext(ctx, "cannot read a pod's events", "app", pod.Namespace+"/"+pod.Labels[berthv1.LabelApp], "pod", pod.Name, "error", err)
 	}
 	r.recent.Set(key, podEvents(list.Items), 15*time.Second)
 	return list.Items

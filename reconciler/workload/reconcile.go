@@ -1,8 +1,9 @@
 package workload
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -12,20 +13,22 @@ import (
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/refusal"
+	"berth.dev/berth/reconciler/internal/retry"
 )
 
 // recheckInterval is how often an app is looked at unless all is well. Some
 // problems begin or end with no event that we watch, and some turn fatal with age.
 const recheckInterval = 5 * time.Second
 
-// countsDelay is how long a new generation's pod counts may go unwritten, so that
-// a quick rollout costs two status writes rather than one for each pod.
-const countsDelay = 2 * time.Second
+// countsInterval is the least time from one status write to the next that has only
+// pod counts to tell, so that a quick rollout costs two rather than one for each pod.
+const countsInterval = 5 * time.Second
 
 // pass is one reconciliation of one app, and what it has learnt so far.
 type pass struct {
 	*Controller
-	app *berthv1.AppService
+	app     *berthv1.AppService
+	attempt *retry.Attempt
 	// status starts as the app's and is written back if the pass changes it.
 	status berthv1.AppServiceStatus
 	// children are the app's objects, as last read or written.
@@ -37,35 +40,59 @@ type pass struct {
 	scaledByOthers bool
 	// converged says that every child is as the spec asks.
 	converged bool
+	// reported says that the pass got as far as its status.
+	reported bool
+	// countsDue, unless zero, is when to write the pod counts that the pass held back.
+	countsDue time.Duration
 }
 
 // Reconcile brings one app's objects in line with its spec, and its status in
 // line with them.
 func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	app, err := fetch(ctx, c.cluster, request.NamespacedName, func() *berthv1.AppService { return new(berthv1.AppService) })
-	if app == nil {
-		return ctrl.Result{}, err
+	if err != nil {
+		return c.retries.Begin(request.NamespacedName, "").End(ctx, err, 0), nil
 	}
+	if app == nil {
+		c.retries.Forget(request.NamespacedName)
+		c.configs.follow(request.NamespacedName, nil)
+		return ctrl.Result{}, nil
+	}
+	p := c.newPass(app)
+	ctx, endSpan := p.joinTrace(ctx)
+	if err = retry.Guard(func() error { return p.run(ctx) }); err != nil {
+		err = p.reportStall(ctx, err)
+		c.unsaved.Set(app.UID, p.status.Children, 10*time.Minute)
+	}
+	endSpan(err)
+	return p.attempt.End(ctx, err, p.recheck()), nil
+}
+
+func (c *Controller) newPass(app *berthv1.AppService) *pass {
 	p := &pass{Controller: c, app: app, status: *app.Status.DeepCopy()}
 	unsaved, _ := c.unsaved.Get(app.UID)
 	if children, ok := unsaved.([]berthv1.Child); ok {
 		p.status.Children = children
 		c.unsaved.Delete(app.UID)
 	}
-	if err = p.run(ctx); err != nil {
-		c.unsaved.Set(app.UID, p.status.Children, 5*time.Minute)
+	p.attempt = c.retries.Begin(client.ObjectKeyFromObject(app), fmt.Sprint(app.UID, app.Generation))
+	if p.isObserved() && app.Status.Has(berthv1.ReasonStalled) {
+		p.attempt.AssumeStalled()
 	}
+	return p
+}
+
+// recheck says when to look at the app again though nothing has happened, if at all.
+func (p *pass) recheck() time.Duration {
 	switch {
-	case refusal.IsRace(err):
-		return ctrl.Result{RequeueAfter: 20 * time.Millisecond}, nil
-	case err != nil:
-		return ctrl.Result{}, refusal.ForLog(err)
-	case p.countsCanWait():
-		return ctrl.Result{RequeueAfter: countsDelay}, nil
+	case p.countsDue > 0:
+		return p.countsDue
+	case p.status.Has(berthv1.ReasonInvalidSpec):
+		return 0
 	case len(p.findings) > 0, p.status.Rollout != nil:
-		return ctrl.Result{RequeueAfter: recheckInterval}, nil
+		return recheckInterval
 	default:
-		return ctrl.Result{}, nil
+		return 0
 	}
 }
 
@@ -74,10 +101,13 @@ func (p *pass) run(ctx context.Context) error {
 	case p.app.DeletionTimestamp != nil:
 		return p.tearDown(ctx)
 	case p.app.Mirrored() && !p.app.Sealed():
-		p.declareHandEdited()
+		p.declareFailed(handEdited)
 		return p.writeStatus(ctx)
 	case p.app.Mirrored() && p.app.Spec.Control.Deletion != nil:
 		return nil // The mirror deletes it next.
+	case p.app.Unreadable != "":
+		p.declareFailed(refusal.Invalid(p.app.Unreadable))
+		return p.writeStatus(ctx)
 	}
 	if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
 		return err
@@ -85,16 +115,14 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.loadRunning(ctx); err != nil {
 		return err
 	}
-	failure := p.converge(ctx)
+	failure := retry.Guard(func() error { return p.converge(ctx) })
 	if refusal.IsRace(failure) {
 		return failure
 	}
-	if failure != nil {
-		problem, fatal := refusal.Explain(failure)
-		p.findings = append(p.findings, finding{Problem: problem, fatal: fatal})
-	}
+	p.noteFailure(failure)
 	p.assess(ctx)
-	return errors.Join(failure, p.writeStatus(ctx))
+	// A status that was not written calls for a retry even if the failure does not.
+	return cmp.Or(p.writeStatus(ctx), failure)
 }
 
 // isObserved reports whether an earlier pass has dealt with this spec.
@@ -107,29 +135,35 @@ func (p *pass) setFinalizer(ctx context.Context, change func(client.Object, stri
 		return nil
 	}
 	patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
-	return p.cluster.write(p.app, func() error { return p.cluster.Patch(ctx, p.app, patch) })
+	return p.cluster.write(ctx, "patch", p.app, func(ctx context.Context) error { return p.cluster.Patch(ctx, p.app, patch) })
 }
 
 func (p *pass) writeStatus(ctx context.Context) error {
+	p.reported = true
 	repairs := p.repairs.waiting(p.app)
 	p.status.AddRepairs(repairs...)
-	if before := p.app.Status; !equality.Semantic.DeepEqual(p.status, before) && !p.countsCanWait() {
-		p.app.Status = p.status
-		if err := p.cluster.write(p.app, func() error { return p.cluster.Status().Update(ctx, p.app) }); err != nil {
+	if before := p.app.Status; !equality.Semantic.DeepEqual(p.status, before) {
+		if p.countsDue = p.countsCanWait(); p.countsDue > 0 {
+			return nil
+		}
+		p.app.Status = *p.status.DeepCopy()
+		if err := p.cluster.updateStatus(ctx, p.app); err != nil {
 			return client.IgnoreNotFound(err)
 		}
-		p.announce(&before)
+		p.written.Set(p.app.UID, time.Now(), countsInterval)
+		p.announce(ctx, &before)
 	}
 	p.repairs.forget(p.app, repairs)
 	return nil
 }
 
-// countsCanWait reports whether a young rollout has news of its pod counts alone.
-func (p *pass) countsCanWait() bool {
-	if p.status.State != berthv1.Progressing || p.status.ObservedTime == nil || time.Since(p.status.ObservedTime.Time) > countsDelay {
-		return false
-	}
+// countsCanWait says for how long, if a rollout has news of its pod counts alone.
+func (p *pass) countsCanWait() time.Duration {
 	stored, rest := p.app.Status, p.status
 	rest.Replicas, rest.Rollout = stored.Replicas, stored.Rollout
-	return !equality.Semantic.DeepEqual(p.status, stored) && equality.Semantic.DeepEqual(rest, stored)
+	remembered, _ := p.written.Get(p.app.UID)
+	if last, ok := remembered.(time.Time); ok && p.status.State == berthv1.Progressing && equality.Semantic.DeepEqual(rest, stored) {
+		return max(0, countsInterval-time.Since(last))
+	}
+	return 0
 }

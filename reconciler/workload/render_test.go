@@ -57,7 +57,8 @@ func readApp(t *testing.T, path string) *berthv1.AppService {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	app := new(berthv1.AppService)
-	require.NoError(t, yaml.UnmarshalStrict(data, app))
+	type strict berthv1.AppService // Its own UnmarshalJSON would let a typo pass.
+	require.NoError(t, yaml.UnmarshalStrict(data, (*strict)(app)))
 	return app
 }
 

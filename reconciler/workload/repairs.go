@@ -6,26 +6,30 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/drift"
 )
 
+var repairsMade = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "berth_drift_repairs_total", Help: "Changes made outside Berth that were put back, by the kind of object.",
+}, []string{"kind"})
+
 // NoteRepair has a repair of the AppService itself recorded in its status.
-func (c *Controller) NoteRepair(ctx context.Context, app *berthv1.AppService, repair berthv1.Repair) {
+func (c *Controller) NoteRepair(_ context.Context, app *berthv1.AppService, repair berthv1.Repair) {
 	c.repairs.add(app, repair)
-	select {
-	case c.repairs.arrivals <- event.GenericEvent{Object: app}:
-	case <-ctx.Done():
-	}
+	c.queue.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(app)})
 }
 
 // noteRepair records a write that no change of the spec called for.
 func (p *pass) noteRepair(c *child, written client.Object) {
 	switch last := p.lastWrite(c); {
-	case last.Rendered != c.kind.hash(c.desired):
+	case last.Rendered != c.rendered():
 	case c.live == nil:
 		p.repairs.add(p.app, drift.Repair(c.kind.name(), written.GetName(), nil))
 	case last.Settings == p.settings(c):
@@ -57,18 +61,22 @@ func (p *pass) settings(c *child) string {
 // repairQueue holds repairs until a status has them. The pass that makes one may
 // lose its status write to a conflict, and the next would find nothing amiss.
 type repairQueue struct {
-	// arrivals asks for a pass over an app that was repaired outside one.
-	arrivals chan event.GenericEvent
-
 	mu    sync.Mutex
 	byApp map[string][]berthv1.Repair
 }
 
 func newRepairQueue() *repairQueue {
-	return &repairQueue{arrivals: make(chan event.GenericEvent), byApp: map[string][]berthv1.Repair{}}
+	// A rate cannot see a series' first increase.
+	repairsMade.WithLabelValues(berthv1.Kind)
+	for _, kind := range allKinds {
+		repairsMade.WithLabelValues(kind.name())
+	}
+	return &repairQueue{byApp: map[string][]berthv1.Repair{}}
 }
 
 func (q *repairQueue) add(app *berthv1.AppService, repair berthv1.Repair) {
+	kind, _, _ := strings.Cut(repair.Object, "/")
+	repairsMade.WithLabelValues(kind).Inc()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	repairs := q.byApp[app.Identity()]

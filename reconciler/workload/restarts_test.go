@@ -2,6 +2,7 @@ package workload_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,8 +19,8 @@ import (
 	"berth.dev/berth/reconciler/mirror"
 )
 
-// The controller, not Render, stamps the pods for this field: it takes the data of live Secrets.
-const actsOutsideRender = "AppServiceSpec.restartOnConfigChange"
+// The controller, not Render, acts on these fields: they take live Secrets and live pods.
+var actOutsideRender = []string{"AppServiceSpec.restartOnConfigChange", "AppServiceSpec.adopt"}
 
 func TestTheManualSaysWhichFieldsRestartPods(t *testing.T) {
 	documented := documentedRestarts(t)
@@ -31,7 +32,7 @@ func TestTheManualSaysWhichFieldsRestartPods(t *testing.T) {
 	for _, field := range specgen.AllFields() {
 		name := specgen.FieldName(field)
 		restarts, ok := documented[name]
-		if !assert.True(t, ok, "docs/spec.md has no row for %s", name) || name == actsOutsideRender {
+		if !assert.True(t, ok, "docs/spec.md has no row for %s", name) || slices.Contains(actOutsideRender, name) {
 			continue
 		}
 		tried, diff := findRestart(t, apps, field)

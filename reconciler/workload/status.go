@@ -107,11 +107,14 @@ func countReplicas(desired, deployment *appsv1.Deployment) berthv1.ReplicaCounts
 	return counts
 }
 
-func (p *pass) declareHandEdited() {
+// declareFailed is for a pass that cannot go on to look at the app's objects.
+func (p *pass) declareFailed(problem berthv1.Problem) {
 	p.status.ObservedGeneration = p.app.Generation
-	p.status.Declare(berthv1.Failed, []berthv1.Problem{{
-		Reason:  berthv1.ReasonHandEdited,
-		Message: "This AppService mirrors an app in Berth's API and was edited by hand, so its objects are left as they are.",
-		Hint:    "Make the change through the API. The edit is undone when the reconciler reaches the server.",
-	}})
+	p.status.Declare(berthv1.Failed, []berthv1.Problem{problem})
+}
+
+var handEdited = berthv1.Problem{
+	Reason:  berthv1.ReasonHandEdited,
+	Message: "This AppService mirrors an app in Berth's API and was edited by hand, so its objects are left as they are.",
+	Hint:    "Make the change through the API. The edit is undone when the reconciler reaches the server.",
 }

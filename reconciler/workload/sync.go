@@ -74,7 +74,7 @@ func (p *pass) create(ctx context.Context, c *child) error {
 	object := clone(c.desired)
 	metadata.Merge(object, c.desired)
 	c.kind.replace(object, c.desired)
-	if err := p.cluster.Create(ctx, object); err != nil {
+	if err := p.cluster.create(ctx, object); err != nil {
 		return err
 	}
 	p.noteRepair(c, object)
@@ -86,8 +86,8 @@ func (p *pass) create(ctx context.Context, c *child) error {
 // withContent returns next with the desired content, or as it is if the API
 // server would only turn that content back into what it has.
 func (p *pass) withContent(ctx context.Context, c *child, next client.Object) (client.Object, error) {
-	last, present := p.lastWrite(c), c.kind.hash(c.live)
-	rendered := c.kind.hash(c.desired)
+	last, present := p.lastWrite(c), c.stored()
+	rendered := c.rendered()
 	if last.Rendered == rendered && last.Stored == present {
 		return next, nil
 	}
@@ -137,7 +137,7 @@ func (p *pass) lastWrite(c *child) berthv1.Child {
 func (p *pass) describe(c *child) berthv1.Child {
 	return berthv1.Child{
 		Kind: c.kind.name(), Name: c.desired.GetName(), Settings: p.settings(c),
-		Rendered: c.kind.hash(c.desired), Stored: c.kind.hash(c.live), Overruled: hashOfGap(c.live, c.adjusted()),
+		Rendered: c.rendered(), Stored: c.stored(), Overruled: hashOfGap(c.live, c.adjusted()),
 		Legacy: c.desired.GetAnnotations()[annotationLegacy],
 	}
 }

@@ -11,10 +11,12 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -27,26 +29,25 @@ const (
 	byApp = "app"
 	// byTarget finds autoscalers by the Deployment that they scale.
 	byTarget = "target"
-	// byNeed finds AppServices by the KIND/NAME of what they use or wait for.
-	byNeed = "need"
+	// byDependency finds AppServices by the apps that they wait for.
+	byDependency = "dependency"
 )
 
 func (c *Controller) startWatches(ctx context.Context) error {
-	objects, index := c.manager.GetCache(), c.manager.GetFieldIndexer()
+	index := c.manager.GetFieldIndexer()
 	errs := []error{
-		index.IndexField(ctx, &berthv1.AppService{}, byNeed, func(app client.Object) []string { return needs(as[*berthv1.AppService](app)) }),
+		index.IndexField(ctx, &berthv1.AppService{}, byDependency, dependencies),
 		index.IndexField(ctx, &autoscalingv2.HorizontalPodAutoscaler{}, byTarget, func(hpa client.Object) []string { return []string{scaleTarget(hpa)} }),
-		c.watch(objects, &berthv1.AppService{}, c.appsNeeding(berthv1.Kind)),
-		c.watch(c.configs.cache, metadataOf(kindSecret), c.appsNeeding(kindSecret)),
-		c.watch(c.configs.cache, metadataOf(kindConfigMap), c.appsNeeding(kindConfigMap)),
-		c.watch(objects, &autoscalingv2.HorizontalPodAutoscaler{}, func(_ context.Context, hpa client.Object) []ctrl.Request {
+		c.controller.Watch(source.Kind(c.manager.GetCache(), &berthv1.AppService{}, handler.TypedFuncs[*berthv1.AppService, ctrl.Request]{CreateFunc: c.hurryUnobserved})),
+		c.watch(&berthv1.AppService{}, c.dependents),
+		c.watch(&autoscalingv2.HorizontalPodAutoscaler{}, func(_ context.Context, hpa client.Object) []ctrl.Request {
 			return requestFor(hpa.GetNamespace(), scaleTarget(hpa))
 		}),
-		c.watch(objects, &policyv1.PodDisruptionBudget{}, c.appsUnderOthersBudget),
-		c.controller.Watch(source.Channel(c.repairs.arrivals, new(handler.EnqueueRequestForObject))),
-	}
-	for _, object := range []client.Object{&corev1.Pod{}, &appsv1.ReplicaSet{}, &batchv1.Job{}} {
-		errs = append(errs, c.watchOwned(ctx, object))
+		c.watch(&policyv1.PodDisruptionBudget{}, c.appsUnderOthersBudget),
+		c.watchOwned(ctx, &corev1.Pod{}, podNews),
+		c.watchOwned(ctx, &appsv1.ReplicaSet{}),
+		c.watchOwned(ctx, &batchv1.Job{}),
+		c.watchConfigs(),
 	}
 	for _, kind := range builtinKinds {
 		errs = append(errs, c.watchOwned(ctx, kind.blank()))
@@ -73,24 +74,29 @@ func (c *Controller) lookForGateways(ctx context.Context) error {
 	return err
 }
 
-func (c *Controller) watch(objects cache.Cache, object client.Object, concerned handler.MapFunc) error {
-	return c.controller.Watch(source.Kind(objects, object, handler.EnqueueRequestsFromMapFunc(concerned)))
+func (c *Controller) watch(object client.Object, concerned handler.MapFunc, filters ...predicate.Predicate) error {
+	return c.controller.Watch(source.Kind(c.manager.GetCache(), object, handler.EnqueueRequestsFromMapFunc(concerned), filters...))
 }
 
-func (c *Controller) watchOwned(ctx context.Context, object client.Object) error {
+func (c *Controller) watchOwned(ctx context.Context, object client.Object, filters ...predicate.Predicate) error {
 	appOf := func(object client.Object) string { return object.GetLabels()[berthv1.LabelApp] }
 	if err := c.manager.GetFieldIndexer().IndexField(ctx, object, byApp, func(object client.Object) []string { return []string{appOf(object)} }); err != nil {
 		return err
 	}
-	return c.watch(c.manager.GetCache(), object, func(_ context.Context, object client.Object) []ctrl.Request {
+	return c.watch(object, func(_ context.Context, object client.Object) []ctrl.Request {
 		return requestFor(object.GetNamespace(), appOf(object))
-	})
+	}, filters...)
 }
 
-func (c *Controller) appsNeeding(kind string) handler.MapFunc {
-	return func(ctx context.Context, object client.Object) []ctrl.Request {
-		return c.apps(ctx, client.InNamespace(object.GetNamespace()), client.MatchingFields{byNeed: kind + "/" + object.GetName()})
+// hurryUnobserved picks from the list at start-up what changed while no one was leading.
+func (c *Controller) hurryUnobserved(_ context.Context, e event.TypedCreateEvent[*berthv1.AppService], _ workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+	if app := e.Object; e.IsInInitialList && app.Status.ObservedGeneration != app.Generation {
+		c.queue.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(app)})
 	}
+}
+
+func (c *Controller) dependents(ctx context.Context, app client.Object) []ctrl.Request {
+	return c.apps(ctx, client.InNamespace(app.GetNamespace()), client.MatchingFields{byDependency: app.GetName()})
 }
 
 func (c *Controller) appsUnderOthersBudget(ctx context.Context, budget client.Object) []ctrl.Request {
@@ -118,14 +124,9 @@ func requestFor(namespace, app string) []ctrl.Request {
 	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: app}}}
 }
 
-func needs(app *berthv1.AppService) (needs []string) {
-	// One that cannot be rendered waits for nothing but a new spec.
-	objects, _ := Render(app)
-	for _, reference := range configReferences(objects) {
-		needs = append(needs, reference.kind+"/"+reference.name)
+func dependencies(app client.Object) (names []string) {
+	for _, dependency := range as[*berthv1.AppService](app).Spec.DependsOn {
+		names = append(names, dependency.AppService)
 	}
-	for _, dependency := range app.Spec.DependsOn {
-		needs = append(needs, berthv1.Kind+"/"+dependency.AppService)
-	}
-	return needs
+	return names
 }

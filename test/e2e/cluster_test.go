@@ -125,6 +125,9 @@ func (s *stack) writes() (writes []string) {
 // quietWindow spans several ticks of the one-second clock that condition times have.
 const quietWindow = 2500 * time.Millisecond
 
+// countsInterval is how long the reconciler may hold back a rollout's pod counts.
+const countsInterval = 5 * time.Second
+
 // settle waits until the reconciler has written nothing for a whole window, and
 // returns its writes so far. A reconciler in a loop never gets there.
 func (s *stack) settle() (writes []string) {
@@ -135,6 +138,11 @@ func (s *stack) settle() (writes []string) {
 			writes, since = now, time.Now()
 		}
 		require.Greater(c, time.Since(since), quietWindow, "still writing: %v", writes[max(0, len(writes)-5):])
+		var all berthv1.AppServiceList
+		require.NoError(c, kube.List(s.t.Context(), &all, client.InNamespace(s.namespace)))
+		if slices.ContainsFunc(all.Items, func(app berthv1.AppService) bool { return app.Status.State == berthv1.Progressing }) {
+			require.Greater(c, time.Since(since), countsInterval+time.Second)
+		}
 	})
 	return writes
 }

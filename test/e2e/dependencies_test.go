@@ -58,6 +58,7 @@ func TestPodsRollWhenConfigDataChangesAndOnlyThen(t *testing.T) {
 	before := s.deployment("web").Spec.Template
 	s.kubectl("patch", "secret", "db", "-p", `{"stringData": {"url": "two"}}`)
 	until(s, "web", func(c *assert.CollectT, d *appsv1.Deployment) { require.NotEqual(c, before, d.Spec.Template) })
+	s.kubectl("rollout", "status", "deployment/web")
 	s.requireQuiet()
 	require.Equal(t, []int{2, 1}, []int{s.replicaSets("web"), s.replicaSets("other")})
 }

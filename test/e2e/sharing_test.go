@@ -28,7 +28,11 @@ import (
 // admit registers a mutating webhook for one kind in the namespace, and waits
 // until it is in force.
 func admit[T any, P pointer[T]](s *stack, group, kind string, mutate func(P) error) {
-	hook := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+	s.addWebhook(group, kind, mutating(mutate))
+}
+
+func mutating[T any, P pointer[T]](mutate func(P) error) http.Handler {
+	return &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
 		object := P(new(T))
 		if err := json.Unmarshal(request.Object.Raw, object); err != nil || object.GetName() == "probe" {
 			return admission.Denied("the webhook is in force")
@@ -38,10 +42,14 @@ func admit[T any, P pointer[T]](s *stack, group, kind string, mutate func(P) err
 		}
 		mutated, _ := json.Marshal(object)
 		return admission.PatchResponseFromRaw(request.Object.Raw, mutated)
-	})})
+	})}
+}
+
+func (s *stack) addWebhook(group, kind string, handler http.Handler) {
+	hook := httptest.NewTLSServer(handler)
 	s.t.Cleanup(hook.Close)
 	require.NoError(s.t, kube.Create(s.t.Context(), &admissionv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: s.namespace},
+		ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-" + strings.ToLower(kind)},
 		Webhooks: []admissionv1.MutatingWebhook{{
 			Name: "platform.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
 			ClientConfig: admissionv1.WebhookClientConfig{

@@ -42,6 +42,9 @@ type AppService struct {
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
 	Status AppServiceStatus `json:"status,omitzero"`
+
+	// Unreadable, unless empty, says which field of the stored spec is missing from Spec, and why.
+	Unreadable string `json:"-"`
 }
 
 // AppServiceList is a list of AppServices.

@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -30,8 +31,14 @@ func (s *AppServiceStatus) Declare(state State, problems []Problem) {
 		}
 	}
 	set(ConditionReady, state == Ready, true)
-	set(ConditionReconciling, state == Progressing || state == Degraded, false)
-	set(ConditionStalled, state == Failed, false)
+	stalled := state == Failed || s.Has(ReasonStalled)
+	set(ConditionReconciling, state != Ready && !stalled, false)
+	set(ConditionStalled, stalled, false)
+}
+
+// Has reports whether there is a problem with that reason.
+func (s *AppServiceStatus) Has(reason string) bool {
+	return slices.ContainsFunc(s.Problems, func(problem Problem) bool { return problem.Reason == reason })
 }
 
 var summaries = map[State]string{

@@ -45,6 +45,7 @@ const (
 	ReasonReconcilerOutdated    = "RECONCILER_OUTDATED"
 	ReasonRoutingUnavailable    = "ROUTING_UNAVAILABLE"
 	ReasonScaledByOthers        = "SCALED_BY_OTHERS"
+	ReasonStalled               = "STALLED"
 	ReasonStartFailed           = "START_FAILED"
 	ReasonStorageNotResized     = "STORAGE_NOT_RESIZED"
 	ReasonStoreBehindCluster    = "STORE_BEHIND_CLUSTER"

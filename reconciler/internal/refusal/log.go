@@ -3,10 +3,14 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
+
+// webhookName is safe to show, and is what an operator needs to know.
+var webhookName = regexp.MustCompile(`failed calling webhook "[\w.-]+"`)
 
 // ForLog returns an error without the API server's words, since validation and
 // admission quote what they refuse. The app's status has them.
@@ -17,7 +21,8 @@ func ForLog(err error) error {
 	text := err.Error()
 	for _, answer := range answersIn(err) {
 		if status := answer.Status(); status.Message != "" && !isAboutPermissions(answer) {
-			text = strings.ReplaceAll(text, status.Message, fmt.Sprintf("the API server answered %d; see the app's status", status.Code))
+			gist := strings.TrimSpace(fmt.Sprintf("the API server answered %d %s", status.Code, webhookName.FindString(status.Message)))
+			text = strings.ReplaceAll(text, status.Message, gist+"; see the app's status")
 		}
 	}
 	return errors.New(text)

@@ -1,0 +1,65 @@
+package retry
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/refusal"
+)
+
+// Class is a kind of error, by what is done about it.
+type Class string
+
+// The classes.
+const (
+	// Conflict lost to another write. It is tried again at once, on a fresh read.
+	Conflict Class = "conflict"
+	// Transient may pass. It is tried again with backoff, and stalls the app if it lasts.
+	Transient Class = "transient"
+	// Panic is a bug, and is treated like Transient.
+	Panic Class = "panic"
+	// Refused is admission's or a quota's answer. It has a reason of its own, and is
+	// tried again with backoff, as no event says that a rule has changed.
+	Refused Class = "refused"
+	// Invalid is the spec's fault, and is not tried again.
+	Invalid Class = "invalid"
+)
+
+// Classify returns the class of an error, or "" for nil.
+func Classify(err error) Class {
+	if err == nil {
+		return ""
+	}
+	if _, panicked := errors.AsType[*panicError](err); panicked {
+		return Panic
+	}
+	if refusal.IsRace(err) {
+		return Conflict
+	}
+	switch problem, _ := refusal.Explain(err); problem.Reason {
+	case berthv1.ReasonInvalidSpec:
+		return Invalid
+	case berthv1.ReasonClusterError:
+		return Transient
+	default:
+		return Refused
+	}
+}
+
+func (c Class) canStall() bool { return c == Transient || c == Panic }
+
+type panicError struct{ cause, stack string }
+
+func (e *panicError) Error() string { return "the reconciler has a bug; please report it: " + e.cause }
+
+// Guard turns a panic into an error, so that it is reported on the app that caused it.
+func Guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &panicError{cause: fmt.Sprint(cause), stack: string(debug.Stack())}
+		}
+	}()
+	return work()
+}
