@@ -18,7 +18,7 @@ func (d *draft) joinClaims() (volumes []string) {
 			}
 			why := d.objectToClaim(o, volume)
 			if why != nil {
-				why.reason += ", so the app mounts it as a volume"
+				why.reason = "the app mounts it as a volume, since " + why.reason
 			}
 			if !d.join(o, why) {
 				continue
@@ -41,7 +41,7 @@ func (d *draft) objectToClaim(o *object, volume tree) *objection {
 	replicas, _ := d.app.get("spec.replicas").(int)
 	switch name, extra := d.id+"-"+volume.text("name"), settings.keys(carried...); {
 	case o.name != name || len(name) > validation.DNS1123LabelMaxLength:
-		return o.at("metadata.name").objectf("storage would be another claim, named after the app and the volume")
+		return o.at("metadata.name").objectf("storage would be a new claim, named APP-VOLUME")
 	case len(extra) > 0:
 		return o.at("spec").field(extra[0]).objectf("storage has no such field")
 	case !reflect.DeepEqual(settings["accessModes"], []any{"ReadWriteOnce"}):

@@ -5,15 +5,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 const defaultDeadlineSeconds = 600
-
-var notInID = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (d *draft) carryIdentity() {
 	source := d.deployment
@@ -38,9 +36,9 @@ func idFor(name string) string {
 	if len(validation.IsDNS1035Label(name)) == 0 {
 		return name
 	}
-	id := strings.Trim(notInID.ReplaceAllString(strings.ToLower(name), "-"), "-")
-	if id == "" || id[0] <= '9' {
-		id = strings.TrimSuffix("app-"+id, "-")
+	id := strings.ReplaceAll(name, ".", "-")
+	if unicode.IsDigit(rune(id[0])) {
+		id = "app-" + id
 	}
 	if len(id) > validation.DNS1035LabelMaxLength {
 		hash := sha256.Sum256([]byte(name))
@@ -62,7 +60,7 @@ func (d *draft) carryPodMetadata() {
 	selector, at := d.selector(labels), d.deployment.at("spec.selector.matchLabels")
 	for _, key := range selector.keys() {
 		if refusal := d.refusal(at.key(key)); refusal != "" {
-			d.notes.add(Dropped, at.key(key), "%s; with another selector, the app cannot adopt this Deployment", refusal)
+			d.notes.add(Dropped, at.key(key), "without it the app cannot adopt this Deployment, so give the app another name (%s)", refusal)
 			continue
 		}
 		d.app.make("spec.selector")[key] = selector[key]

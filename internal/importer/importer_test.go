@@ -155,6 +155,23 @@ func TestNamespacesKeepObjectsApart(t *testing.T) {
 	require.Empty(t, run(t, Options{}, documents[0], documents[2]).Apps[0].GetSpec().GetService().GetName())
 }
 
+func TestLabelsAreSharedAndThoseThatCannotBeAreReported(t *testing.T) {
+	labelled := func(document, labels string) string {
+		return strings.Replace(document, "metadata: {name", "metadata: {labels: {"+labels+"}, name", 1)
+	}
+	chart := strings.Replace(web, "app: shop", "app: shop, pod-template-hash: abc", 1)
+	result := run(t, Options{},
+		labelled(chart, "team: a, app.kubernetes.io/managed-by: Helm"),
+		labelled(webService("web", "ports: [{port: 8080}]"), "team: b, monitored: 'yes'"))
+	require.Equal(t, map[string]string{"team": "a", "monitored": "yes"}, result.Apps[0].GetLabels())
+	require.Equal(t, map[string]string{"app": "shop"}, result.Apps[0].GetSpec().GetPodLabels())
+	require.Equal(t, []string{
+		"changed: Deployment web: metadata",
+		`dropped: Deployment web: spec.template.metadata.labels["pod-template-hash"]`,
+		`dropped: Service web: metadata.labels["team"]`,
+	}, fates(result))
+}
+
 func TestABetaDeploymentSelectsByItsLabels(t *testing.T) {
 	result := run(t, Options{}, manifest("extensions/v1beta1", "Deployment", "web", "template: {metadata: {labels: {a: b}}, spec: {"+webPod+"}}"))
 	require.Equal(t, map[string]string{"a": "b"}, result.Apps[0].GetSpec().GetSelector())

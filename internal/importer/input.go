@@ -3,12 +3,14 @@ package importer
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 var joinedKinds = []string{"Deployment", "Service", "HorizontalPodAutoscaler", "Ingress", "PersistentVolumeClaim"}
@@ -49,6 +51,8 @@ func read(sources []Source, namespace string) *input {
 		}
 		if schema := schemas[[2]string{o.apiVersion, o.kind}]; schema != nil {
 			in.decode(o, schema)
+		} else if i := slices.IndexFunc(joinedKinds, func(kind string) bool { return kind != o.kind && strings.EqualFold(kind, o.kind) }); i >= 0 {
+			in.notes.add(Broken, o.at("kind"), "must be spelt %s", joinedKinds[i])
 		}
 		identity := [4]string{o.apiVersion, o.kind, o.namespace, o.name}
 		if earlier := seen[identity]; earlier != nil && o.fields != nil {
@@ -72,8 +76,8 @@ func (in *input) noteStranger(o *object) {
 
 func (in *input) decode(o *object, schema reflect.Type) {
 	o.fields = decoder{&in.notes}.object(o.node, schema, o.at(""))
-	if o.name == "" {
-		in.notes.add(Broken, o.at("metadata.name"), "is required")
+	if len(validation.IsDNS1123Subdomain(o.name)) > 0 {
+		in.notes.add(Broken, o.at("metadata.name"), "must be 1 to 253 lowercase letters, digits, hyphens or dots")
 	}
 }
 

@@ -61,7 +61,7 @@ func (d *draft) carryEntries(path string, entries tree, at place) {
 		switch refusal := d.refusal(at); {
 		case spec.MatchesAny(bookkeeping, key):
 		case refusal != "":
-			d.notes.add(Dropped, at, "%s; an adopted object keeps it, but check that nothing else relies on it", refusal)
+			d.notes.add(Dropped, at, "only an adopted object keeps it, so check that nothing relies on it (%s)", refusal)
 		case present == nil:
 			d.app.make(path)[key] = entries[key]
 			d.trace(keyPath(path, key), at)

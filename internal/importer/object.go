@@ -59,8 +59,8 @@ type pods struct {
 
 func podsOf(o *object) *pods {
 	template := lookup(o.node, "spec.template")
-	switch {
-	case o.kind == "ReplicaSet" || o.kind == "Pod":
+	switch o.kind {
+	case "ReplicaSet", "Pod":
 		// One that has an owner is listed beside it by kubectl get all.
 		if lookup(o.node, "metadata.ownerReferences") != nil {
 			return nil
@@ -68,7 +68,7 @@ func podsOf(o *object) *pods {
 		if o.kind == "Pod" {
 			template = o.node
 		}
-	case o.kind == "CronJob":
+	case "CronJob":
 		template = lookup(o.node, "spec.jobTemplate.spec.template")
 	}
 	if template == nil {

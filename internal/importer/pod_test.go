@@ -63,6 +63,13 @@ func TestAwkwardPodsAreRenderedExactly(t *testing.T) {
 	}
 }
 
+func TestAPatchThatMustReorderPortsSaysSo(t *testing.T) {
+	const ports = "{containerPort: 53}, {containerPort: 80, hostPort: 80}, {containerPort: 53, protocol: UDP}"
+	result := run(t, Options{}, deployment("web", "", "containers: [{name: web, image: web, ports: ["+ports+"]}]"))
+	require.EqualValues(t, 80, renderedPod(t, result.Apps[0]).Containers[0].Ports[2].ContainerPort)
+	require.Contains(t, fates(result), "changed: Deployment web: spec.template.spec.containers[0].ports")
+}
+
 func TestTheOldSpellingOfTheServiceAccountIsRead(t *testing.T) {
 	result := run(t, Options{}, deployment("web", "", "serviceAccount: shop, "+webPod))
 	require.Equal(t, "shop", result.Apps[0].GetSpec().GetServiceAccountName())

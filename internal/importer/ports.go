@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // socket is a port's number and protocol. TCP, being the default, is empty.
@@ -58,6 +59,19 @@ func (d *draft) carryPorts(to target, main container, service *service) {
 	if replace {
 		to.patch["ports"] = replacing(main.fields["ports"].([]any))
 	}
+	if to.patch["ports"] != nil && hasScatteredNumber(main.fields.list("ports")) {
+		d.notes.add(Changed, at, "the patch puts ports with one number next to each other, so adoption restarts the pods once")
+	}
+}
+
+func hasScatteredNumber(ports []tree) bool {
+	var numbers []int
+	for _, port := range ports {
+		numbers = append(numbers, socketOf(port).number)
+	}
+	numbers = slices.Compact(numbers)
+	slices.Sort(numbers)
+	return len(slices.Compact(numbers)) < len(numbers)
 }
 
 // exposePorts returns the ports that it had to add to the main container's.
@@ -90,7 +104,7 @@ func (p servicePort) settings(name string) tree {
 	if p.fields["port"] != p.target.number {
 		settings["servicePort"] = p.fields["port"]
 	}
-	protocol := map[string]string{"": "tcp", "UDP": "udp", "SCTP": "sctp"}[p.target.protocol]
+	protocol := strings.ToLower(cmp.Or(p.target.protocol, "TCP"))
 	if p.fields["name"] != cmp.Or(name, fmt.Sprint(protocol, "-", p.fields["port"])) {
 		settings["servicePortName"] = p.fields["name"]
 	}

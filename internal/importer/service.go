@@ -159,7 +159,10 @@ func (d *draft) carryService(s *service) {
 	for _, key := range s.extraSettings() {
 		d.noteInherited(s.at("spec").field(key))
 	}
-	if at := s.at("spec.selector"); !d.adopt && !maps.Equal(s.fields.child(at.path), d.app.child("spec.selector")) {
-		d.notes.add(Changed, at, "becomes the Deployment's selector; check that it is not meant to reach pods that these files lack")
+	own, apps := s.fields.child("spec.selector"), d.app.child("spec.selector")
+	// Adoption keeps a selector that shares a key with the app's.
+	kept := d.adopt && len(own.keys(apps.keys()...)) < len(own)
+	if !kept && !maps.Equal(own, apps) {
+		d.notes.add(Changed, s.at("spec.selector"), "becomes the Deployment's selector; check that it is not meant to reach pods that these files lack")
 	}
 }

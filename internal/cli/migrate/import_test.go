@@ -139,6 +139,8 @@ func TestBadInputIsRefusedWithItsLine(t *testing.T) {
 		edit("- containerPort", "  containerPort"):                                "<stdin>:21: Deployment web: spec.template.spec.containers[0].ports: must be a list",
 		edit("containerPort: 80", "containerPort: 0"):                             "<stdin>:22: Deployment web: spec.template.spec.containers[0].ports[0].containerPort: ",
 		edit("      app: web\n", "      app: other\n"):                            "<stdin>:9: Deployment web: spec.selector: does not match",
+		edit("kind: Service", "kind: service"):                                    "<stdin>:26: service web: kind: must be spelt Service",
+		edit("name: web", "name: Web"):                                            "<stdin>:4: Deployment Web: metadata.name: must be",
 		edit("kind: Service\n", ""):                                               "<stdin>:26: web: needs both apiVersion and kind",
 		edit("args:", "resources: {limits: {cpu: 1e999999999}}\n          args:"): "<stdin>:20: ",
 		plain + "---\n" + bomb:                                                    "<stdin>:37: is too large or too deeply nested",
