@@ -97,7 +97,7 @@ func TestEveryCallIsHeldToItsRoleOverBothProtocols(t *testing.T) {
 	conn, err := grpc.NewClient(a.grpc, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	require.NoError(t, err)
 	defer conn.Close()
-	real := target{"environment": "dev", "environment_id": "dev", "cluster_id": "local", "app_service_id": "web"}
+	known := target{"environment": "dev", "environment_id": "dev", "cluster_id": "local", "app_service_id": "web"}
 
 	for _, method := range methods() {
 		allowed := mayCall(method.Name())
@@ -107,8 +107,8 @@ func TestEveryCallIsHeldToItsRoleOverBothProtocols(t *testing.T) {
 			if !slices.Contains(allowed, caller) {
 				want = map[bool]string{true: "PermissionDenied", false: "Unauthenticated"}[callers[caller] != ""]
 			}
-			require.Equal(t, want, real.overGRPC(t, conn, method, token), "%s by %s over gRPC", method.Name(), caller)
-			if verdict, routed := real.overREST(t, a.rest, method, token); routed {
+			require.Equal(t, want, known.overGRPC(t, conn, method, token), "%s by %s over gRPC", method.Name(), caller)
+			if verdict, routed := known.overREST(t, a.rest, method, token); routed {
 				require.Equal(t, want, verdict, "%s by %s over REST", method.Name(), caller)
 			}
 			if strings.HasPrefix(caller, "other") && want != "allowed" {

@@ -2,8 +2,10 @@ package server
 
 import (
 	"context"
+	"sync"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -46,12 +48,32 @@ func (s *appServices) WatchAppServices(request *pb.WatchAppServicesRequest, stre
 		if err != nil {
 			return err
 		}
-		app := showApp(event.App, callOf(stream.Context()).caller.RoleIn(event.Environment))
-		if err := stream.Send(&pb.WatchAppServicesResponse{Type: event.Type, AppService: app, Cursor: event.Cursor}); err != nil {
+		response := &pb.WatchAppServicesResponse{Type: event.Type, Cursor: event.Cursor}
+		if event.App != nil {
+			field, err := encodeOnce(event, callOf(stream.Context()).caller.RoleIn(event.Environment))
+			if err != nil {
+				return err
+			}
+			response.ProtoReflect().SetUnknown(field) // These bytes are sent as they are.
+		}
+		if err := stream.Send(response); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// encodeOnce returns a response's field app_service in wire form. Redacting and
+// encoding are most of what a watcher costs, so all with one role share them.
+func encodeOnce(event store.Event, role access.Role) ([]byte, error) {
+	shared, ok := event.Memo.Load(role)
+	if !ok {
+		shared, _ = event.Memo.LoadOrStore(role, sync.OnceValues(func() ([]byte, error) {
+			return proto.Marshal(&pb.WatchAppServicesResponse{AppService: showApp(event.App, role)})
+		}))
+	}
+	encode, _ := shared.(func() ([]byte, error))
+	return encode()
 }
 
 // scopeOf looks the environment up, so that a misspelt one is not just empty.

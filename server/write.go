@@ -39,7 +39,9 @@ func commit[T proto.Message](ctx context.Context, request writeRequest, etag str
 		return reply, err
 	}
 	if w.Key != "" {
-		w.Digest = digest(request, w)
+		if w.Digest, err = digest(request, w); err != nil {
+			return reply, err
+		}
 	}
 	result, err := run(w)
 	if err == nil && result.Replayed {
@@ -102,7 +104,7 @@ func unquote(text string) string {
 
 // digest identifies what a request asks for, whether its key and etag came as
 // fields or as headers.
-func digest(request proto.Message, w store.Write) []byte {
+func digest(request proto.Message, w store.Write) ([]byte, error) {
 	bare := proto.Clone(request).ProtoReflect()
 	clearFields(bare, "request_id", "validate_only", "etag")
 	for field, value := range bare.Range {
@@ -110,8 +112,9 @@ func digest(request proto.Message, w store.Write) []byte {
 			clearFields(value.Message(), "etag")
 		}
 	}
-	sum := sha256.Sum256(fmt.Appendf(spec.Digest(bare.Interface()), "%q %t", w.IfMatch, w.IfAbsent))
-	return sum[:]
+	asked, err := spec.Digest(bare.Interface())
+	sum := sha256.Sum256(fmt.Appendf(asked, "%q %t", w.IfMatch, w.IfAbsent))
+	return sum[:], err
 }
 
 func clearFields(message protoreflect.Message, names ...protoreflect.Name) {

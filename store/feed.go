@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"sync"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -25,6 +26,7 @@ type present struct {
 	app         *pb.AppService
 	environment *pb.Environment
 	gone        bool
+	memo        sync.Map
 }
 
 const feedPageSize = 256

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"sync"
 	"time"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -18,6 +19,8 @@ type Event struct {
 	// Environment is the app's. If it has since been deleted, it has only its name.
 	Environment *pb.Environment
 	Cursor      string
+	// Memo is shared by the watchers that get this same App, for work that each would repeat.
+	Memo *sync.Map
 }
 
 // Watch yields the latest state of every app in scope that changes after a
@@ -181,7 +184,7 @@ func (w *watcher) concerns(c *change) bool {
 }
 
 func (w *watcher) send(now *present) error {
-	event := Event{Type: pb.WatchAppServicesResponse_CHANGED, App: now.app, Environment: now.environment}
+	event := Event{Type: pb.WatchAppServicesResponse_CHANGED, App: now.app, Environment: now.environment, Memo: &now.memo}
 	if now.gone {
 		event.Type = pb.WatchAppServicesResponse_DELETED
 	}

@@ -253,3 +253,26 @@ func TestSequencersNeverShareAPosition(t *testing.T) {
 func goneReport(app *pb.AppService) *pb.AppReport {
 	return &pb.AppReport{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Gone{Gone: true}}
 }
+
+func TestQueriesDoNotGrowWithWatchers(t *testing.T) {
+	t.Parallel()
+	s := open(t, Config{Poll: time.Hour})
+	var watchers []events
+	queriesFor := func(audience int) int64 {
+		for len(watchers) < audience {
+			watchers = append(watchers, watch(t, s, Scope{Environment: "dev"}, "", ""))
+			watchers[len(watchers)-1].untilBookmark()
+		}
+		before := s.pool.Stat().AcquireCount()
+		image := put(t, s, dev("web"), withImage(fmt.Sprint(audience))).GetSpec().GetImage()
+		for _, watcher := range watchers {
+			require.Equal(t, image, watcher.change().App.GetSpec().GetImage())
+		}
+		return s.pool.Stat().AcquireCount() - before
+	}
+	queriesFor(1)
+	// The write's two, the sequencer's, and the hub's, which a notification may repeat, also for the write before.
+	for _, audience := range []int{2, 200} {
+		require.LessOrEqual(t, queriesFor(audience), int64(7))
+	}
+}

@@ -138,6 +138,13 @@ func (d *decoder) single(value *structpb.Value, field protoreflect.FieldDescript
 		if field.Kind() == protoreflect.StringKind {
 			return protoreflect.ValueOfString(kind.StringValue), true
 		}
+	case *structpb.Value_NumberValue:
+		if whole := int32(kind.NumberValue); field.Kind() == protoreflect.Int32Kind && float64(whole) == kind.NumberValue {
+			return protoreflect.ValueOfInt32(whole), true
+		}
+	}
+	if field.Message() == value.ProtoReflect().Descriptor() {
+		return protoreflect.ValueOfMessage(value.ProtoReflect()), true
 	}
 	decoded, ok := decodeLeaf(value, field, blank)
 	switch nested := value.GetStructValue() != nil || value.GetListValue() != nil; {

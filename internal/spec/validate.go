@@ -29,7 +29,10 @@ func Validate(message proto.Message) error {
 			v.addRule(message.ProtoReflect().Descriptor(), violation)
 		}
 	}
-	v.walk(message.ProtoReflect(), "", false)
+	var unplaced Violations
+	if unplaced.walk(message.ProtoReflect(), anywhere, false); len(unplaced) > 0 {
+		v.walk(message.ProtoReflect(), "", false)
+	}
 	return v.err()
 }
 
@@ -73,10 +76,14 @@ func respell(message protoreflect.MessageDescriptor, text string) string {
 
 // enter extends the path by a field, unless that is a request's resource.
 func (p path) enter(field protoreflect.FieldDescriptor) path {
-	if p == "" && isObject(field) && strings.HasSuffix(string(field.ContainingMessage().Name()), "Request") {
+	if p == "" && isResource(field) {
 		return ""
 	}
 	return p.field(field.JSONName())
+}
+
+func isResource(field protoreflect.FieldDescriptor) bool {
+	return isObject(field) && strings.HasSuffix(string(field.ContainingMessage().Name()), "Request")
 }
 
 // walk applies the Go rules to message and everything in it. In a partial
@@ -100,7 +107,7 @@ func (v *Violations) walk(message protoreflect.Message, at path, partial bool) {
 				v.walkValue(field.MapValue(), entry, at.key(key.String()), partial)
 			}
 		default:
-			v.walkValue(field, value, at, partial || at == "" && isPartial(field))
+			v.walkValue(field, value, at, partial || isResource(field) && isPartial(field))
 		}
 	}
 }

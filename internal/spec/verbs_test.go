@@ -93,13 +93,20 @@ func TestGenerations(t *testing.T) {
 }
 
 func TestDigestIsStableAcrossBuilds(t *testing.T) {
-	app := testkit.App(t, `{"labels": {"a": "1", "b": "2"}, "spec": {"image": "a", "replicas": 0, "args": ["x", "y"], "rollout": {"maxSurge": 1}}}`)
+	digest := func(app *pb.AppService) string {
+		sum, err := spec.Digest(app)
+		require.NoError(t, err)
+		return hex.EncodeToString(sum)
+	}
+	app := testkit.App(t, `{"labels": {"b": "2", "a": "1", "c": ""}, "spec": {"image": "a", "replicas": 0, "args": ["x", "y"],
+		"rollout": {"maxSurge": 1, "maxUnavailable": "5%"}, "podSecurityContext": {"supplementalGroups": [2, 1]},
+		"podPatch": {"z": [1.5, null, true], "y": {}}}}`)
 	// Stored idempotency keys hold digests, so a change here breaks replays during an upgrade.
-	require.Equal(t, "7dca20091fd1c7137116138fd9d6d52c76cd5eb39613ea50c72ef3aeee7d0d4d", hex.EncodeToString(spec.Digest(app)))
+	require.Equal(t, "23098b8562d6dec1a16dad810f7cda199907eea2ec6bd049f35e770b0ee59352", digest(app))
 
 	other := proto.CloneOf(app)
 	other.Spec.Args = []string{"xy"}
-	require.NotEqual(t, spec.Digest(app), spec.Digest(other))
+	require.NotEqual(t, digest(app), digest(other))
 }
 
 func FuzzMergePatch(f *testing.F) {

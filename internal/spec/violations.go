@@ -53,16 +53,33 @@ func (v Violations) err() error {
 // path locates a field for a Violation.
 type path string
 
+// anywhere is a path that never grows, for a check that only has to tell whether
+// there are faults. Spelling out paths is most of the cost of finding none.
+const anywhere path = "\x00"
+
 func (p path) field(name string) path {
-	if p == "" {
+	switch p {
+	case anywhere:
+		return p
+	case "":
 		return path(Clip(name))
 	}
 	return p + "." + path(Clip(name))
 }
 
-func (p path) index(i int) path { return path(fmt.Sprintf("%s[%d]", p, i)) }
+func (p path) index(i int) path {
+	if p == anywhere {
+		return p
+	}
+	return path(fmt.Sprintf("%s[%d]", p, i))
+}
 
-func (p path) key(key string) path { return path(fmt.Sprintf("%s[%q]", p, Clip(key))) }
+func (p path) key(key string) path {
+	if p == anywhere {
+		return p
+	}
+	return path(fmt.Sprintf("%s[%q]", p, Clip(key)))
+}
 
 // Clip bounds a piece of the caller's text that an error repeats.
 func Clip(text string) string {

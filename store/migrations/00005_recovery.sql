@@ -11,6 +11,9 @@ create table strays (
 -- Whether the present connection has sent them all.
 alter table clusters add column surveyed boolean not null default false;
 
+-- "What is failing?" matches few rows, and would otherwise read them all.
+create index app_services_troubled on app_services (state, environment, id) where state in ('FAILED', 'DEGRADED', 'DELETING');
+
 alter table outbox add column create_time timestamptz not null default now();
 
 -- A server may use this schema if it knows that migration. One that only adds

@@ -164,33 +164,33 @@ var File_berth_v1_rules_proto protoreflect.FileDescriptor
 
 const file_berth_v1_rules_proto_rawDesc = "" +
 	"\n" +
-	"\x14berth/v1/rules.proto\x12\bberth.v1\x1a\x1bbuf/validate/validate.proto:\xde\x01\n" +
-	"\x02id\x12\x19.buf.validate.StringRules\x18ц\x03 \x01(\bB\xb0\x01\xc2H\xac\x01\n" +
-	"\xa9\x01\n" +
-	"\tstring.id\x12imust be 1 to 63 lowercase letters, digits or hyphens, starting with a letter and not ending with a hyphen\x1a1this.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')R\x02id:\x85\x02\n" +
-	"\tid_or_all\x12\x19.buf.validate.StringRules\x18҆\x03 \x01(\bB\xcb\x01\xc2H\xc7\x01\n" +
-	"\xc4\x01\n" +
-	"\x10string.id_or_all\x12ymust be \"-\" for all, or 1 to 63 lowercase letters, digits or hyphens, starting with a letter and not ending with a hyphen\x1a5this.matches('^(-|[a-z]([-a-z0-9]{0,61}[a-z0-9])?)$')R\aidOrAll:\xde\x01\n" +
-	"\tdns_label\x12\x19.buf.validate.StringRules\x18ӆ\x03 \x01(\bB\xa3\x01\xc2H\x9f\x01\n" +
-	"\x9c\x01\n" +
-	"\x10string.dns_label\x12Rmust be 1 to 63 lowercase letters, digits or hyphens, with no hyphen at either end\x1a4this.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')R\bdnsLabel:\xd2\x02\n" +
+	"\x14berth/v1/rules.proto\x12\bberth.v1\x1a\x1bbuf/validate/validate.proto:\xee\x01\n" +
+	"\x02id\x12\x19.buf.validate.StringRules\x18ц\x03 \x01(\bB\xc0\x01\xc2H\xbc\x01\n" +
+	"\xb9\x01\n" +
+	"\tstring.id\x12imust be 1 to 63 lowercase letters, digits or hyphens, starting with a letter and not ending with a hyphen\x1aAthis.size() <= 63 && this.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')R\x02id:\x95\x02\n" +
+	"\tid_or_all\x12\x19.buf.validate.StringRules\x18҆\x03 \x01(\bB\xdb\x01\xc2H\xd7\x01\n" +
+	"\xd4\x01\n" +
+	"\x10string.id_or_all\x12ymust be \"-\" for all, or 1 to 63 lowercase letters, digits or hyphens, starting with a letter and not ending with a hyphen\x1aEthis.size() <= 63 && this.matches('^(-|[a-z]([-a-z0-9]*[a-z0-9])?)$')R\aidOrAll:\xee\x01\n" +
+	"\tdns_label\x12\x19.buf.validate.StringRules\x18ӆ\x03 \x01(\bB\xb3\x01\xc2H\xaf\x01\n" +
+	"\xac\x01\n" +
+	"\x10string.dns_label\x12Rmust be 1 to 63 lowercase letters, digits or hyphens, with no hyphen at either end\x1aDthis.size() <= 63 && this.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')R\bdnsLabel:\xd2\x02\n" +
 	"\vobject_name\x12\x19.buf.validate.StringRules\x18Ԇ\x03 \x01(\bB\x93\x02\xc2H\x8f\x02\n" +
 	"\x8c\x02\n" +
 	"\x12string.object_name\x12\x8b\x01must be a Kubernetes object name: 1 to 253 lowercase letters, digits, hyphens or dots, each part starting and ending with a letter or digit\x1ahthis.size() <= 253 && this.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')R\n" +
-	"objectName:\x9c\x03\n" +
-	"\x0equalified_name\x12\x19.buf.validate.StringRules\x18Ն\x03 \x01(\bB\xd7\x02\xc2H\xd3\x02\n" +
-	"\xd0\x02\n" +
-	"\x15string.qualified_name\x12\x94\x01must be a name of 1 to 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit, with an optional prefix such as example.com/\x1a\x9f\x01this.indexOf('/') <= 253 && this.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')R\rqualifiedName:\xa1\x02\n" +
-	"\vlabel_value\x12\x19.buf.validate.StringRules\x18ֆ\x03 \x01(\bB\xe2\x01\xc2H\xde\x01\n" +
-	"\xdb\x01\n" +
-	"\x12string.label_value\x12\x80\x01must be at most 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit; use an annotation for free text\x1aBthis.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')R\n" +
+	"objectName:\xc0\x03\n" +
+	"\x0equalified_name\x12\x19.buf.validate.StringRules\x18Ն\x03 \x01(\bB\xfb\x02\xc2H\xf7\x02\n" +
+	"\xf4\x02\n" +
+	"\x15string.qualified_name\x12\x94\x01must be a name of 1 to 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit, with an optional prefix such as example.com/\x1a\xc3\x01this.indexOf('/') <= 253 && this.size() - this.indexOf('/') <= 64 && this.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$')R\rqualifiedName:\xb1\x02\n" +
+	"\vlabel_value\x12\x19.buf.validate.StringRules\x18ֆ\x03 \x01(\bB\xf2\x01\xc2H\xee\x01\n" +
+	"\xeb\x01\n" +
+	"\x12string.label_value\x12\x80\x01must be at most 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit; use an annotation for free text\x1aRthis.size() <= 63 && this.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$')R\n" +
 	"labelValue:\x89\x02\n" +
 	"\tport_name\x12\x19.buf.validate.StringRules\x18׆\x03 \x01(\bB\xce\x01\xc2H\xca\x01\n" +
 	"\xc7\x01\n" +
-	"\x10string.port_name\x12[must be 1 to 15 lowercase letters, digits or single inner hyphens, with at least one letter\x1aVthis.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')R\bportName:\xf9\x01\n" +
-	"\bdata_key\x12\x19.buf.validate.StringRules\x18؆\x03 \x01(\bB\xc0\x01\xc2H\xbc\x01\n" +
-	"\xb9\x01\n" +
-	"\x0fstring.data_key\x12Tmust be 1 to 253 letters, digits, '-', '_' or '.', and not be '.' or start with '..'\x1aPthis.matches('^[-._a-zA-Z0-9]{1,253}$') && this != '.' && !this.startsWith('..')R\adataKey:\xb9\x01\n" +
+	"\x10string.port_name\x12[must be 1 to 15 lowercase letters, digits or single inner hyphens, with at least one letter\x1aVthis.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')R\bportName:\x89\x02\n" +
+	"\bdata_key\x12\x19.buf.validate.StringRules\x18؆\x03 \x01(\bB\xd0\x01\xc2H\xcc\x01\n" +
+	"\xc9\x01\n" +
+	"\x0fstring.data_key\x12Tmust be 1 to 253 letters, digits, '-', '_' or '.', and not be '.' or start with '..'\x1a`this.size() <= 253 && this.matches('^[-._a-zA-Z0-9]+$') && this != '.' && !this.startsWith('..')R\adataKey:\xb9\x01\n" +
 	"\rvariable_name\x12\x19.buf.validate.StringRules\x18ن\x03 \x01(\bBw\xc2Ht\n" +
 	"r\n" +
 	"\x14string.variable_name\x12=must be one or more printable ASCII characters other than '='\x1a\x1bthis.matches('^[ -<>-~]+$')R\fvariableName:\xdf\x01\n" +

@@ -5,7 +5,9 @@ package rest
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +27,7 @@ var forwardedHeaders = []string{"Idempotency-Key", "If-Match", "If-None-Match", 
 // New returns the handler of every route under /v1.
 func New(ctx context.Context, conn *grpc.ClientConn, bodyTimeout time.Duration) (http.Handler, error) {
 	mux := runtime.NewServeMux(
-		runtime.WithMarshalerOption(runtime.MIMEWildcard, new(jsonLine)),
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, new(codec)),
 		runtime.WithMiddlewares(strict(routes(), bodyTimeout)),
 		runtime.WithDisablePathLengthFallback(),
 		runtime.WithErrorHandler(func(ctx context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
@@ -75,10 +77,28 @@ func setEtag(_ context.Context, w http.ResponseWriter, response proto.Message) e
 	return nil
 }
 
-// jsonLine ends each body with a newline, for terminals.
-type jsonLine struct{ runtime.JSONPb }
+// codec reads the bodies that [strict] hands on, and writes JSON.
+type codec struct{ runtime.JSONPb }
 
-func (j *jsonLine) Marshal(v any) ([]byte, error) {
-	data, err := j.JSONPb.Marshal(v)
+// Marshal ends a body with a newline, for terminals.
+func (c *codec) Marshal(v any) ([]byte, error) {
+	data, err := c.JSONPb.Marshal(v)
 	return append(data, '\n'), err
+}
+
+func (*codec) NewDecoder(body io.Reader) runtime.Decoder {
+	return runtime.DecoderFunc(func(v any) error {
+		message, whole := v.(proto.Message)
+		if !whole {
+			// The body is one field of the request, and v is that field's address.
+			field := reflect.ValueOf(v).Elem()
+			field.Set(reflect.New(field.Type().Elem()))
+			message, _ = reflect.TypeAssert[proto.Message](field)
+		}
+		data, err := io.ReadAll(body)
+		if err != nil {
+			return err
+		}
+		return proto.Unmarshal(data, message)
+	})
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -25,7 +24,8 @@ import (
 
 // strict reads a request ahead of the generated handler, which would skip
 // unknown parameters and odd headers in silence, could not name a faulty field,
-// and knows nothing of merge patches. It hands on a request that is known to be good.
+// and knows nothing of merge patches. It hands on a request that is known to be
+// good, with its body as protobuf, which is far cheaper to read a second time.
 func strict(routes routeTable, bodyTimeout time.Duration) runtime.Middleware {
 	return func(next runtime.HandlerFunc) runtime.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request, pathParams map[string]string) {
@@ -78,7 +78,7 @@ func (rt route) vet(r *http.Request, data []byte, pathParams map[string]string) 
 	}
 	// curl calls every body a form, which net/http would then consume as one.
 	r.Header.Set("Content-Type", "application/json")
-	data, err = protojson.Marshal(body)
+	data, err = proto.Marshal(body)
 	r.Body = io.NopCloser(bytes.NewReader(data))
 	return err
 }
