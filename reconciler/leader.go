@@ -23,9 +23,9 @@ import (
 const leaseName = "berth-reconciler"
 
 // A standby looks at the Lease at most 2.2 retry periods apart. So it leads about a
-// second after a clean stop, and at most 17.2 seconds after a crash.
+// second after a clean stop, and at most 15.2 seconds after a crash.
 const (
-	leaseDuration = 15 * time.Second
+	leaseDuration = 13 * time.Second
 	renewDeadline = 10 * time.Second
 	retryPeriod   = 500 * time.Millisecond
 )

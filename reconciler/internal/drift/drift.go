@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -19,7 +19,9 @@ import (
 // Repair returns the record of a repair that has just been made. No fields means
 // that the object was made again.
 func Repair(kind, name string, fields []string) berthv1.Repair {
-	return berthv1.Repair{ID: string(uuid.NewUUID()), Time: metav1.Now(), Object: kind + "/" + name, Fields: fields}
+	// A stored time is whole seconds, so within one the id gives the order.
+	id := uuid.Must(uuid.NewV7())
+	return berthv1.Repair{ID: id.String(), Time: metav1.Now(), Object: kind + "/" + name, Fields: fields}
 }
 
 // Fields names the paths in which two versions of an object differ, leaving out
