@@ -132,19 +132,25 @@ const countsInterval = 5 * time.Second
 // returns its writes so far. A reconciler in a loop never gets there.
 func (s *stack) settle() (writes []string) {
 	s.t.Helper()
-	since := time.Now()
+	since, window := time.Now(), quietWindow
 	testkit.Eventually(s.t, func(c *assert.CollectT) {
 		if now := s.writes(); len(now) != len(writes) {
-			writes, since = now, time.Now()
+			writes, since, window = now, time.Now(), quietWindow
 		}
-		require.Greater(c, time.Since(since), quietWindow, "still writing: %v", writes[max(0, len(writes)-5):])
-		var all berthv1.AppServiceList
-		require.NoError(c, kube.List(s.t.Context(), &all, client.InNamespace(s.namespace)))
-		if slices.ContainsFunc(all.Items, func(app berthv1.AppService) bool { return app.Status.State == berthv1.Progressing }) {
-			require.Greater(c, time.Since(since), countsInterval+time.Second)
+		if window == quietWindow && time.Since(since) > window/2 && s.isRollingOut() {
+			window = countsInterval + time.Second
 		}
+		require.Greater(c, time.Since(since), window, "still writing: %v", writes[max(0, len(writes)-5):])
 	})
 	return writes
+}
+
+func (s *stack) isRollingOut() bool {
+	var all berthv1.AppServiceList
+	require.NoError(s.t, kube.List(s.t.Context(), &all, client.InNamespace(s.namespace)))
+	return slices.ContainsFunc(all.Items, func(app berthv1.AppService) bool {
+		return app.Status.State == berthv1.Progressing || app.Status.State == berthv1.Degraded
+	})
 }
 
 // requireQuiet makes the reconciler look at every app again, and requires that it writes nothing.

@@ -100,6 +100,7 @@ func TestWhatOthersOwnStaysWhileHandEditsAreUndone(t *testing.T) {
 	require.Contains(t, restarted.Annotations, "kubectl.kubernetes.io/restartedAt")
 	s.kubectl("set", "env", "deployment/web", "-c", "web", "DEBUG=1")
 	until(s, "web", func(c *assert.CollectT, d *appsv1.Deployment) { require.Equal(c, restarted, d.Spec.Template) })
+	s.kubectl("rollout", "status", "deployment/web")
 	s.reach("web", "READY")
 	s.requireQuiet()
 	require.Contains(t, s.kubectl("events", "--for", "appservice/web"), "put back spec.template.spec.containers[0].env")
