@@ -76,7 +76,8 @@ func (r *run) round(storm [][]fault, due quota) {
 	healed := time.Now()
 	r.awaitRollout()
 	recovery := time.Since(healed)
-	r.history.update(func(h *record) { h.Recoveries = append(h.Recoveries, recovery) })
+	var last kind
+	r.history.update(func(h *record) { h.Recoveries, last = append(h.Recoveries, recovery), h.Faults[len(h.Faults)-1].kind })
 
 	var done figures
 	require.NoError(r.t, r.await(func() error {
@@ -86,8 +87,8 @@ func (r *run) round(storm [][]fault, due quota) {
 		}
 		return nil
 	}))
-	r.t.Logf("a storm of %.0f s, a rollout %.1f s after it; so far %d faults, %d operations, %d acknowledged writes",
-		healed.Sub(began).Seconds(), recovery.Seconds(), done.faults(), done.operations, done.writes)
+	r.t.Logf("a storm of %.0f s (last to heal: %s), a rollout %.1f s after it; so far %d faults, %d operations, %d acknowledged writes",
+		healed.Sub(began).Seconds(), last, recovery.Seconds(), done.faults(), done.operations, done.writes)
 }
 
 // awaitRollout takes a new image from the API to ready pods, which needs every part to work.

@@ -34,6 +34,12 @@ func (r *run) unleash(storm [][]fault) {
 }
 
 func (r *run) inflict(f fault) (err error) {
+	if f.Target == theLeader {
+		// The gap counts from an election, so that the leader is at work when it is hit.
+		if err := r.await(func() error { _, err := r.leader(); return err }); err != nil {
+			return err
+		}
+	}
 	r.pause(f.After)
 	var heal func() error
 	var began time.Time
