@@ -20,6 +20,7 @@ var (
 )
 
 func TestNothingIsLostOrDoubledWhenThingsBreak(t *testing.T) {
+	t.Parallel()
 	r := startRun(t, cmp.Or(*seed, 1))
 	r.round(shortStorm(r.dice), quota{operations: 400, writes: 200})
 	r.conclude(2 * time.Second)

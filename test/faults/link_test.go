@@ -41,18 +41,14 @@ func newLink(t *testing.T, upstream string) *link {
 // cut closes every connection, and refuses new ones.
 func (l *link) cut() (heal func() error) {
 	l.proxy.Stop()
-	return l.proxy.Start
+	return l.open
 }
 
 // delay holds all data back, in both directions.
 func (l *link) delay(latency time.Duration) (heal func() error) {
-	set := func(latency time.Duration) error {
-		l.requests.latency.Store(int64(latency))
-		l.replies.latency.Store(int64(latency))
-		return nil
-	}
-	_ = set(latency)
-	return func() error { return set(0) }
+	l.requests.latency.Store(int64(latency))
+	l.replies.latency.Store(int64(latency))
+	return l.open
 }
 
 // blackHole lets nothing through, not even the news that a connection has closed.
@@ -61,20 +57,25 @@ func (l *link) delay(latency time.Duration) (heal func() error) {
 func (l *link) blackHole(oneWay, lose bool) (heal func() error) {
 	l.requests.shut.Store(!oneWay)
 	l.replies.shut.Store(true)
+	if !lose {
+		return l.open
+	}
 	return func() error {
-		if lose {
-			l.proxy.Stop()
-			defer l.open()
-			return l.proxy.Start()
-		}
-		l.open()
-		return nil
+		l.proxy.Stop()
+		return l.open()
 	}
 }
 
-func (l *link) open() {
-	l.requests.shut.Store(false)
-	l.replies.shut.Store(false)
+// open ends any fault.
+func (l *link) open() error {
+	for _, v := range []*valve{l.requests, l.replies} {
+		v.latency.Store(0)
+		v.shut.Store(false)
+	}
+	if l.proxy.Enabled {
+		return nil
+	}
+	return l.proxy.Start()
 }
 
 // valve is a toxic that stays in place and is adjusted. Toxiproxy's own have to

@@ -65,9 +65,9 @@ func (r *run) watch(id int) {
 }
 
 // wait calls Wait for a write's generation, and records the answer.
-func (r *run) wait(server int, written *pb.AppService) wait {
+func (r *run) wait(ctx context.Context, server int, written *pb.AppService) wait {
 	const timeout = 4 * time.Second
-	ctx, cancel := context.WithTimeout(r.ctx, timeout+callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout+callTimeout)
 	defer cancel()
 	answer, err := r.api[server].WaitAppService(ctx, &pb.WaitAppServiceRequest{
 		Environment: environment, AppServiceId: idOf(written),

@@ -103,7 +103,7 @@ func (s *saboteur) claimReadiness() {
 	// A true report may get in between.
 	require.NoError(s.t, s.await(func() error {
 		s.overwrite(app)
-		if w := s.wait(0, written); w.Answer.GetOutcome() != pb.WaitAppServiceResponse_READY {
+		if w := s.wait(s.ctx, 0, written); w.Answer.GetOutcome() != pb.WaitAppServiceResponse_READY {
 			return fmt.Errorf("the lie was not served: %v %s", w.Answer, w.Error)
 		}
 		return nil

@@ -101,7 +101,7 @@ func (r *run) awaitRollout() {
 				return fmt.Errorf("no write is taken: %s", c.Error)
 			}
 		}
-		if w := r.wait(r.auditor.dice.IntN(replicas), written); w.Answer.GetOutcome() != pb.WaitAppServiceResponse_READY {
+		if w := r.wait(r.ctx, r.auditor.dice.IntN(replicas), written); w.Answer.GetOutcome() != pb.WaitAppServiceResponse_READY {
 			return fmt.Errorf("the rollout is stalled: %v %s", w.Answer, w.Error)
 		}
 		return nil

@@ -86,6 +86,10 @@ func fullStorm(dice *rand.Rand, round int) [][]fault {
 	storm := plan(dice, 3*time.Second)
 	long := longFaults[round%len(longFaults)]
 	for _, lane := range storm {
+		// Otherwise the cluster would be down throughout the other lanes, and mirror nothing.
+		if t := lane[0].Target; round%2 == 1 && (t == theLeader || t == theAPIServer) {
+			lane[0].After += 10 * time.Second
+		}
 		for i := range lane {
 			if lane[i].kind == long.kind {
 				lane[i].Lasts, lane[i].UntilDeposed = long.Lasts, long.UntilDeposed

@@ -61,8 +61,8 @@ func (u *user) visit(ctx context.Context, app string) {
 		if last.Reply != nil && last.Verb != get {
 			u.done = append(u.done, last.request)
 		}
-		if written, server := last.Reply, u.server; written != nil && (last.Image != "" || last.Replicas != 0) {
-			u.waits.Go(func() { u.wait(server, written) })
+		if written, server := last.Reply, u.server; written != nil && (last.Image != "" || last.Replicas != 0 || u.dice.IntN(50) == 0) {
+			u.waits.Go(func() { u.follow(ctx, server, written) })
 		}
 		if ctx.Err() != nil || last.unknown() || last.Refusal == pb.Failure_BEING_DELETED || last.Reply.GetDeleteTime() != nil {
 			return
@@ -70,6 +70,16 @@ func (u *user) visit(ctx context.Context, app string) {
 	}
 	if len(u.done) > 0 && u.dice.IntN(2) == 0 {
 		u.send(u.dice.IntN(replicas), u.done[u.dice.IntN(len(u.done))])
+	}
+}
+
+// follow waits, on the servers in turn, until a rollout has an outcome.
+func (r *run) follow(ctx context.Context, server int, written *pb.AppService) {
+	for ; ctx.Err() == nil; server = 1 - server {
+		if w := r.wait(ctx, server, written); w.Answer != nil && w.Answer.GetOutcome() != pb.WaitAppServiceResponse_TIMEOUT {
+			return
+		}
+		r.pause(beat)
 	}
 }
 
