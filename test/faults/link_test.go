@@ -33,7 +33,7 @@ func newLink(t *testing.T, upstream string) *link {
 		return toxic.Toxic.(*valve)
 	}
 	l := &link{proxy: proxy, requests: addValve("upstream"), replies: addValve("downstream")}
-	require.NoError(t, proxy.Start())
+	require.NoError(t, l.open())
 	t.Cleanup(proxy.Stop)
 	return l
 }
@@ -72,10 +72,13 @@ func (l *link) open() error {
 		v.latency.Store(0)
 		v.shut.Store(false)
 	}
-	if l.proxy.Enabled {
-		return nil
+	// A child that is being forked holds a copy of the last listener until it execs.
+	for giveUp := time.Now().Add(testkit.Patience); !l.proxy.Enabled; time.Sleep(10 * time.Millisecond) {
+		if err := l.proxy.Start(); err != nil && time.Now().After(giveUp) {
+			return err
+		}
 	}
-	return l.proxy.Start()
+	return nil
 }
 
 // valve is a toxic that stays in place and is adjusted. Toxiproxy's own have to
