@@ -25,9 +25,9 @@ func TestBerthDev(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	require.NoError(t, os.Chmod(dir, 0o755))
-	require.NoError(t, harness.Build(dir, "../../cmd/berth-dev"))
+	require.NoError(t, harness.Build(filepath.Join(dir, "bin"), "../../cmd/berth-dev", "../../cmd/berth"))
 	launch := func(args ...string) *harness.Process {
-		return harness.Start(t, filepath.Join(dir, "berth-dev"),
+		return harness.Start(t, filepath.Join(dir, "bin", "berth-dev"),
 			append([]string{"--data-dir", filepath.Join(dir, "data"), "--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0"}, args...)...)
 	}
 	start := func() (process *harness.Process, environments string) {
@@ -45,8 +45,8 @@ func TestBerthDev(t *testing.T) {
 
 	t.Log("the first start serves dev and prod")
 	first, environments := start()
-	created := testkit.Call(t, http.MethodPut, environments+"/dev/appServices/web", `{"spec": {"image": "nginx"}}`).App(t)
-	require.Regexp(t, `"outcome": *"READY"`, testkit.Call(t, http.MethodGet, environments+"/dev/appServices/web:wait", "").Body)
+	runReadme(t, dir, first.Await(`REST +(\S+)\n`)[0], first.Await(`gRPC +(\S+)`)[0])
+	created := testkit.Call(t, http.MethodGet, environments+"/dev/appServices/web", "").App(t)
 	testkit.Call(t, http.MethodPut, environments+"/prod/appServices/web", `{"spec": {"image": "nginx", "replicas": 1}}`).
 		Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "spec.replicas")
 	second := launch()
