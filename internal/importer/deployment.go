@@ -70,7 +70,11 @@ func (d *draft) carryPodMetadata() {
 	d.carryEntries("spec.podLabels", labels, template.field("labels"))
 	d.carryEntries("spec.podAnnotations", metadata.child("annotations"), template.field("annotations"))
 	for _, key := range metadata.keys("labels", "annotations") {
-		d.notes.add(Dropped, template.field(key), "has no field in a spec; check that the pods can do without it")
+		advice := "has no field in a spec; check that the pods can do without it"
+		if key == "name" || key == "namespace" {
+			advice = "has no effect in a template, so nothing need be done"
+		}
+		d.notes.add(Dropped, template.field(key), "%s", advice)
 	}
 }
 

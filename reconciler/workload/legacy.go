@@ -73,6 +73,9 @@ func serviceLegacy(live *corev1.Service) *corev1.ServiceSpec {
 	legacy := live.Spec.DeepCopy()
 	legacy.Type, legacy.Ports, legacy.LoadBalancerClass, legacy.HealthCheckNodePort = "", nil, nil, 0
 	legacy.ClusterIP, legacy.ClusterIPs = "", nil
+	if ports := live.Spec.Ports; len(ports) == 1 && ports[0].Name == "" {
+		legacy.Ports = []corev1.ServicePort{{Port: ports[0].Port}}
+	}
 	return legacy
 }
 
@@ -87,6 +90,10 @@ func (p *pass) honourService(legacy *corev1.ServiceSpec, desired *corev1.Service
 	}
 	spec := *legacy
 	spec.Type, spec.Ports, spec.ClusterIP = desired.Spec.Type, desired.Spec.Ports, desired.Spec.ClusterIP
+	// An only port stays unnamed. Endpoints follow a new name late, and a mesh takes it for a protocol.
+	if len(legacy.Ports) == 1 && len(spec.Ports) == 1 && exposedPorts(p.app)[0].ServicePortName == "" {
+		spec.Ports[0].Name = ""
+	}
 	if spec.Selector == nil {
 		spec.Selector = desired.Spec.Selector
 	}

@@ -35,6 +35,9 @@ type podLegacy struct {
 	Template string `json:"template"`
 	Config   string `json:"config,omitempty"`
 
+	// Name and Namespace mean nothing in a template, but many manifests have them.
+	Name      string `json:"name,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
 	// Labels and Annotations are those under berth.dev/, which an orphaned app leaves behind.
 	Labels      map[string]string                 `json:"labels,omitempty"`
 	Annotations map[string]string                 `json:"annotations,omitempty"`
@@ -77,6 +80,7 @@ func (p *pass) honourDeployment(ctx context.Context, lacksConfig bool) (err erro
 func (p *pass) takePods(ctx context.Context, desired, live *appsv1.Deployment) (*podLegacy, error) {
 	present := live.Spec.Template
 	pods := &podLegacy{Labels: berthKeys(present.Labels), Annotations: berthKeys(present.Annotations), Spread: present.Spec.TopologySpreadConstraints}
+	pods.Name, pods.Namespace = present.Name, present.Namespace
 	pods.Template, pods.Config = hashTemplate(desired)
 	for _, c := range present.Spec.Containers {
 		pods.Containers = append(pods.Containers, c.Name)
@@ -107,6 +111,7 @@ func hashTemplate(deployment *appsv1.Deployment) (template, config string) {
 
 func (l *podLegacy) shape(deployment *appsv1.Deployment) {
 	pod := &deployment.Spec.Template
+	pod.Name, pod.Namespace = l.Name, l.Namespace
 	pod.Labels, pod.Annotations = withoutBerthKeys(pod.Labels), withoutBerthKeys(pod.Annotations)
 	maps.Copy(pod.Labels, l.Labels)
 	maps.Copy(pod.Annotations, l.Annotations)

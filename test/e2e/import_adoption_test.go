@@ -90,6 +90,6 @@ func (s *stack) rolledOutPods() (images map[string][]string) {
 
 // network describes what clients rely on, and which objects give it to them.
 func (s *stack) network() []string {
-	const each = `{.kind} {.metadata.name} {.metadata.uid} {.spec.selector} {.spec.clusterIP} {.spec.ports[*].port} {.spec.ports[*].nodePort}`
+	const each = `{.kind} {.metadata.name} {.metadata.uid} {.spec.selector} {.spec.clusterIP} {.spec.ports[*].name} {.spec.ports[*].port} {.spec.ports[*].nodePort}`
 	return strings.Split(s.kubectl("get", "deployments,services,ingresses,persistentvolumeclaims", "-o", `jsonpath={range .items[*]}`+each+`{"\n"}{end}`), "\n")
 }

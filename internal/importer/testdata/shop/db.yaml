@@ -9,6 +9,7 @@ spec:
     matchLabels: {app: db}
   template:
     metadata:
+      name: db
       labels: {app: db}
     spec:
       securityContext: {fsGroup: 999}
