@@ -24,18 +24,23 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL, auditLog string) 
 			return err
 		}
 		c.apiServerFlags = slices.Concat(c.servingFlags(etcdURL, listenPort), auditFlags)
-		return c.StartAPIServer(ctx)
+		return c.runAPIServer(ctx)
 	})
 }
 
 // StartAPIServer starts the API server at the address that it had before it was
 // killed or stopped, and returns once it is ready.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	// The roles are there already, and on a busy machine checking them can take a minute.
+	return c.runAPIServer(ctx, "poststarthook/rbac/bootstrap-roles")
+}
+
+func (c *Cluster) runAPIServer(ctx context.Context, skippedChecks ...string) error {
 	server, err := c.launch(kubebin.APIServer, c.apiServerFlags)
 	if err != nil {
 		return err
 	}
-	if err := server.Await(ctx, func() bool { return c.apiServerReady(ctx) }); err != nil {
+	if err := server.Await(ctx, func() bool { return c.apiServerReady(ctx, skippedChecks) }); err != nil {
 		return errors.Join(err, server.Stop())
 	}
 	c.supervise(kubebin.APIServer, server)
@@ -50,10 +55,13 @@ func (c *Cluster) connect(listenPort int) (err error) {
 	return err
 }
 
-func (c *Cluster) apiServerReady(ctx context.Context) bool {
+func (c *Cluster) apiServerReady(ctx context.Context, skippedChecks []string) bool {
+	request := c.client.Discovery().RESTClient().Get().AbsPath("/readyz")
+	for _, check := range skippedChecks {
+		request.Param("exclude", check)
+	}
 	// A stranger that took the port might accept the connection and never answer.
-	return c.client.Discovery().RESTClient().Get().AbsPath("/readyz").
-		Timeout(5*time.Second).MaxRetries(0).Do(ctx).Error() == nil
+	return request.Timeout(5*time.Second).MaxRetries(0).Do(ctx).Error() == nil
 }
 
 func (c *Cluster) servingFlags(etcdURL string, listenPort int) []string {
