@@ -37,7 +37,7 @@ linters:
             - {pkg: go.etcd.io/, desc: etcd stays out of berthd and berth}
             - {pkg: sigs.k8s.io/kwok, desc: kwok stays out of berthd and berth}
         no-kubernetes-clients:
-          files: ["**/server/**", "**/store/**", "**/internal/spec/**", "**/internal/cli/**", "!$test"]
+          files: ["**/server/**", "**/store/**", "**/internal/spec/**", "**/internal/cli/**", "**/internal/importer/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: only the reconciler talks to Kubernetes}
             - {pkg: sigs.k8s.io/controller-runtime, desc: only the reconciler talks to Kubernetes}
@@ -68,7 +68,7 @@ linters:
             - {pkg: k8s.io/, desc: the SDK links no Kubernetes code}
             - {pkg: sigs.k8s.io/, desc: the SDK links no Kubernetes code}
         clients-of-the-api:
-          files: ["**/reconciler/**", "**/internal/cli/**", "!$test"]
+          files: ["**/reconciler/**", "**/internal/cli/**", "**/internal/importer/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}

@@ -19,9 +19,10 @@ import (
 	"berth.dev/berth/reconciler/report"
 )
 
-var connected = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+// connected is a vector so that the operator alone, which never sets it, has no such series.
+var connected = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 	Name: "berth_server_connected", Help: "Whether this reconciler has a stream to the server. Only the leader does.",
-})
+}, nil)
 
 // link holds the stream to the server. Only the leader runs it.
 type link struct {
@@ -71,12 +72,12 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 		return err
 	}
 	defer l.mirror.Intents.Clear()
-	defer connected.Set(0)
+	defer connected.WithLabelValues().Set(0)
 	group, ctx := errgroup.WithContext(ctx)
 	complete := make(chan struct{})
 	markComplete := sync.OnceFunc(func() {
 		close(complete)
-		connected.Set(1)
+		connected.WithLabelValues().Set(1)
 		synced()
 	})
 	group.Go(func() error {

@@ -134,6 +134,7 @@ func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Contr
 	if err != nil {
 		return err
 	}
+	connected.WithLabelValues().Set(0)
 	intents := new(mirror.Intents)
 	reporter, err := report.New(ctx, manager.GetCache(), intents)
 	if err != nil {

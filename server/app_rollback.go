@@ -19,6 +19,10 @@ func (s *appServices) RollbackAppService(ctx context.Context, request *pb.Rollba
 		if err != nil {
 			return nil, err
 		}
+		if basis.Environment.GetPolicy().GetFrozen() && !target.GetGood() {
+			return nil, fmt.Errorf("%w: %w", spec.ErrPolicy,
+				spec.Invalid("revision", "was never ready with pods, and while policy.frozen is set only one that was can come back"))
+		}
 		var cause []*pb.Problem
 		if status := basis.App.GetStatus(); status.GetState() == pb.AppServiceStatus_FAILED && status.GetReadyGeneration() < basis.App.GetRolloutGeneration() {
 			cause = status.GetProblems()
@@ -46,7 +50,7 @@ func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Ba
 	app := basis.App
 	recovering := app.GetGeneration() == failed.Generation && app.GetStatus().GetState() == pb.AppServiceStatus_PROGRESSING
 	switch {
-	case app.GetUid() != failed.UID, app.GetDeleteTime() != nil, app.GetLostWriteTime() != nil, app.GetRolloutGeneration() > failed.Generation:
+	case app.GetUid() != failed.UID, app.GetDeleteTime() != nil, app.GetLostWrite() != nil, app.GetRolloutGeneration() > failed.Generation:
 		return app, nil
 	case app.GetRollback() != nil: // Undoing it would bring back what someone has fled from.
 		return app, nil
@@ -75,5 +79,5 @@ func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Ba
 
 // isNotTheSpecs reports whether a problem would meet any spec alike.
 func isNotTheSpecs(problem *pb.Problem) bool {
-	return problem.GetReason() == "STORE_BEHIND_CLUSTER" || problem.GetReason() == "NAMESPACE_NOT_SERVED"
+	return problem.GetReason() == "STORE_BEHIND_CLUSTER" || problem.GetReason() == "STALLED" || isUnserved(problem)
 }

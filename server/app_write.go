@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -118,16 +119,20 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 			return nil, store.NotFound(appName(request).String())
 		case request.GetUid() != "" && request.GetUid() != basis.App.GetUid():
 			return nil, store.NotFound(basis.App.GetName() + " with this uid")
+		case request.GetOrphan() && slices.ContainsFunc(basis.App.GetStatus().GetProblems(), isUnserved):
+			// The cluster has not begun, and may never be able to.
 		case basis.App.GetDeleteTime() != nil && !proto.Equal(deletion, basis.App.GetDeletion()):
 			return nil, fmt.Errorf("it is too late to change orphan or deleteStorage: %s %w", basis.App.GetName(), errBeingDeleted)
 		case basis.App.GetDeleteTime() != nil:
 			return basis.App, nil
 		}
 		next := proto.CloneOf(basis.App)
-		next.DeleteTime, next.Deletion, next.LostWriteTime = timestamppb.New(basis.Now), deletion, nil
+		next.DeleteTime, next.Deletion, next.LostWrite = timestamppb.New(basis.Now), deletion, nil
 		return next, nil
 	})
 }
+
+func isUnserved(problem *pb.Problem) bool { return problem.GetReason() == "NAMESPACE_NOT_SERVED" }
 
 // put applies a verb that needs only the stored app, which may be nil.
 func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {

@@ -47,7 +47,7 @@ func showRevision(revision *pb.Revision, to access.Role) *pb.Revision {
 }
 
 func (s *history) ListAppServiceEvents(ctx context.Context, request *pb.ListAppServiceEventsRequest) (*pb.ListAppServiceEventsResponse, error) {
-	scope := store.EventScope{Environment: request.GetEnvironment(), App: request.GetAppServiceId()}
+	scope := store.EventScope{Environment: request.GetEnvironment(), App: request.GetAppServiceId(), Current: isTenant(ctx)}
 	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), pageOf(request))
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" {
 		_, err = s.store.GetApp(ctx, appName(request)) // So that a misspelt name is not just empty.
@@ -60,9 +60,13 @@ func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest)
 	if caller := callOf(ctx).caller; scope.Environment == names.All {
 		scope = store.EventScope{Visible: caller.Visibility(), Administration: caller.RoleEverywhere() == access.Admin}
 	}
+	scope.Current = isTenant(ctx)
 	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), pageOf(request))
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" && scope.Environment != "" {
 		_, err = s.store.GetEnvironment(ctx, scope.Environment)
 	}
 	return &pb.ListEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, err
 }
+
+// isTenant reports whether the caller's rights may be younger than an environment's id.
+func isTenant(ctx context.Context) bool { return callOf(ctx).caller.RoleEverywhere() == access.None }

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"berth.dev/berth/server/internal/console"
 	"berth.dev/berth/server/internal/rest"
 )
 
@@ -18,7 +19,7 @@ func newHTTPServer(wanted context.Context, config Config, conn *grpc.ClientConn)
 	if err != nil {
 		return nil, err
 	}
-	if api, err = admitOrigins(withPages(api, config), config); err != nil {
+	if api, err = admitOrigins(console.New(api, config.OIDC.LoginIssuers()), config); err != nil {
 		return nil, err
 	}
 	handler := func(w http.ResponseWriter, r *http.Request) {

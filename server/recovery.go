@@ -28,6 +28,7 @@ type recovery struct {
 // RecoverAppService is not held to a freeze, as it changes nothing that runs.
 func (s *recovery) RecoverAppService(ctx context.Context, request *pb.RecoverAppServiceRequest) (*pb.AppService, error) {
 	return commit(ctx, request, request.GetEtag(), func(w store.Write) (store.Result[*pb.AppService], error) {
+		w.Message = "Recovered from what the cluster runs."
 		return s.store.WriteApp(ctx, w, appName(request), recovering(ctx, appName(request)))
 	})
 }
@@ -37,7 +38,7 @@ func recovering(ctx context.Context, name names.App) store.AppVerb {
 		switch {
 		case basis.App.GetDeleteTime() != nil:
 			return nil, fmt.Errorf("%s %w", name, errBeingDeleted)
-		case basis.App != nil && basis.App.GetLostWriteTime() == nil:
+		case basis.App != nil && basis.App.GetLostWrite() == nil:
 			return basis.App, nil
 		}
 		stray, err := basis.Read.Stray(ctx, basis.Environment, name.ID)

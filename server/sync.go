@@ -51,7 +51,7 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 	}()
 	select {
 	case <-inventoried:
-		fail(s.sendIntents(ctx, stream, hello.GetCluster()))
+		fail(s.sendIntents(ctx, stream, connection, hello.GetCluster()))
 	case <-ctx.Done():
 	}
 	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", context.Cause(ctx))
@@ -59,21 +59,18 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 }
 
 func receiveInventory(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection, due int) error {
-	for due > 0 {
+	var stamps []*pb.Stamp
+	for len(stamps) < due {
 		request, err := stream.Recv()
 		if err != nil {
 			return err
 		}
-		stamps := request.GetInventory().GetStamps()
-		if len(stamps) == 0 {
+		if len(request.GetInventory().GetStamps()) == 0 {
 			return spec.Invalid("inventory", "must follow the hello, with as many stamps as that announced")
 		}
-		if err := connection.FindLostWrites(ctx, stamps); err != nil {
-			return err
-		}
-		due -= len(stamps)
+		stamps = append(stamps, request.GetInventory().GetStamps()...)
 	}
-	return nil
+	return connection.TakeInventory(ctx, stamps)
 }
 
 func receiveReports(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection) error {
@@ -88,7 +85,7 @@ func receiveReports(ctx context.Context, stream pb.SyncService_SyncServer, conne
 	}
 }
 
-func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_SyncServer, cluster string) error {
+func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection, cluster string) error {
 	// Most events are the echo of the cluster's own reports, and need not go back.
 	sent := map[string]intentVersion{}
 	for event, err := range s.store.Watch(ctx, store.Scope{Cluster: cluster}, "", "") {
@@ -98,6 +95,9 @@ func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_Syn
 		response := new(pb.SyncResponse)
 		switch uid := event.App.GetUid(); {
 		case event.Type == pb.WatchAppServicesResponse_BOOKMARK:
+			if err := connection.Check(ctx); err != nil {
+				return err
+			}
 			response.Complete = true
 		case event.Type == pb.WatchAppServicesResponse_DELETED:
 			delete(sent, uid)

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"berth.dev/berth/client"
@@ -223,4 +224,31 @@ func TestChangesToTokensPolicyAndClustersAreInTheHistory(t *testing.T) {
 		"admin: " + name + `: Revoked "ci": admin of -.`,
 	}, got)
 	require.Len(t, a.as(a.issue(`{"role": "deployer", "environment": "-"}`).GetSecret()).events("/v1/environments/-", ""), 2)
+}
+
+func TestAnEnvironmentsIdCarriesNothingOverToTheNextTeam(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "secret")
+	var list pb.ListAppServicesResponse
+	a.get(apps).Into(t, &list)
+	a.put(web, `{"spec": {"image": "nginx", "env": [{"name": "KEY", "value": "hunter2"}]}}`)
+	a.call(http.MethodDelete, web, "").App(t)
+	a.post("/v1/clusters/local:markGone", "").Into(t, new(pb.Cluster))
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		require.Equal(c, http.StatusOK, a.call(http.MethodDelete, "/v1/environments/dev", "").Code)
+	})
+	a.post("/v1/environments?environmentId=dev", `{"cluster": "local"}`).Into(t, new(pb.Environment))
+
+	heir := a.as(a.issue(`{"role": "deployer", "environment": "dev"}`).GetSecret())
+	for _, path := range []string{"/v1/environments/dev/events", "/v1/environments/-/events", web + "/events"} {
+		require.Contains(t, a.get(path).Body, "nginx", path)
+		require.NotContains(t, heir.get(path).Body, "nginx", path)
+	}
+	stream, err := heir.WatchAppServices(testkit.Context(t), &pb.WatchAppServicesRequest{Environment: "dev", Cursor: list.GetCursor()})
+	require.NoError(t, err)
+	for event := new(pb.WatchAppServicesResponse); event.GetType() != pb.WatchAppServicesResponse_DELETED; {
+		event, err = stream.Recv()
+		require.NoError(t, err)
+		require.Nil(t, event.GetAppService().GetSpec())
+	}
 }

@@ -18,10 +18,10 @@ import (
 func (s *Store) reviseApps(ctx context.Context, tx querier, origin Origin, which statement, revise func(row *appRow, now time.Time)) (int, error) {
 	var now time.Time
 	rows, _ := tx.Query(ctx, `
-		select now(), e.cluster, a.environment, a.id, a.version, a.resource, a.report, a.silent
+		select now(), e.cluster, a.environment, a.id, a.version, a.resource, a.report, a.silent, a.doubted
 		from app_services a join environments e on e.id = a.environment `+which.sql, which.args)
 	selected, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (r appRow, err error) {
-		err = row.Scan(&now, &r.cluster, &r.name.Environment, &r.name.ID, &r.version, decode(&r.app), decode(&r.report), &r.silent)
+		err = row.Scan(&now, &r.cluster, &r.name.Environment, &r.name.ID, &r.version, decode(&r.app), decode(&r.report), &r.silent, &r.doubted)
 		return r, err
 	})
 	if err != nil {
@@ -36,7 +36,7 @@ func (s *Store) reviseApps(ctx context.Context, tx querier, origin Origin, which
 		case next.app == nil:
 			removeApp(&sequel, row)
 			farewells = append(farewells, history.About(row.app, pb.Event_DELETED, "The app is gone."))
-		case next.silent != row.silent || !proto.Equal(next.report, row.report) || !proto.Equal(next.app.GetLostWriteTime(), row.app.GetLostWriteTime()):
+		case next.silent != row.silent || !proto.Equal(next.report, row.report) || !proto.Equal(next.app.GetLostWrite(), row.app.GetLostWrite()):
 			next.deriveStatus(now)
 			events := origin.sign(now, history.OfReport(next.app, row.report, next.report)...)
 			endRollouts(&sequel, next, events)

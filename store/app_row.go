@@ -16,10 +16,17 @@ type appRow struct {
 	app     *pb.AppService
 	report  *pb.AppServiceStatus
 	silent  bool
+	// doubted is the column of that name. Only reviseApps reads it.
+	doubted int32
 }
 
 // clone returns a row whose app can be changed without touching this one's.
 func (r appRow) clone() appRow {
 	r.app = proto.CloneOf(r.app)
 	return r
+}
+
+// forgetReport keeps only what is history.
+func (r *appRow) forgetReport() {
+	r.report = &pb.AppServiceStatus{ReadyGeneration: new(r.report.GetReadyGeneration()), Repairs: r.report.GetRepairs()}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -18,6 +19,10 @@ func (r appRow) deriveStatus(now time.Time) {
 		ReadyGeneration:    new(int32(0)),
 	}
 	proto.Merge(status, r.report)
+	if !r.app.GetPaused() {
+		// A resume is no new generation, so the report from before it still counts.
+		status.Problems = slices.DeleteFunc(status.Problems, func(problem *pb.Problem) bool { return problem.GetReason() == "PAUSED" })
+	}
 
 	// What the cluster said of another generation, or long ago, must not pass for the present.
 	overrule := func(state pb.AppServiceStatus_State, ready, reason, message string) {
@@ -35,8 +40,8 @@ func (r appRow) deriveStatus(now time.Time) {
 		}
 	case r.silent:
 		overrule(pb.AppServiceStatus_UNKNOWN, "Unknown", "ClusterDisconnected", "The cluster is not reporting.")
-	case r.app.GetLostWriteTime() != nil:
-		problem := lostWrite(r.app.GetLostWriteTime().AsTime())
+	case r.app.GetLostWrite() != nil:
+		problem := lostWrite(r.app.GetLostWrite().GetTime().AsTime())
 		status.State, status.Problems = pb.AppServiceStatus_FAILED, []*pb.Problem{problem}
 		status.Conditions = []*pb.Condition{
 			r.condition("Ready", "False", "StoreBehindCluster", problem.GetMessage(), now),
@@ -60,7 +65,7 @@ func lostWrite(written time.Time) *pb.Problem {
 		Reason: "STORE_BEHIND_CLUSTER",
 		Message: fmt.Sprintf("The cluster runs a write from %s that the database does not have, as after a restore. The app is left as it is.",
 			written.Format(time.RFC3339)),
-		Hint: "Ask an admin to run berth recover, which keeps what runs. Or apply the whole spec that should run, or delete the app.",
+		Hint: "Ask an admin to run berth recover, which keeps what runs. Or apply the whole spec that should run.",
 	}
 }
 

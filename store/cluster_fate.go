@@ -29,8 +29,8 @@ func (s *Store) settleFate(ctx context.Context, tx querier, id string, stored, n
 	_, err := s.reviseApps(ctx, tx, Itself, statement{
 		`where e.cluster = @cluster order by a.environment, a.id for update of a`, pgx.NamedArgs{"cluster": id},
 	}, func(row *appRow, _ time.Time) {
-		row.app.LostWriteTime = nil
-		row.report = &pb.AppServiceStatus{ReadyGeneration: new(row.report.GetReadyGeneration()), Repairs: row.report.GetRepairs()}
+		row.app.LostWrite = nil
+		row.forgetReport()
 	})
 	return err
 }

@@ -34,7 +34,7 @@ func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (*Connection, erro
 	var batch pgx.Batch
 	batch.Queue(`
 		update clusters
-		set connection = $2, surveyed = false, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
+		set connection = $2, survey = null, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
 		where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
 		c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid(),
 	).Exec(func(result pgconn.CommandTag) error {
@@ -85,11 +85,24 @@ func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
 	})
 }
 
+// Check fails if the connection has been ended. Reports find that out too, but a
+// peer that sends none must not go on receiving intents.
+func (c *Connection) Check(ctx context.Context) error {
+	return bounded(ctx, func(ctx context.Context) error {
+		tag, err := c.store.pool.Exec(ctx, `select from clusters where id = $1 and connection = $2`, c.cluster, c.id)
+		if err == nil && tag.RowsAffected() == 0 {
+			return ErrConnectionReplaced
+		}
+		return err
+	})
+}
+
 // heartbeat also locks the cluster's row, so that Connect waits for this report.
 func (c *Connection) heartbeat(ctx context.Context, tx pgx.Tx, orphans *pb.Orphans) error {
 	tag, err := tx.Exec(ctx, `
 		update clusters
-		set last_seen_time = now(), surveyed = surveyed or $3, orphans = case when $3 then coalesce($4, '{}'::text[]) else orphans end
+		set last_seen_time = now(), orphans = case when $3 then coalesce($4, '{}'::text[]) else orphans end,
+			survey = case when $3 or survey is not null then `+thisDatabase+` end
 		where id = $1 and connection = $2`,
 		c.cluster, c.id, orphans != nil, orphans.GetNames())
 	if err == nil && tag.RowsAffected() == 0 {
@@ -140,6 +153,9 @@ func (r *appRow) takeReport(status *pb.AppServiceStatus, now time.Time) {
 	}
 	status = proto.CloneOf(status)
 	status.Repairs = history.MergeRepairs(r.report.GetRepairs(), status.GetRepairs())
+	if status.GetReadyGeneration() <= r.doubted {
+		status.ReadyGeneration = new(int32(0))
+	}
 	// A custom resource that was made again has forgotten what was ready.
 	if ready := r.report.GetReadyGeneration(); status.GetReadyGeneration() < ready {
 		status.ReadyGeneration = &ready

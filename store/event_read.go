@@ -16,6 +16,8 @@ type EventScope struct {
 	// Environment and App are ids. An empty one matches everything.
 	Environment, App string
 	Visible          Visibility
+	// Current leaves out the events of an earlier environment with the same id.
+	Current bool
 	// Administration includes the events of clusters and tokens, which are in no environment.
 	Administration bool
 }
@@ -40,6 +42,11 @@ func (s *Store) ListEvents(ctx context.Context, scope EventScope, filterText str
 		}
 	case !scope.Administration:
 		where += ` and environment <> ''`
+	}
+	if scope.Current {
+		where += ` and not exists (
+			select from events born
+			where born.resource = 'environments/' || events.environment and born.type = 'CREATED' and born.position > events.position offset 0)`
 	}
 	list := fmt.Sprintf("events %q %q %q", scope.Environment, scope.App, filterText)
 	return newestFirst(ctx, s, list, request,

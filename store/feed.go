@@ -85,6 +85,10 @@ func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes 
 		if now.gone && now.environment == nil {
 			now.environment = &pb.Environment{Name: names.Environment(c.topic.environment)}
 		}
+		if now.gone && tombstone.GetCreateTime().AsTime().Before(now.environment.GetCreateTime().AsTime()) {
+			// The id is a new environment's, perhaps another team's.
+			now.app = &pb.AppService{Name: tombstone.GetName(), Uid: tombstone.GetUid()}
+		}
 		if now.app != nil {
 			apps[uid] = &now
 		}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -38,13 +39,14 @@ func queueRollback(batch *pgx.Batch, row appRow, generation int32) {
 func (s *Store) UndoFailures(ctx context.Context, undo func(context.Context, FailedRollout, Basis) (*pb.AppService, error)) {
 	s.repeat(ctx, "roll back failed rollouts", s.config.Poll, s.reported, func(ctx context.Context) (more bool, err error) {
 		var failed FailedRollout
+		var claim time.Time
 		if err := s.pool.QueryRow(ctx, `
 			update due_rollbacks set next_try_time = now() + $1::interval
 			where (environment, id) = (
 				select environment, id from due_rollbacks where next_try_time <= now()
 				order by next_try_time limit 1 for update skip locked)
-			returning environment, id, uid::text, generation`, 3*s.config.Poll,
-		).Scan(&failed.App.Environment, &failed.App.ID, &failed.UID, &failed.Generation); err != nil {
+			returning environment, id, uid::text, generation, next_try_time`, 3*s.config.Poll,
+		).Scan(&failed.App.Environment, &failed.App.ID, &failed.UID, &failed.Generation, &claim); err != nil {
 			return false, ignoreNoRows(err)
 		}
 		var last Basis
@@ -61,14 +63,15 @@ func (s *Store) UndoFailures(ctx context.Context, undo func(context.Context, Fai
 		case err != nil && (isOutage(err) || ctx.Err() != nil || refusal == nil && !clash):
 			return false, err
 		}
-		return true, s.closeRollback(ctx, failed, last, err)
+		return true, s.closeRollback(ctx, failed, claim, last, err)
 	})
 }
 
-func (s *Store) closeRollback(ctx context.Context, failed FailedRollout, basis Basis, refusal error) error {
+// closeRollback leaves a row that was queued again since it was claimed.
+func (s *Store) closeRollback(ctx context.Context, failed FailedRollout, claim time.Time, basis Basis, refusal error) error {
 	return s.transact(ctx, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `delete from due_rollbacks where environment = $1 and id = $2 and uid = $3 and generation = $4`,
-			failed.App.Environment, failed.App.ID, failed.UID, failed.Generation)
+		tag, err := tx.Exec(ctx, `delete from due_rollbacks where environment = $1 and id = $2 and next_try_time = $3`,
+			failed.App.Environment, failed.App.ID, claim)
 		if err != nil || refusal == nil || tag.RowsAffected() == 0 {
 			return err
 		}

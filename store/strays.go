@@ -78,10 +78,14 @@ func (r Reader) Stray(ctx context.Context, environment *pb.Environment, id strin
 	return stray, nil
 }
 
+// thisDatabase is SQL for a value that a restore or a failover changes. A survey
+// that was restored would otherwise pass for an all-clear.
+const thisDatabase = `extract(epoch from pg_postmaster_start_time()) || '/' || tableoid`
+
 // checkSurveyed fails unless the strays that are stored are all, and current.
 func (r Reader) checkSurveyed(ctx context.Context, cluster string) error {
 	var surveyed *bool
-	if err := r.q.QueryRow(ctx, `select (select surveyed and connection is not null and not `+isSilent("$2")+` from clusters c where id = $1)`,
+	if err := r.q.QueryRow(ctx, `select (select survey is not distinct from `+thisDatabase+` and connection is not null and not `+isSilent("$2")+` from clusters c where id = $1)`,
 		cluster, r.silence).Scan(&surveyed); err != nil {
 		return err
 	}

@@ -119,6 +119,9 @@ func (f *serverFlags) load() (config server.Config, err error) {
 		return config, fmt.Errorf("--oidc-config: %w", err)
 	}
 	config.AdminToken, err = readToken("admin-token-file", f.adminTokenFile)
+	if config.AdminToken != "" && len(config.AdminToken) < 16 {
+		slog.Warn("the admin token is short enough to guess; replace it by the output of openssl rand -hex 32")
+	}
 	return config, err
 }
 

@@ -15,7 +15,7 @@ var ErrStoreBehind = errors.New("runs a write that the database has lost")
 
 // checkCurrent refuses an app that builds on one which the cluster knows better.
 func checkCurrent(next *pb.AppService) error {
-	if next.GetLostWriteTime() == nil {
+	if next.GetLostWrite() == nil {
 		return nil
 	}
 	return fmt.Errorf("%s %w, so this change would undo that one; apply the whole spec that should run, or ask an admin to run berth recover",
@@ -31,7 +31,7 @@ func Recover(stored, running *pb.AppService, policy *pb.Policy) (*pb.AppService,
 	}
 	next.Labels, next.Annotations, next.Spec = running.GetLabels(), running.GetAnnotations(), running.GetSpec()
 	next.Paused, next.RestartTime = running.GetPaused(), running.GetRestartTime()
-	next.LostWriteTime, next.Rollback, next.Promotion = nil, nil, nil
+	next.LostWrite, next.Rollback, next.Promotion = nil, nil, nil
 	// The cluster's number, which callers have seen, unless that has been used again since.
 	next.Generation = max(min(running.GetGeneration(), math.MaxInt32/2), stored.GetGeneration()+1)
 	next.RolloutGeneration = next.GetGeneration()

@@ -10,6 +10,8 @@ import (
 // Berth and the cluster's other tenants.
 const maxAnnotationBytes = 64 << 10
 
+const managedBy = "app.kubernetes.io/managed-by"
+
 func (v *Violations) checkMetadata(app *pb.AppService, at path) {
 	v.checkKeys(app.GetLabels(), at.field("labels"))
 	v.checkAnnotations(app.GetAnnotations(), at.field("annotations"))
@@ -43,6 +45,6 @@ func IsReservedKey(key string) bool {
 		return key == "pod-template-hash"
 	}
 	return prefix == "berth.dev" || prefix == "deployment.kubernetes.io" || prefix == "autoscaling.alpha.kubernetes.io" ||
-		key == "app.kubernetes.io/managed-by" ||
+		key == managedBy ||
 		key == "kubectl.kubernetes.io/last-applied-configuration"
 }

@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"iter"
+	"maps"
 	slashpath "path"
 	"strconv"
 	"strings"
@@ -139,8 +140,12 @@ var supersededAnnotations = []string{
 }
 
 func (v *Violations) checkPodMetadata(spec *pb.AppServiceSpec, at path) {
-	v.checkKeys(spec.GetSelector(), at.field("selector"))
-	v.checkKeys(spec.GetPodLabels(), at.field("podLabels"))
+	for field, labels := range map[string]map[string]string{"selector": spec.GetSelector(), "podLabels": spec.GetPodLabels()} {
+		// Berth sets this one on no pod, and many charts do.
+		labels = maps.Clone(labels)
+		delete(labels, managedBy)
+		v.checkKeys(labels, at.field(field))
+	}
 	for key, value := range spec.GetPodLabels() {
 		if selected, ok := spec.GetSelector()[key]; ok && selected != value {
 			v.addf(at.field("podLabels").key(key), "differs from the selector's value; remove it")

@@ -17,11 +17,14 @@ func Apply(stored, body *pb.AppService) *pb.AppService {
 	if stored != nil {
 		next = proto.CloneOf(stored)
 	}
-	next.LostWriteTime = nil
+	next.LostWrite = nil
 	next.Labels, next.Annotations, next.Spec = body.GetLabels(), body.GetAnnotations(), proto.CloneOf(body.GetSpec())
 	// A pipeline that does not mention the scale must not undo a :scale.
 	if stored != nil && next.Spec.Replicas == nil && next.Spec.Autoscaling == nil {
 		next.Spec.Replicas, next.Spec.Autoscaling = stored.Spec.Replicas, stored.Spec.Autoscaling
+		if lost := stored.GetLostWrite(); lost != nil {
+			next.Spec.Replicas, next.Spec.Autoscaling = lost.Replicas, lost.GetAutoscaling()
+		}
 	}
 	return next
 }
@@ -70,7 +73,7 @@ func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
 		return err
 	}
 	// After a lost write no one knows what runs, so even the same spec is a new rollout.
-	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWriteTime() != nil
+	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWrite() != nil
 	changed := !proto.Equal(stored.GetSpec(), next.GetSpec())
 	if changed {
 		if err := checkChange(stored, next); err != nil {

@@ -27,7 +27,7 @@ func (c *Controller) mirror(ctx context.Context, intent *pb.Intent) error {
 		return err
 	case !c.serves(desired.Namespace):
 		return notServed(desired)
-	case intent.GetAppService().GetLostWriteTime() != nil:
+	case intent.GetAppService().GetLostWrite() != nil:
 		return nil // What runs is newer, and the server says so itself.
 	}
 	var present berthv1.AppService

@@ -80,8 +80,8 @@ func nameTaken(app *berthv1.AppService) error {
 func storeBehind(present *berthv1.AppService) error {
 	return obstacleError{
 		Reason: berthv1.ReasonStoreBehindCluster,
-		Message: fmt.Sprintf("The cluster runs a write from %s that the database does not have, as after a restore. The app is left as it is.",
+		Message: fmt.Sprintf("The cluster runs a write from %s that is later than the database's last. The app is left as it is.",
 			present.WriteTime().Format(time.RFC3339)),
-		Hint: "Apply the spec that should run, with a change so that it is a new write, or delete the app.",
+		Hint: "Check that the database's clock is right. Then apply the spec that should run, with a change so that it is a new write.",
 	}
 }

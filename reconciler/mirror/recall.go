@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/timestamppb"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -15,17 +16,23 @@ import (
 
 // StampOf returns which write an AppService holds, or nil if it does not say.
 func StampOf(object *berthv1.AppService) *pb.Stamp {
-	intent, etag := object.Spec.Control.Intent, object.Annotations[berthv1.AnnotationEtag]
-	if intent == nil || etag == "" || object.WriteTime().IsZero() {
+	etag := object.Annotations[berthv1.AnnotationEtag]
+	if !object.Mirrored() || etag == "" || object.WriteTime().IsZero() {
 		return nil
 	}
-	return &pb.Stamp{Name: intent.Name, Etag: etag, WriteTime: timestamppb.New(object.WriteTime())}
+	stamp := &pb.Stamp{Namespace: object.Namespace, Id: object.Name, Etag: etag, WriteTime: timestamppb.New(object.WriteTime())}
+	if scale, err := recallSpec(berthv1.AppServiceSpec{Replicas: object.Spec.Replicas, Autoscaling: object.Spec.Autoscaling}); err == nil {
+		stamp.Replicas, stamp.Autoscaling = scale.Replicas, scale.GetAutoscaling()
+	}
+	return stamp
 }
 
 // Recall is the reverse of [Convert]: it returns the intent that an AppService mirrors.
 func Recall(object *berthv1.AppService) *pb.Stray {
-	control, stamp := object.Spec.Control, StampOf(object)
-	app := &pb.AppService{Name: stamp.GetName(), Uid: object.IntentUID(), UpdateTime: stamp.GetWriteTime()}
+	control := object.Spec.Control
+	app := &pb.AppService{
+		Name: ptr.Deref(control.Intent, berthv1.Intent{}).Name, Uid: object.IntentUID(), UpdateTime: StampOf(object).GetWriteTime(),
+	}
 	stray := &pb.Stray{Key: client.ObjectKeyFromObject(object).String(), Intent: &pb.Intent{AppService: app, Namespace: object.Namespace}}
 	if !object.Sealed() {
 		stray.Flaw = "its custom resource was edited by hand, so it may not be what runs"

@@ -21,7 +21,8 @@ func (c *Controller) remove(ctx context.Context, intent *pb.Intent) (gone bool, 
 	var present berthv1.AppService
 	switch err := c.live.Get(ctx, client.ObjectKeyFromObject(desired), &present); {
 	case !c.serves(desired.Namespace):
-		if apierrors.IsNotFound(err) || err == nil && present.IntentUID() != desired.IntentUID() {
+		// An orphan delete leaves what is there, so it needs no look, which may be forbidden.
+		if desired.Spec.Control.Deletion.Orphan || apierrors.IsNotFound(err) || err == nil && present.IntentUID() != desired.IntentUID() {
 			return true, nil
 		}
 		return false, notServed(desired)

@@ -55,7 +55,7 @@ func (s *survey) update(ctx context.Context) error {
 		entry, _ := s.intents.Get(client.ObjectKeyFromObject(object))
 		app := entry.Intent.GetAppService()
 		orphaned := app.GetUid() != object.IntentUID()
-		if !object.Mirrored() || object.DeletionTimestamp != nil || !orphaned && app.GetLostWriteTime() == nil {
+		if !object.Mirrored() || object.DeletionTimestamp != nil || !orphaned && app.GetLostWrite() == nil {
 			continue
 		}
 		key := client.ObjectKeyFromObject(object).String()

@@ -59,6 +59,8 @@ func (c *Controller) dispose(ctx context.Context, app *berthv1.AppService, objec
 		return c.cluster.update(ctx, object)
 	case isClaim(object) && !deletion.DeleteStorage:
 		return nil
+	case isClaim(object) && app.UID == "" && object.GetCreationTimestamp().After(app.WriteTime()):
+		return nil // A restore has brought back an old delete, and this is a later app's disk.
 	default:
 		return c.cluster.remove(ctx, object)
 	}

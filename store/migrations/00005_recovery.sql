@@ -8,8 +8,11 @@ create table strays (
     primary key (cluster, key)
 );
 
--- Whether the present connection has sent them all.
-alter table clusters add column surveyed boolean not null default false;
+-- Set once the present connection has sent them all, to a value that no copy of this database shares.
+alter table clusters add column survey text;
+
+-- The cluster may remember generations up to this one as ready that a restore has since given out again.
+alter table app_services add column doubted integer not null default 0;
 
 -- "What is failing?" matches few rows, and would otherwise read them all.
 create index app_services_troubled on app_services (state, environment, id) where state in ('FAILED', 'DEGRADED', 'DELETING');

@@ -86,6 +86,7 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	for _, id := range append(changed, "later") {
 		s.apply(id, `{"image": "nginx:1.28"}`)
 	}
+	s.call(http.MethodPost, "reapplied:scale", `{"replicas": 4}`)
 	pods := map[string][]string{}
 	for _, id := range append(changed, "later", "untouched") {
 		s.ready(id)
@@ -93,6 +94,7 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	}
 
 	restore()
+	require.Contains(t, s.server.Call(http.MethodGet, "/v1/clusters/local:planRecovery", "").Body, "CLUSTER_NOT_CONNECTED")
 	// These slip in before the server can know. They are newer than what runs.
 	s.call(http.MethodPost, "patched:scale", `{"replicas": 3}`)
 	s.apply("applied", `{"image": "nginx:sim-crash"}`)
@@ -116,16 +118,16 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 		refusal := s.server.Call(call[0], apps+"/"+call[1], call[2])
 		require.Contains(t, refusal.Body, "STORE_BEHIND_CLUSTER", call)
 	}
-	// The very spec that is stored is a decision too.
-	s.deploy("reapplied", webSpec)
-	s.requireRunning("reapplied", "nginx:1.27", 2)
+	// An Apply is taken, and keeps the scale that runs.
+	s.deploy("reapplied", `{"image": "nginx:1.27"}`)
+	s.requireRunning("reapplied", "nginx:1.27", 4)
 
 	steps := s.plan(map[string]string{"behind": "UPDATE", "patched": "UPDATE", "reborn": "UPDATE", "later": "CREATE"})
 	require.Contains(t, steps["behind"].GetChangedFields(), "spec.image")
 	output, err := s.recover()
 	require.Error(t, err, "a script must say --yes")
 	require.Contains(t, output, "--yes")
-	require.NotNil(t, s.get("behind").GetLostWriteTime())
+	require.NotNil(t, s.get("behind").GetLostWrite())
 	output, err = s.recover("--yes")
 	require.NoError(t, err, output)
 
@@ -135,6 +137,9 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 		require.Equal(t, pods[id], s.podNames(id), id)
 	}
 	s.requireOrphans()
+	var held pb.Revision
+	s.server.Call(http.MethodGet, apps+"/patched/revisions/2", "").Into(t, &held)
+	require.False(t, held.GetGood(), "the generation 2 that was ready was another")
 	s.patch("reborn", `{"image": "nginx:1.29"}`)
 	s.ready("reborn")
 	s.remove("reborn", "")

@@ -94,7 +94,7 @@ func (x AppServiceStatus_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AppServiceStatus_State.Descriptor instead.
 func (AppServiceStatus_State) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5, 0}
 }
 
 // How a run ended. Clients must expect new values.
@@ -147,7 +147,7 @@ func (x JobStatus_Result) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobStatus_Result.Descriptor instead.
 func (JobStatus_Result) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // An application that should run in an environment, and how it is doing.
@@ -196,9 +196,9 @@ type AppService struct {
 	// Set if the caller is a viewer, so that variable values, file contents and
 	// `podPatch` are left out. An app with this set is refused as a request's body.
 	Redacted bool `protobuf:"varint,18,opt,name=redacted,proto3" json:"redacted,omitempty"`
-	// Set if the cluster runs a write, made at this time, that the database has
-	// lost. The app is then left as it runs, and takes only Apply, Delete and Recover.
-	LostWriteTime *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=lost_write_time,json=lostWriteTime,proto3" json:"lost_write_time,omitempty"`
+	// Set if the cluster runs a write that the database has lost. The app is then
+	// left as it runs, and takes only Apply, Delete and Recover.
+	LostWrite *LostWrite `protobuf:"bytes,19,opt,name=lost_write,json=lostWrite,proto3" json:"lost_write,omitempty"`
 	// The W3C `traceparent` of the last write, if that was traced.
 	TraceParent   string `protobuf:"bytes,20,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -361,9 +361,9 @@ func (x *AppService) GetRedacted() bool {
 	return false
 }
 
-func (x *AppService) GetLostWriteTime() *timestamppb.Timestamp {
+func (x *AppService) GetLostWrite() *LostWrite {
 	if x != nil {
-		return x.LostWriteTime
+		return x.LostWrite
 	}
 	return nil
 }
@@ -373,6 +373,70 @@ func (x *AppService) GetTraceParent() string {
 		return x.TraceParent
 	}
 	return ""
+}
+
+// A write that a cluster runs and the database lacks, as after a restore.
+type LostWrite struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When it was made.
+	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// Its `spec.replicas`, which an Apply that names no scale keeps.
+	Replicas *int32 `protobuf:"varint,2,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
+	// Its `spec.autoscaling`, likewise.
+	Autoscaling   *Autoscaling `protobuf:"bytes,3,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LostWrite) Reset() {
+	*x = LostWrite{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LostWrite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LostWrite) ProtoMessage() {}
+
+func (x *LostWrite) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LostWrite.ProtoReflect.Descriptor instead.
+func (*LostWrite) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *LostWrite) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *LostWrite) GetReplicas() int32 {
+	if x != nil && x.Replicas != nil {
+		return *x.Replicas
+	}
+	return 0
+}
+
+func (x *LostWrite) GetAutoscaling() *Autoscaling {
+	if x != nil {
+		return x.Autoscaling
+	}
+	return nil
 }
 
 // A return to an earlier revision.
@@ -392,7 +456,7 @@ type Rollback struct {
 
 func (x *Rollback) Reset() {
 	*x = Rollback{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -404,7 +468,7 @@ func (x *Rollback) String() string {
 func (*Rollback) ProtoMessage() {}
 
 func (x *Rollback) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -417,7 +481,7 @@ func (x *Rollback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rollback.ProtoReflect.Descriptor instead.
 func (*Rollback) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Rollback) GetRevision() int32 {
@@ -461,7 +525,7 @@ type Promotion struct {
 
 func (x *Promotion) Reset() {
 	*x = Promotion{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -473,7 +537,7 @@ func (x *Promotion) String() string {
 func (*Promotion) ProtoMessage() {}
 
 func (x *Promotion) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -486,7 +550,7 @@ func (x *Promotion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Promotion.ProtoReflect.Descriptor instead.
 func (*Promotion) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Promotion) GetSource() string {
@@ -516,7 +580,7 @@ type Deletion struct {
 
 func (x *Deletion) Reset() {
 	*x = Deletion{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -528,7 +592,7 @@ func (x *Deletion) String() string {
 func (*Deletion) ProtoMessage() {}
 
 func (x *Deletion) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -541,7 +605,7 @@ func (x *Deletion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deletion.ProtoReflect.Descriptor instead.
 func (*Deletion) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Deletion) GetOrphan() bool {
@@ -588,7 +652,7 @@ type AppServiceStatus struct {
 
 func (x *AppServiceStatus) Reset() {
 	*x = AppServiceStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -600,7 +664,7 @@ func (x *AppServiceStatus) String() string {
 func (*AppServiceStatus) ProtoMessage() {}
 
 func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -613,7 +677,7 @@ func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppServiceStatus.ProtoReflect.Descriptor instead.
 func (*AppServiceStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AppServiceStatus) GetState() AppServiceStatus_State {
@@ -703,7 +767,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +779,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +792,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Repair) GetId() string {
@@ -780,7 +844,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[6]
+	mi := &file_berth_v1_app_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -792,7 +856,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[6]
+	mi := &file_berth_v1_app_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -805,7 +869,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *JobStatus) GetName() string {
@@ -869,7 +933,7 @@ type ReplicaCounts struct {
 
 func (x *ReplicaCounts) Reset() {
 	*x = ReplicaCounts{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[7]
+	mi := &file_berth_v1_app_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +945,7 @@ func (x *ReplicaCounts) String() string {
 func (*ReplicaCounts) ProtoMessage() {}
 
 func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[7]
+	mi := &file_berth_v1_app_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +958,7 @@ func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplicaCounts.ProtoReflect.Descriptor instead.
 func (*ReplicaCounts) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReplicaCounts) GetDesired() int32 {
@@ -953,7 +1017,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[8]
+	mi := &file_berth_v1_app_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -965,7 +1029,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[8]
+	mi := &file_berth_v1_app_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -978,7 +1042,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{8}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Condition) GetType() string {
@@ -1040,7 +1104,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[9]
+	mi := &file_berth_v1_app_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1052,7 +1116,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[9]
+	mi := &file_berth_v1_app_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1065,7 +1129,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{9}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Problem) GetReason() string {
@@ -1100,7 +1164,7 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\t\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9b\t\n" +
 	"\n" +
 	"AppService\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x16\n" +
@@ -1126,15 +1190,21 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bdeletion\x18\x0f \x01(\v2\x12.berth.v1.DeletionB\x04\xe2A\x01\x03R\bdeletion\x124\n" +
 	"\brollback\x18\x10 \x01(\v2\x12.berth.v1.RollbackB\x04\xe2A\x01\x03R\brollback\x127\n" +
 	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionB\x04\xe2A\x01\x03R\tpromotion\x12 \n" +
-	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x12H\n" +
-	"\x0flost_write_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\rlostWriteTime\x12'\n" +
+	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x128\n" +
+	"\n" +
+	"lost_write\x18\x13 \x01(\v2\x13.berth.v1.LostWriteB\x04\xe2A\x01\x03R\tlostWrite\x12'\n" +
 	"\ftrace_parent\x18\x14 \x01(\tB\x04\xe2A\x01\x03R\vtraceParent\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa0\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa2\x01\n" +
+	"\tLostWrite\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1f\n" +
+	"\breplicas\x18\x02 \x01(\x05H\x00R\breplicas\x88\x01\x01\x127\n" +
+	"\vautoscaling\x18\x03 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscalingB\v\n" +
+	"\t_replicas\"\xa0\x01\n" +
 	"\bRollback\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x05R\brevision\x12+\n" +
 	"\x11undone_generation\x18\x02 \x01(\x05R\x10undoneGeneration\x12\x1c\n" +
@@ -1232,56 +1302,60 @@ func file_berth_v1_app_service_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_berth_v1_app_service_proto_goTypes = []any{
 	(AppServiceStatus_State)(0),   // 0: berth.v1.AppServiceStatus.State
 	(JobStatus_Result)(0),         // 1: berth.v1.JobStatus.Result
 	(*AppService)(nil),            // 2: berth.v1.AppService
-	(*Rollback)(nil),              // 3: berth.v1.Rollback
-	(*Promotion)(nil),             // 4: berth.v1.Promotion
-	(*Deletion)(nil),              // 5: berth.v1.Deletion
-	(*AppServiceStatus)(nil),      // 6: berth.v1.AppServiceStatus
-	(*Repair)(nil),                // 7: berth.v1.Repair
-	(*JobStatus)(nil),             // 8: berth.v1.JobStatus
-	(*ReplicaCounts)(nil),         // 9: berth.v1.ReplicaCounts
-	(*Condition)(nil),             // 10: berth.v1.Condition
-	(*Problem)(nil),               // 11: berth.v1.Problem
-	nil,                           // 12: berth.v1.AppService.LabelsEntry
-	nil,                           // 13: berth.v1.AppService.AnnotationsEntry
-	(*AppServiceSpec)(nil),        // 14: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*LostWrite)(nil),             // 3: berth.v1.LostWrite
+	(*Rollback)(nil),              // 4: berth.v1.Rollback
+	(*Promotion)(nil),             // 5: berth.v1.Promotion
+	(*Deletion)(nil),              // 6: berth.v1.Deletion
+	(*AppServiceStatus)(nil),      // 7: berth.v1.AppServiceStatus
+	(*Repair)(nil),                // 8: berth.v1.Repair
+	(*JobStatus)(nil),             // 9: berth.v1.JobStatus
+	(*ReplicaCounts)(nil),         // 10: berth.v1.ReplicaCounts
+	(*Condition)(nil),             // 11: berth.v1.Condition
+	(*Problem)(nil),               // 12: berth.v1.Problem
+	nil,                           // 13: berth.v1.AppService.LabelsEntry
+	nil,                           // 14: berth.v1.AppService.AnnotationsEntry
+	(*AppServiceSpec)(nil),        // 15: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Autoscaling)(nil),           // 17: berth.v1.Autoscaling
 }
 var file_berth_v1_app_service_proto_depIdxs = []int32{
-	12, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
-	13, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
-	14, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
-	15, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
-	15, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
-	15, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
-	6,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
-	15, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
-	5,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
-	3,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
-	4,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
-	15, // 11: berth.v1.AppService.lost_write_time:type_name -> google.protobuf.Timestamp
-	11, // 12: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
-	0,  // 13: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
-	9,  // 14: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
-	10, // 15: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	15, // 16: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
-	11, // 17: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
-	8,  // 18: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
-	7,  // 19: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
-	15, // 20: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
-	1,  // 21: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
-	15, // 22: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
-	15, // 23: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	15, // 24: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	13, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
+	14, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
+	15, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
+	16, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
+	16, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
+	16, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
+	7,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
+	16, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
+	6,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
+	4,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
+	5,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
+	3,  // 11: berth.v1.AppService.lost_write:type_name -> berth.v1.LostWrite
+	16, // 12: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
+	17, // 13: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
+	12, // 14: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
+	0,  // 15: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
+	10, // 16: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
+	11, // 17: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
+	16, // 18: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	12, // 19: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
+	9,  // 20: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
+	8,  // 21: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
+	16, // 22: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
+	1,  // 23: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	16, // 24: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	16, // 25: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	16, // 26: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }
@@ -1291,15 +1365,16 @@ func file_berth_v1_app_service_proto_init() {
 	}
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_spec_proto_init()
-	file_berth_v1_app_service_proto_msgTypes[4].OneofWrappers = []any{}
-	file_berth_v1_app_service_proto_msgTypes[7].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[1].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[5].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_service_proto_rawDesc), len(file_berth_v1_app_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

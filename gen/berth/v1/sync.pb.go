@@ -259,12 +259,18 @@ func (x *Inventory) GetStamps() []*Stamp {
 // Identifies one write of an app.
 type Stamp struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The app's resource name.
-	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The custom resource's namespace.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// Its name, which is the app's id.
+	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// The app's etag after the write.
-	Etag string `protobuf:"bytes,2,opt,name=etag,proto3" json:"etag,omitempty"`
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
 	// Its `updateTime` after the write.
-	WriteTime     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=write_time,json=writeTime,proto3" json:"write_time,omitempty"`
+	WriteTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=write_time,json=writeTime,proto3" json:"write_time,omitempty"`
+	// Its `spec.replicas` after the write.
+	Replicas *int32 `protobuf:"varint,5,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
+	// Its `spec.autoscaling` after the write.
+	Autoscaling   *Autoscaling `protobuf:"bytes,6,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -299,9 +305,16 @@ func (*Stamp) Descriptor() ([]byte, []int) {
 	return file_berth_v1_sync_proto_rawDescGZIP(), []int{3}
 }
 
-func (x *Stamp) GetName() string {
+func (x *Stamp) GetNamespace() string {
 	if x != nil {
-		return x.Name
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *Stamp) GetId() string {
+	if x != nil {
+		return x.Id
 	}
 	return ""
 }
@@ -316,6 +329,20 @@ func (x *Stamp) GetEtag() string {
 func (x *Stamp) GetWriteTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.WriteTime
+	}
+	return nil
+}
+
+func (x *Stamp) GetReplicas() int32 {
+	if x != nil && x.Replicas != nil {
+		return *x.Replicas
+	}
+	return 0
+}
+
+func (x *Stamp) GetAutoscaling() *Autoscaling {
+	if x != nil {
+		return x.Autoscaling
 	}
 	return nil
 }
@@ -724,26 +751,30 @@ var File_berth_v1_sync_proto protoreflect.FileDescriptor
 
 const file_berth_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
+	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
 	"\vSyncRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
 	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06report\x123\n" +
 	"\tinventory\x18\x03 \x01(\v2\x13.berth.v1.InventoryH\x00R\tinventoryB\t\n" +
-	"\amessage\"\xf0\x01\n" +
+	"\amessage\"\xfb\x01\n" +
 	"\x05Hello\x12#\n" +
 	"\acluster\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\acluster\x127\n" +
 	"\x12reconciler_version\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11reconcilerVersion\x127\n" +
 	"\x12kubernetes_version\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11kubernetesVersion\x12/\n" +
-	"\x0ekubernetes_uid\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\rkubernetesUid\x12\x1f\n" +
-	"\vstamp_count\x18\x05 \x01(\x05R\n" +
+	"\x0ekubernetes_uid\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\rkubernetesUid\x12*\n" +
+	"\vstamp_count\x18\x05 \x01(\x05B\t\xbaH\x06\x1a\x04\x18\xc0\x84=R\n" +
 	"stampCount\"4\n" +
 	"\tInventory\x12'\n" +
-	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"j\n" +
-	"\x05Stamp\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04etag\x18\x02 \x01(\tR\x04etag\x129\n" +
+	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"\xeb\x01\n" +
+	"\x05Stamp\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x129\n" +
 	"\n" +
-	"write_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\twriteTime\"\x87\x01\n" +
+	"write_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\twriteTime\x12\x1f\n" +
+	"\breplicas\x18\x05 \x01(\x05H\x00R\breplicas\x88\x01\x01\x127\n" +
+	"\vautoscaling\x18\x06 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscalingB\v\n" +
+	"\t_replicas\"\x87\x01\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +
 	"\aorphans\x18\x02 \x01(\v2\x11.berth.v1.OrphansR\aorphans\x12'\n" +
@@ -796,9 +827,10 @@ var file_berth_v1_sync_proto_goTypes = []any{
 	(*SyncResponse)(nil),          // 8: berth.v1.SyncResponse
 	(*Intent)(nil),                // 9: berth.v1.Intent
 	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*AppServiceStatus)(nil),      // 11: berth.v1.AppServiceStatus
-	(*AppService)(nil),            // 12: berth.v1.AppService
-	(*Routing)(nil),               // 13: berth.v1.Routing
+	(*Autoscaling)(nil),           // 11: berth.v1.Autoscaling
+	(*AppServiceStatus)(nil),      // 12: berth.v1.AppServiceStatus
+	(*AppService)(nil),            // 13: berth.v1.AppService
+	(*Routing)(nil),               // 14: berth.v1.Routing
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
 	1,  // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
@@ -806,21 +838,22 @@ var file_berth_v1_sync_proto_depIdxs = []int32{
 	2,  // 2: berth.v1.SyncRequest.inventory:type_name -> berth.v1.Inventory
 	3,  // 3: berth.v1.Inventory.stamps:type_name -> berth.v1.Stamp
 	10, // 4: berth.v1.Stamp.write_time:type_name -> google.protobuf.Timestamp
-	6,  // 5: berth.v1.Report.apps:type_name -> berth.v1.AppReport
-	7,  // 6: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
-	5,  // 7: berth.v1.Report.strays:type_name -> berth.v1.Stray
-	9,  // 8: berth.v1.Stray.intent:type_name -> berth.v1.Intent
-	11, // 9: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
-	9,  // 10: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
-	12, // 11: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	13, // 12: berth.v1.Intent.routing:type_name -> berth.v1.Routing
-	0,  // 13: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
-	8,  // 14: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
-	14, // [14:15] is the sub-list for method output_type
-	13, // [13:14] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	11, // 5: berth.v1.Stamp.autoscaling:type_name -> berth.v1.Autoscaling
+	6,  // 6: berth.v1.Report.apps:type_name -> berth.v1.AppReport
+	7,  // 7: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
+	5,  // 8: berth.v1.Report.strays:type_name -> berth.v1.Stray
+	9,  // 9: berth.v1.Stray.intent:type_name -> berth.v1.Intent
+	12, // 10: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
+	9,  // 11: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
+	13, // 12: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
+	14, // 13: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	0,  // 14: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
+	8,  // 15: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
+	15, // [15:16] is the sub-list for method output_type
+	14, // [14:15] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_sync_proto_init() }
@@ -831,11 +864,13 @@ func file_berth_v1_sync_proto_init() {
 	file_berth_v1_app_service_proto_init()
 	file_berth_v1_environments_proto_init()
 	file_berth_v1_rules_proto_init()
+	file_berth_v1_spec_proto_init()
 	file_berth_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),
 		(*SyncRequest_Report)(nil),
 		(*SyncRequest_Inventory)(nil),
 	}
+	file_berth_v1_sync_proto_msgTypes[3].OneofWrappers = []any{}
 	file_berth_v1_sync_proto_msgTypes[6].OneofWrappers = []any{
 		(*AppReport_Status)(nil),
 		(*AppReport_Gone)(nil),

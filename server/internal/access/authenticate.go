@@ -91,7 +91,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, token string) (*Caller
 func (a *Authenticator) Forget() { a.known.Purge() }
 
 func (a *Authenticator) identify(ctx context.Context, secret string, hash []byte) (*Caller, error) {
-	if !strings.HasPrefix(secret, secretPrefix) {
+	if a.issuers != nil && !strings.HasPrefix(secret, secretPrefix) {
 		identity, err := a.issuers.Verify(ctx, secret)
 		if errors.Is(err, oidc.ErrInvalid) {
 			err = fmt.Errorf("%w; %w", err, ErrUnauthenticated)

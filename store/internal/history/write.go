@@ -82,7 +82,7 @@ func classify(before, after *pb.AppService, fields []string) (pb.Event_Type, str
 	switch {
 	case after.GetDeleteTime() != nil:
 		return pb.Event_DELETE_REQUESTED, "Asked the cluster to delete the app."
-	case before.GetLostWriteTime() != nil:
+	case before.GetLostWrite() != nil:
 		return pb.Event_UPDATED, fmt.Sprintf("Set the whole spec, with image %s, after the database had lost a write.", image)
 	case rolledOut && after.GetRollback() != nil:
 		return pb.Event_ROLLED_BACK, summarizeRollback(after.GetRollback())

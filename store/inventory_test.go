@@ -1,0 +1,43 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+func TestWhatAnInventoryReveals(t *testing.T) {
+	t.Parallel()
+	s := open(t, Config{})
+	connection, err := s.Connect(t.Context(), &pb.Hello{Cluster: "local"})
+	require.NoError(t, err)
+	stamps := map[string]*pb.Stamp{}
+	for _, id := range []string{"same", "offline", "lost", "wiped", "impersonated"} {
+		app := put(t, s, dev(id), withImage("1"))
+		stamps[id] = &pb.Stamp{Namespace: "dev", Id: id, Etag: app.GetEtag(), WriteTime: app.GetUpdateTime()}
+		require.NoError(t, connection.Report(t.Context(), &pb.Report{Apps: []*pb.AppReport{{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Status{
+			Status: &pb.AppServiceStatus{State: pb.AppServiceStatus_READY, ObservedGeneration: new(int32(1)), ReadyGeneration: new(int32(1))},
+		}}}}))
+	}
+	put(t, s, dev("offline"), withImage("2"))
+	put(t, s, dev("lost"), withImage("2"))
+	between := timestamppb.New(stamps["lost"].GetWriteTime().AsTime().Add(time.Microsecond))
+
+	require.NoError(t, connection.TakeInventory(t.Context(), []*pb.Stamp{
+		stamps["same"], stamps["offline"], stamps["impersonated"],
+		{Namespace: "dev", Id: "lost", Etag: "unseen", WriteTime: between},
+		{Namespace: "prod", Id: "impersonated", Etag: "unseen", WriteTime: timestamppb.New(time.Now().Add(time.Hour))},
+	}))
+	for id, state := range map[string]string{"same": "READY", "offline": "PENDING", "lost": "FAILED", "wiped": "PENDING", "impersonated": "READY"} {
+		require.Equal(t, state, get(t, s, dev(id)).GetStatus().GetState().String(), id)
+	}
+
+	require.NoError(t, connection.Check(t.Context()))
+	_, err = s.Connect(t.Context(), &pb.Hello{Cluster: "local"})
+	require.NoError(t, err)
+	require.ErrorIs(t, connection.Check(t.Context()), ErrConnectionReplaced)
+}
