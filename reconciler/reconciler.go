@@ -65,7 +65,7 @@ func Run(ctx context.Context, config Config) error {
 
 	manager, err := newManager(config)
 	if meta.IsNoMatchError(err) {
-		return errors.New("the cluster lacks the AppService CRD; install it with make install")
+		return errors.New("the cluster does not serve AppServices; unless its API server is still starting, install the CRD with the chart or make install")
 	}
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)

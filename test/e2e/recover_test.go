@@ -119,8 +119,8 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 		require.Contains(t, refusal.Body, "STORE_BEHIND_CLUSTER", call)
 	}
 	// An Apply is taken, and keeps the scale that runs.
-	s.deploy("reapplied", `{"image": "nginx:1.27"}`)
-	s.requireRunning("reapplied", "nginx:1.27", 4)
+	require.EqualValues(t, 4, s.deploy("reapplied", `{"image": "nginx:1.27"}`).GetReplicas().GetAvailable())
+	require.Equal(t, "nginx:1.27", image(s.deployment("reapplied")))
 
 	steps := s.plan(map[string]string{"behind": "UPDATE", "patched": "UPDATE", "reborn": "UPDATE", "later": "CREATE"})
 	require.Contains(t, steps["behind"].GetChangedFields(), "spec.image")
