@@ -22,25 +22,12 @@ type Object struct {
 // ReadObjects is [Read] for Kubernetes manifests. It searches subfolders too, as
 // a Service that was overlooked would change what its Deployment is taken to be.
 func ReadObjects(paths []string, stdin io.Reader) ([]Object, Faults) {
-	var r objectReader
-	for _, path := range paths {
-		if path == "-" {
-			r.readStream("<stdin>", stdin)
-		} else if info, err := os.Stat(path); err == nil && info.IsDir() {
-			r.readTree(path)
-		} else {
-			r.readFile(path)
-		}
-	}
-	return r.objects, r.faults
+	r := reader[Object]{parse: (*parser).parseObjects}
+	r.readPaths(paths, stdin, r.readTree)
+	return r.found, r.faults
 }
 
-type objectReader struct {
-	reader
-	objects []Object
-}
-
-func (r *objectReader) readTree(root string) {
+func (r *reader[T]) readTree(root string) {
 	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch full := filepath.Join(root, path); {
 		case err != nil:
@@ -54,30 +41,7 @@ func (r *objectReader) readTree(root string) {
 	})
 }
 
-func (r *objectReader) readFile(path string) {
-	file, err := os.Open(path)
-	if err != nil {
-		r.refuse(path, err)
-		return
-	}
-	defer func() { _ = file.Close() }()
-	r.readStream(path, file)
-}
-
-func (r *objectReader) readStream(name string, stream io.Reader) {
-	content, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
-	if err != nil {
-		r.refuse(name, err)
-		return
-	}
-	p := parser{file: name}
-	for _, node := range p.parseObjects(content) {
-		r.objects = append(r.objects, Object{name, node})
-	}
-	r.faults = append(r.faults, p.faults...)
-}
-
-func (p *parser) parseObjects(content []byte) (objects []*yaml.Node) {
+func (p *parser) parseObjects(content []byte) (objects []Object) {
 	p.budget.fileBytes = len(content)
 	text, flaw := decodeText(content)
 	var roots []*yaml.Node
@@ -88,8 +52,12 @@ func (p *parser) parseObjects(content []byte) (objects []*yaml.Node) {
 		flaw = withoutAnchor(text, flaw)
 		p.failf(flaw.line, "", "%s", flaw.message)
 	}
+	var nodes []*yaml.Node
 	for _, root := range roots {
-		objects = p.appendObjects(objects, root, 0)
+		nodes = p.appendObjects(nodes, root, 0)
+	}
+	for _, node := range nodes {
+		objects = append(objects, Object{p.file, node})
 	}
 	return objects
 }

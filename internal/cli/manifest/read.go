@@ -16,28 +16,34 @@ var extensions = []string{".yaml", ".yml", ".json"}
 // own YAML and JSON files are read in the order of their names, or "-" for
 // stdin. It returns the sound documents, and the mistakes of every file.
 func Read(paths []string, stdin io.Reader) ([]Document, Faults) {
-	var r reader
+	r := reader[Document]{parse: (*parser).parse}
+	r.readPaths(paths, stdin, r.readFolder)
+	if len(r.found) == 0 && len(r.faults) == 0 {
+		r.refuse(strings.Join(paths, ", "), errors.New("holds no apps, environments or clusters"))
+	}
+	return r.found, r.faults
+}
+
+// reader gathers what parse finds in each file.
+type reader[T any] struct {
+	parse  func(p *parser, content []byte) []T
+	found  []T
+	faults Faults
+}
+
+func (r *reader[T]) readPaths(paths []string, stdin io.Reader, readFolder func(path string)) {
 	for _, path := range paths {
 		if path == "-" {
 			r.readStream("<stdin>", stdin)
 		} else if info, err := os.Stat(path); err == nil && info.IsDir() {
-			r.readFolder(path)
+			readFolder(path)
 		} else {
 			r.readFile(path)
 		}
 	}
-	if len(r.documents) == 0 && len(r.faults) == 0 {
-		r.refuse(strings.Join(paths, ", "), errors.New("holds no apps, environments or clusters"))
-	}
-	return r.documents, r.faults
 }
 
-type reader struct {
-	documents []Document
-	faults    Faults
-}
-
-func (r *reader) readFolder(path string) {
+func (r *reader[T]) readFolder(path string) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		r.refuse(path, err)
@@ -58,7 +64,7 @@ func isManifest(entry fs.DirEntry) bool {
 	return !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(extensions, filepath.Ext(name))
 }
 
-func (r *reader) readFile(path string) {
+func (r *reader[T]) readFile(path string) {
 	file, err := os.Open(path)
 	if err != nil {
 		r.refuse(path, err)
@@ -68,18 +74,18 @@ func (r *reader) readFile(path string) {
 	r.readStream(path, file)
 }
 
-func (r *reader) readStream(name string, stream io.Reader) {
+func (r *reader[T]) readStream(name string, stream io.Reader) {
 	content, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
 	if err != nil {
 		r.refuse(name, err)
 		return
 	}
 	p := parser{file: name}
-	r.documents = append(r.documents, p.parse(content)...)
+	r.found = append(r.found, r.parse(&p, content)...)
 	r.faults = append(r.faults, p.faults...)
 }
 
-func (r *reader) refuse(path string, err error) {
+func (r *reader[T]) refuse(path string, err error) {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
