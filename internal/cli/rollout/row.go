@@ -43,6 +43,11 @@ func (r *row) progress() string {
 	if counts == nil {
 		return "waiting for the cluster"
 	}
+	// Until Kubernetes has seen a change, no pod is reported as updated, not even one that
+	// will stay. That looks like a rollout with no new pod yet, so say only what holds for both.
+	if counts.GetUpdated() == 0 && counts.GetCurrent() > 0 {
+		return fmt.Sprintf("waiting for the cluster, %d ready", counts.GetReady())
+	}
 	text := fmt.Sprintf("%d of %d pods updated, %d ready", counts.GetUpdated(), counts.GetDesired(), newAndReady(counts))
 	if old := counts.GetCurrent() - counts.GetUpdated(); old > 0 {
 		text += fmt.Sprintf(", %d old", old)
