@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/cli/exit"
 	"berth.dev/berth/internal/cli/output"
@@ -32,7 +34,8 @@ func tokenCommand(s *session.Session) *cobra.Command {
 		},
 		list: func(ctx context.Context, _ address) iter.Seq2[*pb.Token, error] { return s.API.Tokens(ctx, nil) },
 		get: func(ctx context.Context, at address) (*pb.Token, error) {
-			return s.API.GetToken(ctx, &pb.GetTokenRequest{TokenId: at.id})
+			token, err := s.API.GetToken(ctx, &pb.GetTokenRequest{TokenId: at.id})
+			return token, withIDAdvice(err)
 		},
 	}}
 	return session.Group(&cobra.Command{Use: "token", Aliases: []string{"tokens"}, Short: "Manage the tokens of pipelines and reconcilers"},
@@ -70,41 +73,38 @@ role reconciler holds for a cluster (reconciler:eu).`,
 			token.Ttl = durationpb.New(duration)
 		}
 		created, err := t.s.API.CreateToken(ctx, &pb.CreateTokenRequest{Token: token, ValidateOnly: dryRun})
+		if err != nil {
+			return nil, err
+		}
 		// The answer to a retry lacks the secret.
-		if err == nil && !dryRun && created.GetSecret() == "" {
+		if !dryRun && created.GetSecret() == "" {
 			return nil, fmt.Errorf("the token was created, but the answer with its secret was lost; run berth token revoke %s, and create another", view.ID(created))
 		}
-		return created, err
-	})
-}
-
-func parseGrant(text string) (*pb.Grant, error) {
-	role, scope, _ := strings.Cut(text, ":")
-	grant := &pb.Grant{Role: role}
-	switch {
-	case scope == "":
-		return nil, exit.Usagef("--grant takes ROLE:SCOPE, such as deployer:dev or admin:- for all environments, not %q", text)
-	case role == "reconciler":
-		grant.Cluster = scope
-	case !strings.Contains(scope, "="):
-		grant.Environment = scope
-	default:
-		grant.Selector = map[string]string{}
-		for pair := range strings.SplitSeq(scope, ",") {
-			key, value, ok := strings.Cut(pair, "=")
-			if !ok {
-				return nil, exit.Usagef("--grant: %q is not a label as KEY=VALUE; repeat --grant for another environment", pair)
-			}
-			grant.Selector[key] = value
+		for _, grant := range token.GetGrants() {
+			warnOfMissingScope(ctx, t.s, grant)
 		}
-	}
-	return grant, nil
+		return created, nil
+	})
 }
 
 func (t tokens) revoke() *cobra.Command {
 	command := &cobra.Command{Use: "revoke ID", Aliases: []string{"delete"}, Short: "Revoke a token"}
 	allowMissing := addAllowMissingFlag(command)
 	return t.write(command, "revoked", func(ctx context.Context, at address, dryRun bool) (*pb.Token, error) {
-		return t.s.API.RevokeToken(ctx, &pb.RevokeTokenRequest{TokenId: at.id, AllowMissing: *allowMissing, ValidateOnly: dryRun})
+		revoked, err := t.s.API.RevokeToken(ctx, &pb.RevokeTokenRequest{TokenId: at.id, AllowMissing: *allowMissing, ValidateOnly: dryRun})
+		// With --allow-missing, a name in place of the id would quietly leave the token working.
+		if err == nil && revoked.GetCreateTime() == nil {
+			t.s.Print.Asidef("%s", idAdvice)
+		}
+		return revoked, withIDAdvice(err)
 	})
+}
+
+const idAdvice = "This command takes a token's ID from berth token list, not its NAME"
+
+func withIDAdvice(err error) error {
+	if errors.Is(err, client.ErrNotFound) || errors.Is(err, client.ErrInvalidField) {
+		return fmt.Errorf("%w\n%s", err, idAdvice)
+	}
+	return err
 }

@@ -82,6 +82,7 @@ func (w webhooks) create() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
+		warnOfInternalAddress(w.s.Print, webhook.GetUrl())
 		return w.s.API.CreateWebhook(ctx, &pb.CreateWebhookRequest{Environment: at.environment, WebhookId: at.id, Webhook: webhook, ValidateOnly: dryRun})
 	})
 }
@@ -95,6 +96,7 @@ func (w webhooks) update() *cobra.Command {
 		if err := cmp.Or(err, empty); err != nil {
 			return nil, err
 		}
+		warnOfInternalAddress(w.s.Print, patch.GetUrl())
 		return w.s.API.UpdateWebhook(ctx, &pb.UpdateWebhookRequest{
 			Environment: at.environment, WebhookId: at.id, Webhook: patch, UpdateMask: mask, ValidateOnly: dryRun,
 		})

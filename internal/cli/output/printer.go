@@ -72,6 +72,11 @@ func (p *Printer) Asidef(format string, args ...any) {
 	p.writeLine(p.Err, Span{Plain, fmt.Sprintf(format, args...)})
 }
 
+// Warnf is an aside about something that is allowed, but may not do what was meant.
+func (p *Printer) Warnf(format string, args ...any) {
+	p.Asidef("Warning: "+format, args...)
+}
+
 func (p *Printer) notes() io.Writer {
 	if p.Format == Table {
 		return p.Out
