@@ -77,6 +77,7 @@ overrides its variable, and either overrides the context.
 		SilenceUsage:  true,
 	}
 	s.AddFlags(root)
+	root.SetFlagErrorFunc(session.ExplainFlag)
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	for _, group := range []struct {
 		title    string

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/cli/output"
 	"berth.dev/berth/internal/cli/rollout"
@@ -21,6 +22,8 @@ type action struct {
 	s *session.Session
 	session.Write
 	rollout rollout.Flags
+	// ifMissing, if set, is advice for when the app does not exist.
+	ifMissing string
 }
 
 // newAction gives command the flags of a write whose rollout is followed.
@@ -35,6 +38,9 @@ func newAction(s *session.Session, command *cobra.Command) *action {
 func (a *action) verb(command *cobra.Command, done func(*pb.AppService) string, call func(context.Context, names.App) (*pb.AppService, error)) *cobra.Command {
 	return onApp(a.s, command, func(ctx context.Context, name names.App) error {
 		before, err := a.s.GetApp(ctx, name)
+		if errors.Is(err, client.ErrNotFound) && a.ifMissing != "" {
+			return fmt.Errorf("%w\n%s", err, a.ifMissing)
+		}
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,9 @@ func WriteCommands(s *session.Session) []*cobra.Command {
 
 // ReadCommands returns the commands that only look.
 func ReadCommands(s *session.Session) []*cobra.Command {
-	return []*cobra.Command{listCommand(s), getCommand(s), describeCommand(s), historyCommand(s), watchCommand(s), waitCommand(s)}
+	return []*cobra.Command{
+		listCommand(s), getCommand(s), describeCommand(s), historyCommand(s), eventsCommand(s), watchCommand(s), waitCommand(s), logsCommand(),
+	}
 }
 
 // onApp completes a command whose first argument names an app. run is called once that is resolved and the server is there.

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +18,44 @@ import (
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
 )
+
+func eventsCommand(s *session.Session) *cobra.Command {
+	command := &cobra.Command{
+		Use:               "events [NAME]",
+		Short:             "Show who did what, and what came of it",
+		Long:              "Show the events of an app or, with no name, of the environment.",
+		Example:           "  berth events web\n  berth events -e prod --type ROLLOUT_FAILED --since 7d",
+		Args:              session.Arguments,
+		ValidArgsFunction: session.FirstArgument(s.CompleteApps),
+	}
+	var all bool
+	var filter eventFilter
+	session.AddAllFlag(command, &all)
+	filter.addFlags(command)
+	limit := addLimitFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		expression, err := filter.expression()
+		if err != nil {
+			return err
+		}
+		name, err := scope(command.Context(), s, args, all)
+		if err != nil {
+			return err
+		}
+		return showEvents(command.Context(), s, name, expression, *limit)
+	}
+	return command
+}
+
+// showEvents shows the events of an app or, with no id, of an environment.
+func showEvents(ctx context.Context, s *session.Session, of names.App, filter string, limit uint16) error {
+	if of.ID == "" {
+		request := &pb.ListEventsRequest{Environment: of.Environment, Filter: filter, PageSize: session.PageSizeFor(limit)}
+		return session.ShowList(s, "events", s.API.Events(ctx, request), limit, eventColumns(of))
+	}
+	request := &pb.ListAppServiceEventsRequest{Environment: of.Environment, AppServiceId: of.ID, Filter: filter, PageSize: session.PageSizeFor(limit)}
+	return session.ShowList(s, "events", s.API.AppEvents(ctx, request), limit, eventColumns(of))
+}
 
 // eventFilter holds the flags that choose events.
 type eventFilter struct {

@@ -15,7 +15,7 @@ func getCommand(s *session.Session) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "get NAME",
 		Short:   "Show an app in one line, or whole as JSON or YAML",
-		Example: "  berth get web -e dev\n  berth get environments/dev/appServices/web -o yaml",
+		Example: "  berth get web -e dev\n  berth get dev/web -o yaml",
 	}
 	return onApp(s, command, func(ctx context.Context, name names.App) error {
 		app, err := s.GetApp(ctx, name)

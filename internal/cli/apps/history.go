@@ -10,69 +10,33 @@ import (
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/cli/exit"
 	"berth.dev/berth/internal/cli/output"
 	"berth.dev/berth/internal/cli/session"
 	"berth.dev/berth/internal/cli/view"
 	"berth.dev/berth/internal/names"
 )
 
-type historyOptions struct {
-	all, events bool
-	revision    int32
-	limit       uint16
-	filter      eventFilter
-}
-
 func historyCommand(s *session.Session) *cobra.Command {
-	var options historyOptions
 	command := &cobra.Command{
-		Use:   "history [NAME] [REVISION]",
-		Short: "Show an app's revisions, or who did what",
-		Long: `Show an app's revisions, or what one of them changed.
-
-With --events or a filter, show the app's events. With no app, show those of the environment.`,
-		Example: `  berth history web
-  berth history web 12
-  berth history web --events
-  berth history -e prod --type ROLLOUT_FAILED --since 7d`,
-		Args:              numberOrFlag("revision"),
-		ValidArgsFunction: session.FirstArgument(s.CompleteApps),
-		RunE:              func(command *cobra.Command, args []string) error { return options.run(command.Context(), s, args) },
+		Use:     "history NAME [REVISION]",
+		Short:   "Show an app's revisions, or what one changed",
+		Long:    "Show an app's revisions, or what one of them changed. For who did what, use berth events.",
+		Example: "  berth history web\n  berth history web 12",
+		Args:    numberOrFlag("revision"),
 	}
-	command.Flags().BoolVar(&options.events, "events", false, "show events in place of revisions")
-	command.Flags().Int32Var(&options.revision, "revision", 0, "the `number` of one revision, in place of the argument")
-	command.Flags().Uint16Var(&options.limit, "limit", 50, "the `number` to show, newest first; 0 shows all")
-	session.AddAllFlag(command, &options.all)
-	options.filter.addFlags(command)
-	return command
+	revision := command.Flags().Int32("revision", 0, "the `number` of one revision, in place of the argument")
+	limit := addLimitFlag(command)
+	return onApp(s, command, func(ctx context.Context, name names.App) error {
+		if *revision != 0 {
+			return showRevision(ctx, s, name, *revision)
+		}
+		request := &pb.ListRevisionsRequest{Environment: name.Environment, AppServiceId: name.ID, PageSize: session.PageSizeFor(*limit)}
+		return session.ShowList(s, "revisions", s.API.Revisions(ctx, request), *limit, revisionColumns)
+	})
 }
 
-func (o *historyOptions) run(ctx context.Context, s *session.Session, args []string) error {
-	filter, err := o.filter.expression()
-	if err != nil {
-		return err
-	}
-	events := o.events || filter != "" || len(args) == 0
-	if events && o.revision != 0 {
-		return exit.Usagef("a revision goes with an app's name, and not with --events or a filter")
-	}
-	name, err := scope(ctx, s, args, o.all)
-	switch {
-	case err != nil:
-		return err
-	case o.revision != 0:
-		return showRevision(ctx, s, name, o.revision)
-	case !events:
-		request := &pb.ListRevisionsRequest{Environment: name.Environment, AppServiceId: name.ID, PageSize: session.PageSizeFor(o.limit)}
-		return session.ShowList(s, "revisions", s.API.Revisions(ctx, request), o.limit, revisionColumns)
-	case name.ID == "":
-		request := &pb.ListEventsRequest{Environment: name.Environment, Filter: filter, PageSize: session.PageSizeFor(o.limit)}
-		return session.ShowList(s, "events", s.API.Events(ctx, request), o.limit, eventColumns(name))
-	default:
-		request := &pb.ListAppServiceEventsRequest{Environment: name.Environment, AppServiceId: name.ID, Filter: filter, PageSize: session.PageSizeFor(o.limit)}
-		return session.ShowList(s, "events", s.API.AppEvents(ctx, request), o.limit, eventColumns(name))
-	}
+func addLimitFlag(command *cobra.Command) *uint16 {
+	return command.Flags().Uint16("limit", 50, "the `number` to show, newest first; 0 shows all")
 }
 
 var revisionColumns = []output.Column[*pb.Revision]{

@@ -97,6 +97,7 @@ func promoteCommand(s *session.Session) *cobra.Command {
 		Example: "  berth promote web --from staging -e prod\n  berth promote web --from dev/web-canary -e dev",
 	}
 	a := newAction(s, command)
+	a.ifMissing = "A promotion changes only an app's image, so create the app first, with berth deploy or berth apply"
 	from := command.Flags().String("from", "", "the `source`: an environment with an app of the same id, ENVIRONMENT/ID, or a full name")
 	_ = command.MarkFlagRequired("from")
 	session.Complete(command, "from", s.CompleteEnvironments)

@@ -39,7 +39,7 @@ func TestFaults(t *testing.T) {
 		"JSON repeat":               {"{\"name\": \"a\",\n\"name\": \"b\"}", `:2: the key "name" is already on line 1`},
 		"JSON comma":                {"{\"name\": \"a\"\n\"spec\": {}}", ":2: is not valid JSON"},
 		"JSON cut short":            {"{\"name\": \"a\",\n\"spec\": {", ":2: is not valid JSON: unexpected EOF"},
-		"other kind":                {"apiVersion: apps/v1\nkind: Deployment", `:2: kind: must be AppService, Environment or Cluster, not "Deployment"`},
+		"other kind":                {"apiVersion: apps/v1\nkind: Deployment", `:2: kind: must be AppService, Environment or Cluster, not "Deployment"; berth import -f FILE`},
 		"viewer's copy":             {app + "redacted: true", ":4: redacted: says that a viewer saved this app"},
 		"environment with no kind":  {"name: qa\ncluster: eu", `:2: cluster: is a field of an environment; add "kind: Environment"`},
 		"environment's policy":      {"name: environments/qa\ncluster: eu\npolicy:\n  minReplica: 2", `:4: policy.minReplica: is not a known field; did you mean "minReplicas"?`},

@@ -43,7 +43,11 @@ func (p *parser) kindOf(members []member) (Kind, bool) {
 				return kind, true
 			}
 		}
-		p.failf(stated.line, "kind", "must be AppService, Environment or Cluster, not %q", spec.Clip(stated.value.Value))
+		var advice string
+		if stated.value.Value == "Deployment" {
+			advice = "; berth import -f FILE turns Kubernetes manifests into apps"
+		}
+		p.failf(stated.line, "kind", "must be AppService, Environment or Cluster, not %q%s", spec.Clip(stated.value.Value), advice)
 		return AppService, false
 	}
 	if name, ok := find(members, "name"); ok && strings.Count(name.value.Value, "/") == 1 {

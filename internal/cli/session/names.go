@@ -15,20 +15,23 @@ import (
 // ErrNoEnvironment is the error for an id with no environment to look in.
 var ErrNoEnvironment = errors.New("no environment given; add -e ENVIRONMENT or set BERTH_ENVIRONMENT")
 
-// ParseApp reads an app's id or its full resource name. A full name may differ
-// from the context's environment, which is only a default, but not from -e.
+// ParseApp reads an app's id, ENVIRONMENT/ID, or its full resource name. A name's environment
+// may differ from the context's, which is only a default, but not from -e.
 func (s *Session) ParseApp(text string) (names.App, error) {
 	target, err := s.Target()
 	if err != nil {
 		return names.App{}, err
 	}
 	name, full := names.ParseApp(text)
+	if environment, id, _ := strings.Cut(text, "/"); strings.Count(text, "/") == 1 {
+		name, full = names.App{Environment: environment, ID: id}, true
+	}
 	switch chosen := s.Flags.Environment; {
 	case full && chosen != "" && name.Environment != chosen:
 		return name, exit.Usagef("%q is in environment %q, but -e or BERTH_ENVIRONMENT says %q; make them agree, or give only the id",
 			spec.Clip(text), spec.Clip(name.Environment), chosen)
 	case !full && strings.Contains(text, "/"):
-		return name, exit.Usagef("%q is neither an id nor of the form environments/ENVIRONMENT/appServices/ID", spec.Clip(text))
+		return name, exit.Usagef("%q is not an app's name; use ID, ENVIRONMENT/ID or environments/ENVIRONMENT/appServices/ID", spec.Clip(text))
 	case !full && target.Environment == "":
 		return name, ErrNoEnvironment
 	case !full:

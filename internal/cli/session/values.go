@@ -1,6 +1,8 @@
 package session
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -8,10 +10,25 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/cli/exit"
 )
+
+// ExplainFlag words a bad number for people, where pflag would quote strconv. Other errors pass through.
+func ExplainFlag(_ *cobra.Command, err error) error {
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	if !ok || !strings.Contains(invalid.GetFlag().Value.Type(), "int") {
+		return err
+	}
+	flag, fault := invalid.GetFlag(), "is not a whole number"
+	if errors.Is(err, strconv.ErrRange) || flag.Value.Type() == "uint16" && strings.HasPrefix(invalid.GetValue(), "-") {
+		fault = "is out of range"
+	}
+	_, usage := pflag.UnquoteUsage(flag)
+	return fmt.Errorf("--%s: %q %s; give %s", flag.Name, invalid.GetValue(), fault, usage)
+}
 
 // ParseDuration reads a duration above zero, which may also be in days.
 func ParseDuration(text string) (time.Duration, bool) {
