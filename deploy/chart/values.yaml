@@ -27,10 +27,11 @@ server:
   allowPlaintext: false
   # The content of the file that --oidc-config names.
   oidc: {}
-  # These five are berthd's flags of the same names. Empty or null means its default.
+  # These six are berthd's flags of the same names. Empty or null means its default.
   corsOrigins: []
   rateLimit: null
   maxStreams: null
+  maxInFlight: null
   webhookAllowedNetworks: []
   historyRetention: ""
   # How long a stopping pod goes on serving while load balancers drop it.

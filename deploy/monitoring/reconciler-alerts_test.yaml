@@ -11,6 +11,7 @@ tests:
       - {series: 'leader_election_master_status{job="another-operator"}', values: 0x60}
       - {series: 'berth_server_connected{instance="a"}', values: 1x10 0x50}
       - {series: 'berth_server_connected{instance="b"}', values: 0x11 1x49}
+      - {series: 'berth_queue_depth{queue="mirror"}', values: 0x60}
       - {series: berth_stalled_apps, values: 0x10 1x3 0x47}
       - {series: 'berth_queue_depth{queue="workload"}', values: 0x10 5000-1000x5 0x45}
       - {series: 'berth_drift_repairs_total{kind="Deployment"}', values: 0x10 50x50}
@@ -33,18 +34,26 @@ tests:
     input_series:
       - {series: 'leader_election_master_status{job="berth-reconciler", instance="a"}', values: 0x10}
       - {series: 'leader_election_master_status{job="berth-reconciler", instance="b"}', values: 0x10}
-      - {series: 'berth_server_connected{instance="a"}', values: 0x10}
-      - {series: 'berth_server_connected{instance="b"}', values: 0x10}
     alert_rule_test:
       - alertname: BerthReconcilerLeaderless
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: critical, job: berth-reconciler}
             exp_annotations: {summary: "Every Berth reconciler is standing by, so nothing rolls out or repairs apps."}
+
+  - name: a reconciler that is cut off, beside an operator that has no server
+    interval: 1m
+    input_series:
+      - {series: 'berth_server_connected{namespace="linked", instance="a"}', values: 0x10}
+      - {series: 'berth_server_connected{namespace="linked", instance="b"}', values: 0x10}
+      - {series: 'berth_queue_depth{namespace="linked", instance="a", queue="mirror"}', values: 0x10}
+      - {series: 'berth_server_connected{namespace="alone", instance="c"}', values: 0x10}
+      - {series: 'berth_queue_depth{namespace="alone", instance="c", queue="workload"}', values: 0x10}
+    alert_rule_test:
       - alertname: BerthReconcilerDisconnected
         eval_time: 6m
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, namespace: linked}
             exp_annotations: {summary: "Berth's reconciler cannot reach the server. It repairs apps, but gets no new writes."}
 
   - name: a leader that cannot keep up

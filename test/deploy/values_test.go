@@ -63,10 +63,12 @@ func TestTheChartHoldsTheGeneratedFiles(t *testing.T) {
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	for values, complaint := range map[string]string{
-		"replcas=3":                    "replcas",
-		"component=both":               "component",
-		"reconciler.namespaces={Shop}": "namespaces",
-		"component=server":             "set server.database.secret",
+		"replcas=3":                                    "replcas",
+		"tracing.endpoint=otel:4318":                   "endpoint",
+		"tracing.sampleRatio=1.5":                      "sampleRatio",
+		"component=both":                               "component",
+		"reconciler.namespaces={Shop}":                 "namespaces",
+		"component=server":                             "set server.database.secret",
 		"component=server,server.database.secret=db":   "set server.adminToken.secret",
 		"server.database.secret=db":                    "need component=server",
 		"reconciler.cluster=home":                      "need component=reconciler",
@@ -93,9 +95,9 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 func TestEveryVariableIsOneOfBerthdsFlags(t *testing.T) {
 	t.Parallel()
 	for _, values := range []string{
-		leastServer + ",server.oidc.issuers={a},server.corsOrigins={a},server.rateLimit=1,server.maxStreams=1,server.historyRetention=1h,server.webhookAllowedNetworks={10.0.0.0/8}",
-		leastServer + ",server.tlsSecret=,server.allowPlaintext=true",
-		leastReconciler + ",reconciler.allowPlaintext=true,reconciler.namespaces={a}",
+		leastServer + ",server.oidc.issuers={a},server.corsOrigins={a},server.rateLimit=1,server.maxStreams=1,server.maxInFlight=1,server.historyRetention=1h,server.webhookAllowedNetworks={10.0.0.0/8}",
+		leastServer + ",server.tlsSecret=,server.allowPlaintext=true,pprof=true",
+		leastReconciler + ",pprof=true,reconciler.allowPlaintext=true,reconciler.namespaces={a}",
 		leastReconciler + ",reconciler.ca.secret=ca,reconciler.dependencyKinds[0].kind=A,reconciler.dependencyKinds[0].group=b,reconciler.dependencyKinds[0].resource=as",
 	} {
 		container := as[appsv1.Deployment](t, render(t, "--set", values)["Deployment/berth"]).Spec.Template.Spec.Containers[0]
@@ -113,6 +115,7 @@ func TestValuesReachThePodAsTheyWereWritten(t *testing.T) {
 	pod := as[appsv1.Deployment](t, render(t, "--set", leastServer, "--values", harness.File(t, `
 image: {repository: registry.example.com/berthd, digest: "`+digest+`", pullSecrets: [registry]}
 server: {rateLimit: 0, maxStreams: 2000000, shutdownDelaySeconds: 60}
+tracing: {endpoint: "http://collector:4318", sampleRatio: 0}
 extraArgs: [--pprof, "--x=a: 'b' #c"]
 extraEnv: [{name: BERTH_LOG_LEVEL, value: debug}]
 extraVolumes: [{name: postgres-ca, configMap: {name: postgres-ca}}]
@@ -125,7 +128,11 @@ tolerations: [{operator: Exists}]`))["Deployment/berth"]).Spec.Template
 	require.Equal(t, "registry.example.com/berthd@"+digest, container.Image)
 	require.Equal(t, []string{"server", "--pprof", "--x=a: 'b' #c"}, container.Args)
 	require.Subset(t, container.Env, []corev1.EnvVar{
-		{Name: "BERTH_RATE_LIMIT", Value: "0"}, {Name: "BERTH_MAX_STREAMS", Value: "2000000"}, {Name: "BERTH_LOG_LEVEL", Value: "debug"},
+		{Name: "BERTH_RATE_LIMIT", Value: "0"},
+		{Name: "BERTH_MAX_STREAMS", Value: "2000000"},
+		{Name: "BERTH_LOG_LEVEL", Value: "debug"},
+		{Name: "OTEL_EXPORTER_OTLP_ENDPOINT", Value: "http://collector:4318"},
+		{Name: "OTEL_TRACES_SAMPLER_ARG", Value: "0"},
 	})
 	require.NotContains(t, container.Env, corev1.EnvVar{Name: "BERTH_LOG_LEVEL", Value: "info"})
 	require.Contains(t, container.VolumeMounts, corev1.VolumeMount{Name: "postgres-ca", MountPath: "/etc/postgres"})

@@ -64,11 +64,10 @@ func (s *site) startReconciler(token string) {
 }
 
 // berth runs the CLI, which must succeed.
-func (s *site) berth(config string, args ...string) string {
+func (s *site) berth(config string, args ...string) {
 	s.t.Helper()
 	process := harness.StartWithEnv(s.t, []string{"BERTH_CONFIG=" + config}, program("berth"), args...)
 	require.NoError(s.t, process.Wait(), process.Output())
-	return process.Output()
 }
 
 // do makes a REST call that must succeed.

@@ -18,8 +18,10 @@ groups:
           summary: Every Berth reconciler is standing by, so nothing rolls out or repairs apps.
 
       - alert: BerthReconcilerDisconnected
-        # A standby never connects.
-        expr: max without (instance, pod) (berth_server_connected) == 0
+        # A standby never connects. Nor does the operator alone, which has no mirror.
+        expr: |
+          max without (instance, pod) (berth_server_connected) == 0
+            and max without (instance, pod, queue) (berth_queue_depth{queue="mirror"})
         for: 5m
         labels: {severity: warning}
         annotations:

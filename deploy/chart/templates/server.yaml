@@ -18,6 +18,7 @@ env:
     "BERTH_CORS_ORIGINS" (join "," $server.corsOrigins)
     "BERTH_RATE_LIMIT" (toJson $server.rateLimit | trimSuffix "null")
     "BERTH_MAX_STREAMS" (toJson $server.maxStreams | trimSuffix "null")
+    "BERTH_MAX_IN_FLIGHT" (toJson $server.maxInFlight | trimSuffix "null")
     "BERTH_WEBHOOK_ALLOWED_NETWORKS" (join "," $server.webhookAllowedNetworks)
     "BERTH_HISTORY_RETENTION" $server.historyRetention
     "BERTH_SHUTDOWN_DELAY" (print $server.shutdownDelaySeconds "s")
