@@ -2,8 +2,8 @@ version: 1
 current: work
 contexts:
   work:
-    server: 127.0.0.1:41429
+    server: 127.0.0.1:35907
     environment: dev
     login:
-      server: 127.0.0.1:41429
-      token: berth_zg43mi3yq7fm5ge6tgoqtggrdasttoo2igytjc4pj32hdnz4edbs
+      server: 127.0.0.1:35907
+      token: berth_fl6erlphshux7byyvq5xncentowkewmvwgjewyhsm4n32wvtsghc
