@@ -60,6 +60,14 @@ func (s *site) kubectl(args ...string) string {
 	return output
 }
 
+// awaitCRD does without kubectl wait, which fails on a CRD that has no conditions yet.
+func (s *site) awaitCRD() {
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		output, err := s.tryKubectl("get", "appservices")
+		require.NoError(c, err, output)
+	})
+}
+
 func (s *site) file(manifest string) string { return harness.File(s.t, "---\n"+manifest) }
 
 // runApp has an operator run an app called web, and waits until it is ready.

@@ -58,7 +58,7 @@ func (s *site) exerciseBerth() (server, reconciler string) {
 	t := s.t
 	server, reconciler = chart.FreeAddress(), chart.FreeAddress()
 	s.kubectl("apply", "--server-side", "-f", checkout+"/deploy/crd")
-	s.kubectl("wait", "--for=condition=Established", "-f", checkout+"/deploy/crd")
+	s.awaitCRD()
 	api := startThroughAnOutage(t, "--metrics-listen", server, "--webhook-allowed-networks", "127.0.0.1/32")
 	api.Call(http.MethodPost, "/v1/clusters?clusterId=home", "").Into(t, new(pb.Cluster))
 	api.Call(http.MethodPost, "/v1/environments?environmentId=shop", `{"cluster": "home"}`).Into(t, new(pb.Environment))

@@ -43,7 +43,7 @@ func TestKubectlAloneInstallsAndRemovesBerth(t *testing.T) {
 	s := newSite(t)
 	// Without --server-side, which is the harder case: kubectl then copies the CRD into an annotation.
 	s.kubectl("apply", "-f", checkout+"/deploy/crd")
-	s.kubectl("wait", "--for=condition=Established", "-f", checkout+"/deploy/crd")
+	s.awaitCRD()
 	s.system.Secret("berth-database", map[string]string{"url": "unused"})
 	s.system.Secret("berth-admin-token", map[string]string{"token": "unused"})
 	s.system.Secret("berth-token", map[string]string{"token": "unused"})

@@ -30,6 +30,9 @@ func TestARollingRestartLosesNoWriteAndNoWatchersPlace(t *testing.T) {
 	servers := []*harness.Server{start(), start()}
 	s.server = servers[0]
 	s.register()
+	// A watch that began with a listing might rightly send an app twice.
+	var empty pb.ListAppServicesResponse
+	s.server.Call(http.MethodGet, apps, "").Into(t, &empty)
 
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -49,7 +52,7 @@ func TestARollingRestartLosesNoWriteAndNoWatchersPlace(t *testing.T) {
 		b.sendTo(server)
 		api, watcher := harness.Dial(t, b.grpc.Address()), new(resumingWatcher)
 		balancers, watchers = append(balancers, b), append(watchers, watcher)
-		running.Go(func() { watcher.follow(ctx, t, api) })
+		running.Go(func() { watcher.follow(ctx, t, api, empty.GetCursor()) })
 		for _, create := range []creator{overGRPC(t, api), overGRPC(t, api), overREST(t, b.rest), overREST(t, b.rest)} {
 			prefix, made := fmt.Sprint("w", len(writers), "-"), new(atomic.Int64)
 			writers = append(writers, made)
@@ -165,8 +168,8 @@ type resumingWatcher struct {
 	moves atomic.Int32
 }
 
-func (w *resumingWatcher) follow(ctx context.Context, t *testing.T, api *client.Client) {
-	request := &pb.WatchAppServicesRequest{Environment: "dev"}
+func (w *resumingWatcher) follow(ctx context.Context, t *testing.T, api *client.Client, cursor string) {
+	request := &pb.WatchAppServicesRequest{Environment: "dev", Cursor: cursor}
 	for {
 		stream, err := api.WatchAppServices(ctx, request)
 		for err == nil {
