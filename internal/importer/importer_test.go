@@ -102,6 +102,10 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			adopt: true, documents: []string{web, service, ingress("shop", "", "path: /, pathType: Prefix")},
 			field: "routes", want: "null", notes: []string{"stays: Ingress shop: metadata.name"},
 		},
+		"a root path that is up to the controller": {
+			documents: []string{web, service, ingress("web", "", "path: /, pathType: ImplementationSpecific")},
+			field:     "routes", want: `[{"host": "a.example"}]`, notes: []string{"changed: Ingress web: spec.rules[0].http.paths[0].pathType"},
+		},
 		"an exact path": {
 			documents: []string{web, service, ingress("web", "", "path: /, pathType: Exact")},
 			field:     "routes", want: "null", notes: []string{"stays: Ingress web: spec.rules[0].http.paths[0].pathType"},

@@ -29,11 +29,24 @@ func (d *draft) joinIngress(service *service) {
 		joined = o
 		d.app.set("spec.routes", routes)
 		d.trace("spec.routes", o.at(""))
+		d.noteLoosePaths(o, ingress)
 		if class := ingress.IngressClassName; class != nil {
 			d.notes.add(Dropped, o.at("spec.ingressClassName"), "is up to the environment; check that its routing.ingressClass is %q", *class)
 		}
 		if o.name != d.id {
 			d.notes.add(Changed, o.at("metadata.name"), "becomes %s; if this one is in the same cluster, delete it when you apply the app", d.id)
+		}
+	}
+}
+
+// noteLoosePaths covers a root path whose meaning was up to the controller.
+func (d *draft) noteLoosePaths(o *object, ingress networkingv1.IngressSpec) {
+	for i, rule := range ingress.Rules {
+		for j, path := range rule.HTTP.Paths {
+			if path.PathType == nil || *path.PathType != networkingv1.PathTypePrefix {
+				d.notes.add(Changed, o.at("spec.rules").index(i).field("http.paths").index(j).field("pathType"),
+					"becomes Prefix, which serves every path of the host; some controllers served only / itself, so check that the rest may be exposed")
+			}
 		}
 	}
 }
@@ -115,7 +128,7 @@ func routeOf(path networkingv1.HTTPIngressPath, service *service, at place) (tre
 	if path.PathType != nil {
 		kind = *path.PathType
 	}
-	// Controllers agree on what the root means, and on little else.
+	// Most controllers take the root for a prefix, and they agree on little else.
 	if kind != networkingv1.PathTypePrefix && (kind != networkingv1.PathTypeImplementationSpecific || route["path"] != nil) {
 		return nil, at.field("pathType").objectf("a route matches only by Prefix")
 	}

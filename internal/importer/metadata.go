@@ -17,6 +17,7 @@ var bookkeeping = []string{
 }
 
 // deployerMarks say which tool manages an object. On Berth's objects, they would have that tool prune them.
+// They cover every key for which the reconciler refuses to adopt an object.
 var deployerMarks = []string{
 	"app.kubernetes.io/managed-by", "helm.sh/*", "meta.helm.sh/*",
 	"argocd.argoproj.io/*", "kustomize.toolkit.fluxcd.io/*", "helm.toolkit.fluxcd.io/*",
