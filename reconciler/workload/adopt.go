@@ -21,7 +21,8 @@ import (
 )
 
 // deployers mark what they manage with a label or an annotation, and not with an
-// owner reference. Each would undo Berth's writes, or prune the object.
+// owner reference. Each would undo Berth's writes, or prune the object. The
+// importer's deployerMarks must cover every key here.
 var deployers = []struct{ name, key string }{
 	{"Flux", "kustomize.toolkit.fluxcd.io/name"},
 	{"Flux", "helm.toolkit.fluxcd.io/name"},

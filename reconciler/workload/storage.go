@@ -35,9 +35,24 @@ func renderClaims(app *berthv1.AppService) (claims []client.Object) {
 		}
 		// With no owner reference, no garbage collection can take the data.
 		claim.OwnerReferences, claim.Annotations[berthv1.AnnotationOwner] = nil, storageOwner(app)
+		untrack(app, claim)
 		claims = append(claims, claim)
 	}
 	return claims
+}
+
+// untrack keeps the tool that deploys an AppService from taking its claim, which
+// has no owner, for an object of its own that has left Git, and pruning it.
+func untrack(app *berthv1.AppService, claim *corev1.PersistentVolumeClaim) {
+	for _, deployer := range deployers {
+		delete(claim.Labels, deployer.key)
+		delete(claim.Annotations, deployer.key)
+	}
+	if !app.Mirrored() {
+		// Argo CD can track by the first, and kubectl apply --prune does by the second.
+		delete(claim.Labels, "app.kubernetes.io/instance")
+		delete(claim.Labels, "applyset.kubernetes.io/part-of")
+	}
 }
 
 func mountStorage(app *berthv1.AppService, pod *corev1.PodTemplateSpec) {

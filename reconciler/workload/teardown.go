@@ -49,7 +49,7 @@ func (c *Controller) dispose(ctx context.Context, app *berthv1.AppService, objec
 		// collector, and the next AppService takes it back by its annotation.
 		setOwners(object, nil)
 		return c.cluster.update(ctx, object)
-	case deletion.Orphan || controllerutil.ContainsFinalizer(app, metav1.FinalizerOrphanDependents):
+	case deletion.Orphan || isOrphanedByKubernetes(app, object):
 		// The pod template keeps Berth's labels, as changing it would restart the pods.
 		labels := withoutBerthKeys(object.GetLabels())
 		delete(labels, labelManagedBy)
@@ -64,4 +64,11 @@ func (c *Controller) dispose(ctx context.Context, app *berthv1.AppService, objec
 	default:
 		return c.cluster.remove(ctx, object)
 	}
+}
+
+// isOrphanedByKubernetes recognises kubectl delete --cascade=orphan. The garbage
+// collector may have taken the owner references, and then its finalizer, already.
+func isOrphanedByKubernetes(app *berthv1.AppService, object client.Object) bool {
+	return controllerutil.ContainsFinalizer(app, metav1.FinalizerOrphanDependents) ||
+		!app.Mirrored() && !isClaim(object) && metav1.GetControllerOfNoCopy(object) == nil
 }
