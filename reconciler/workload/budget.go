@@ -2,8 +2,10 @@ package workload
 
 import (
 	"context"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -53,13 +55,38 @@ func (p *pass) yieldBudget(ctx context.Context, desired []client.Object) ([]clie
 	if err := p.cluster.List(ctx, &others, client.InNamespace(p.app.Namespace), client.MatchingFields{byApp: ""}); err != nil {
 		return nil, err
 	}
-	pods := labels.Set(first[*appsv1.Deployment](desired).Spec.Template.Labels)
+	pods := first[*appsv1.Deployment](desired).Spec.Template.Labels
 	for i := range others.Items {
 		budget := &others.Items[i]
-		if covers, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && covers.Matches(pods) &&
-			!owns(p.app, budget) && !isAdoptableBudget(p.app, budget) {
+		if covers(budget, pods) && !owns(p.app, budget) && !isAdoptableBudget(p.app, budget) {
 			return without[*policyv1.PodDisruptionBudget](desired), nil
 		}
 	}
 	return desired, nil
+}
+
+// widenBudget has the budget select by spec.selector, for adopted pods that lack
+// Berth's label. It drops the budget if that takes in a pod that has another, such as a canary.
+func (p *pass) widenBudget(ctx context.Context) error {
+	own := childOf[*policyv1.PodDisruptionBudget](p)
+	if own == nil {
+		return nil
+	}
+	var all policyv1.PodDisruptionBudgetList
+	if err := p.cluster.List(ctx, &all, client.InNamespace(p.app.Namespace)); err != nil {
+		return err
+	}
+	as[*policyv1.PodDisruptionBudget](own.desired).Spec.Selector.MatchLabels = selector(p.app)
+	for i := range all.Items {
+		other := &all.Items[i]
+		if other.Name != own.desired.GetName() && slices.ContainsFunc(p.running.pods, func(pod corev1.Pod) bool { return covers(other, pod.Labels) }) {
+			p.children = slices.DeleteFunc(p.children, func(c *child) bool { return c == own })
+		}
+	}
+	return nil
+}
+
+func covers(budget *policyv1.PodDisruptionBudget, pod labels.Set) bool {
+	selected, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+	return err == nil && selected.Matches(pod)
 }

@@ -10,8 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -61,9 +61,6 @@ func (p *pass) honourDeployment(ctx context.Context, lacksConfig bool) (err erro
 	if spec := p.app.Spec; spec.Replicas == nil && spec.Autoscaling == nil && len(spec.Storage) == 0 && !p.scaledByOthers && legacy.Replicas != nil {
 		desired.Spec.Replicas = legacy.Replicas
 	}
-	if legacy.Unlabelled {
-		p.selectWithoutLabel()
-	}
 	template, config := hashTemplate(desired)
 	switch pods := legacy.Pods; {
 	case pods == nil || pods.Template != template || pods.Config != config && !lacksConfig:
@@ -73,6 +70,9 @@ func (p *pass) honourDeployment(ctx context.Context, lacksConfig bool) (err erro
 		pods.shape(desired)
 	}
 	bequeath(c, legacy)
+	if legacy.Unlabelled {
+		return p.selectWithoutLabel(ctx, desired, live)
+	}
 	return nil
 }
 
@@ -140,17 +140,21 @@ func berthKeys(entries map[string]string) map[string]string {
 }
 
 // selectWithoutLabel has the objects that find the app's pods by Berth's label use spec.selector.
-func (p *pass) selectWithoutLabel() {
+func (p *pass) selectWithoutLabel(ctx context.Context, desired, live *appsv1.Deployment) error {
 	for _, c := range p.children {
-		switch object := c.desired.(type) {
-		case *policyv1.PodDisruptionBudget:
-			object.Spec.Selector.MatchLabels = selector(p.app)
-		case *batchv1.CronJob:
-			if affinity := object.Spec.JobTemplate.Spec.Template.Spec.Affinity; affinity != nil {
+		if job := as[*batchv1.CronJob](c.desired); job != nil {
+			if affinity := job.Spec.JobTemplate.Spec.Template.Spec.Affinity; affinity != nil {
 				affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = selector(p.app)
 			}
 		}
 	}
+	lacksLabel := func(labels map[string]string) bool { return labels[berthv1.LabelApp] == "" }
+	if lacksLabel(desired.Spec.Template.Labels) || live != nil && slices.ContainsFunc(p.running.replicaSets, func(set appsv1.ReplicaSet) bool {
+		return metav1.IsControlledBy(&set, live) && !isIdle(&set) && lacksLabel(set.Labels)
+	}) {
+		return p.widenBudget(ctx)
+	}
+	return nil
 }
 
 // loadUnlabelled reads the pods of an adopted Deployment while some lack Berth's

@@ -93,6 +93,13 @@ func TestAdoptionRestartsNothingUntilTheSpecCallsForIt(t *testing.T) {
 	until(s, "web", func(c *assert.CollectT, b *policyv1.PodDisruptionBudget) {
 		require.EqualValues(c, 3, b.Status.ExpectedPods)
 	})
+	// The selector also finds a canary, which two budgets would keep from being evicted.
+	s.kubectl("run", "canary", "--image=shop:2", "--labels=app=shop,tier=front,track=canary")
+	s.kubectl("create", "poddisruptionbudget", "canary", "--selector=track=canary", "--max-unavailable=1")
+	absent[policyv1.PodDisruptionBudget](s, "web")
+	s.kubectl("delete", "pod/canary", "--now")
+	s.kubectl("delete", "poddisruptionbudget/canary")
+	s.kubectl("wait", "--for=create", "poddisruptionbudget/web", "--timeout=80s")
 
 	s.patch("web", `{"adopt": null}`)
 	s.ready("web")
@@ -120,6 +127,9 @@ func TestAdoptionRestartsNothingUntilTheSpecCallsForIt(t *testing.T) {
 		require.NotEmpty(t, s.pods("web")[0].Spec.TopologySpreadConstraints)
 		require.NotContains(t, s.pods("web")[0].Labels, "team")
 	}
+	until(s, "web", func(c *assert.CollectT, b *policyv1.PodDisruptionBudget) {
+		require.Equal(c, map[string]string{berthv1.LabelApp: "web"}, b.Spec.Selector.MatchLabels)
+	})
 }
 
 func TestAnOrphanedAppRunsOnAndCanBeAdoptedAgain(t *testing.T) {
