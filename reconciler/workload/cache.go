@@ -58,8 +58,10 @@ func slim(cached any) (any, error) {
 	case *corev1.Pod:
 		slimPod(object)
 	case *appsv1.ReplicaSet:
-		// A Deployment keeps ten old ones, each with a copy of its annotations.
-		object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
+		// A Deployment keeps ten old ones, each with a template and a copy of its annotations.
+		if isIdle(object) {
+			object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
+		}
 		object.Annotations = only(object.Annotations, revisionAnnotation)
 		object.Labels = only(object.Labels, berthv1.LabelApp, labelFiles)
 	case *batchv1.Job:

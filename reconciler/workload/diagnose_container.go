@@ -21,6 +21,9 @@ const (
 	restartPatience = 3
 )
 
+// soundRun is how long a container must run for the kubelet to forget its earlier restarts.
+const soundRun = 10 * time.Minute
+
 var (
 	// missingImage matches how registries say that they have no such image.
 	missingImage = regexp.MustCompile(`(?i)code = NotFound|: not found|manifest unknown|name unknown|repository does not exist`)
@@ -85,6 +88,19 @@ func (c container) lastExit() *corev1.ContainerStateTerminated {
 	return cmp.Or(c.status.State.Terminated, c.status.LastTerminationState.Terminated)
 }
 
+// lastRun is zero if the container has never ended, or ended without starting.
+func (c container) lastRun() time.Duration {
+	if exit := c.lastExit(); exit != nil && exit.StartedAt.Unix() > 0 {
+		return exit.FinishedAt.Sub(exit.StartedAt.Time)
+	}
+	return 0
+}
+
+// isOutOfRestarts does not hold the restarts before a sound run against a container.
+func (c container) isOutOfRestarts() bool {
+	return c.status.RestartCount >= restartPatience && c.lastRun() < soundRun
+}
+
 // uptime is zero unless the container is running.
 func (c container) uptime() time.Duration {
 	if running := c.status.State.Running; running != nil {
@@ -133,18 +149,17 @@ func (c container) diagnoseStart() *finding {
 		hint = fmt.Sprintf("Check %slifecycle.postStart.", c.path)
 	}
 	f := c.found(berthv1.ReasonStartFailed, fmt.Sprintf("Container %s cannot be started: %s", c.status.Name, cause), hint)
-	f.fatal, f.patience = asRoot || c.status.RestartCount >= restartPatience, retryPatience
+	f.fatal, f.patience = asRoot || c.isOutOfRestarts(), retryPatience
 	return f
 }
 
 // isLooping reports whether the container keeps ending. Restarts are counted for
 // a pod's whole life, so a run that has clearly outlasted the last one ends a loop.
 func (c container) isLooping() bool {
-	exit := c.lastExit()
-	if c.status.Ready || exit == nil {
+	if c.status.Ready || c.lastExit() == nil {
 		return false
 	}
-	lastRun := min(exit.FinishedAt.Sub(exit.StartedAt.Time), 10*time.Minute)
+	lastRun := min(c.lastRun(), soundRun)
 	return c.waiting().Reason == "CrashLoopBackOff" || c.status.RestartCount >= 2 && c.uptime() < lastRun+time.Minute
 }
 
@@ -164,7 +179,7 @@ func (c container) diagnoseCrash() (f *finding) {
 			f.pod = c.pod // A kill for a failed probe looks the same.
 		}
 	}
-	f.fatal = c.status.RestartCount >= restartPatience
+	f.fatal = c.isOutOfRestarts()
 	return f
 }
 

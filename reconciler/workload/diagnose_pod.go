@@ -25,7 +25,7 @@ type examiner struct {
 }
 
 func (e examiner) diagnosePod(pod *corev1.Pod) (findings []finding) {
-	// An evicted pod stays for a while, and its replacement tells the story.
+	// The containers of a pod that has ended say nothing of why it did.
 	if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 		return nil
 	}

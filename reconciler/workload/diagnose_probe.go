@@ -92,7 +92,7 @@ func (c container) diagnoseProbeKill(events podEvents) *finding {
 	f := c.found(berthv1.ReasonProbeFailing,
 		fmt.Sprintf("Container %s keeps being restarted, as it does not pass its %s.%s", c.status.Name, failed, c.probeOutput(failed, events)),
 		c.probeHint(failed))
-	f.fatal = c.status.RestartCount >= restartPatience
+	f.fatal = c.isOutOfRestarts()
 	return f
 }
 

@@ -31,6 +31,11 @@ func restarted(status corev1.ContainerStatus, times, code int32) corev1.Containe
 	return status
 }
 
+func afterASoundRun(status corev1.ContainerStatus) corev1.ContainerStatus {
+	status.LastTerminationState.Terminated.StartedAt = ago(time.Hour)
+	return status
+}
+
 func kubeletEvent(reason, message string, age time.Duration) podEvents {
 	return podEvents{{Reason: reason, Message: message, LastTimestamp: ago(age), InvolvedObject: corev1.ObjectReference{FieldPath: "spec.containers{web}"}}}
 }
@@ -69,6 +74,7 @@ func TestARolloutIsPatientOnlyWithWhatOftenPasses(t *testing.T) {
 		"backing off":               {restarted(backingOff, 1, 1), "CRASH_LOOP", false, false},
 		"a loop":                    {restarted(backingOff, 3, 1), "CRASH_LOOP", true, true},
 		"a loop, between crashes":   {restarted(runningFor(time.Second), 3, 1), "CRASH_LOOP", true, true},
+		"one crash in an old pod":   {afterASoundRun(restarted(runningFor(time.Second), 4, 1)), "CRASH_LOOP", false, false},
 		"ready again after a loop":  {restarted(corev1.ContainerStatus{Ready: true}, 9, 1), "", false, false},
 		"unready long after a loop": {restarted(runningFor(time.Hour), 9, 1), "PROBE_FAILING", false, false},
 		"a runtime's error":         {waitingFor("CreateContainerError", "context deadline exceeded"), "START_FAILED", false, true},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -89,11 +90,16 @@ func (p *pass) recheck() time.Duration {
 		return p.countsDue
 	case p.status.Has(berthv1.ReasonInvalidSpec):
 		return 0
-	case len(p.findings) > 0, p.status.Rollout != nil:
+	case slices.ContainsFunc(p.findings, needsWatching), p.status.Rollout != nil:
 		return recheckInterval
 	default:
 		return 0
 	}
+}
+
+// needsWatching is false of what can last for months, and ends with an event.
+func needsWatching(f finding) bool {
+	return !slices.Contains([]string{berthv1.ReasonScaledByOthers, berthv1.ReasonPaused, berthv1.ReasonHandsOff}, f.Reason)
 }
 
 func (p *pass) run(ctx context.Context) error {

@@ -28,7 +28,7 @@ func (p *pass) assess(ctx context.Context) {
 	p.status.Jobs = jobStatuses(p.app, p.running.jobs)
 	// A pass that stopped before it read the objects knows nothing new of them.
 	if c := childOf[*appsv1.Deployment](p); c != nil {
-		p.status.Replicas = countReplicas(as[*appsv1.Deployment](c.desired), deployment)
+		p.status.Replicas = countReplicas(as[*appsv1.Deployment](c.desired), deployment, p.running.replicaSets)
 		p.status.Addresses = p.addresses()
 	}
 
@@ -94,15 +94,12 @@ func (p *pass) state(rolledOut bool) berthv1.State {
 	}
 }
 
-func countReplicas(desired, deployment *appsv1.Deployment) berthv1.ReplicaCounts {
+func countReplicas(desired, deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) berthv1.ReplicaCounts {
 	counts := berthv1.ReplicaCounts{Desired: *desired.Spec.Replicas}
 	if deployment != nil {
 		status := deployment.Status
 		counts.Ready, counts.Available, counts.Current = status.ReadyReplicas, status.AvailableReplicas, status.Replicas
-		// Until then, "updated" counts the pods of the template before.
-		if status.ObservedGeneration >= deployment.Generation {
-			counts.Updated = status.UpdatedReplicas
-		}
+		counts.Updated = updatedPods(deployment, replicaSets)
 	}
 	return counts
 }

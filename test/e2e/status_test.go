@@ -61,3 +61,13 @@ func TestAnAppThatLosesPodsIsDegradedUntilTheyReturn(t *testing.T) {
 	s.kubectl("delete", "quota", "none")
 	s.reach("web", "READY")
 }
+
+func TestAReturnToAnEarlierTemplateHasADeadline(t *testing.T) {
+	s := newStack(t)
+	const broken = `{` + slowToStart + `, "replicas": 1, "rollout": {"strategy": "Recreate", "deadlineSeconds": 1}}`
+	s.apply("web", broken)
+	s.reach("web", "FAILED", "DEADLINE_EXCEEDED")
+	s.deploy("web", `{"image": "app", "replicas": 1, "rollout": {"strategy": "Recreate"}}`)
+	s.apply("web", broken)
+	s.reach("web", "FAILED", "DEADLINE_EXCEEDED")
+}

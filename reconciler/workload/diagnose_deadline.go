@@ -1,0 +1,54 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+)
+
+// reasonNotRolledOut is a fault that is remembered and never reported. New content
+// has it, dated to its last progress; a mere scale or a lost pod does not.
+const reasonNotRolledOut = "NOT_ROLLED_OUT"
+
+// waitOf returns that fault, or nil.
+func waitOf(progress *berthv1.RolloutProgress) *berthv1.Fault {
+	if i := slices.IndexFunc(progress.Faults, func(f berthv1.Fault) bool { return f.Reason == reasonNotRolledOut }); i >= 0 {
+		return &progress.Faults[i]
+	}
+	return nil
+}
+
+func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, progress *berthv1.RolloutProgress) []finding {
+	deadline, wait := deadlineOf(deployment), waitOf(progress)
+	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		// Kubernetes can miss a return to an earlier template, and then keeps no deadline.
+		if c.Reason == "NewReplicaSetAvailable" {
+			return wait != nil && time.Since(wait.Since.Time) > deadline && current.Status.AvailableReplicas < ptr.Deref(deployment.Spec.Replicas, 1)
+		}
+		// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
+		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)
+	})
+	// Kubernetes takes the pods that a scale adds for progress, ready or not.
+	stillOverdue := current.Status.ReadyReplicas <= progress.ReadyPods && slices.ContainsFunc(progress.Faults, func(f berthv1.Fault) bool {
+		return f.Reason == berthv1.ReasonDeadlineExceeded && f.Fatal
+	})
+	if !overdue && !stillOverdue {
+		return nil
+	}
+	// It also keeps the condition when the deadline is raised, but that is a rollout with its own time.
+	return []finding{{fatal: time.Since(progress.StartTime.Time) >= deadline, Problem: berthv1.Problem{
+		Reason:  berthv1.ReasonDeadlineExceeded,
+		Message: fmt.Sprintf("The rollout has stopped making progress. Its deadline is %s.", deadline),
+		Hint:    fmt.Sprintf("Solve any other problem first. If the app is only slow to start, raise rollout.deadlineSeconds, now %.0f.", deadline.Seconds()),
+	}}}
+}
+
+func deadlineOf(deployment *appsv1.Deployment) time.Duration {
+	return seconds(ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0))
+}
