@@ -39,7 +39,7 @@ func newPod(t *testing.T) *pod {
 	t.Parallel()
 	documents, faults := manifest.Read([]string{"database.yaml"}, nil)
 	require.Empty(t, faults)
-	spec := documents[0].App.GetSpec()
+	spec := documents[0].App().GetSpec()
 	psql, err := postgres.Tool("psql")
 	require.NoError(t, err)
 	server, err := url.Parse(postgrestest.NewDatabase(t))
