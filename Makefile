@@ -44,6 +44,7 @@ web: node_modules ## Build the TypeScript SDK, and rewrite the console's files t
 
 install: ## Install the CRD in kubectl's current cluster.
 	kubectl apply --server-side -f deploy/crd
+	kubectl wait --for=jsonpath='{.status.acceptedNames.kind}'=AppService -f deploy/crd
 	kubectl wait --for=condition=Established -f deploy/crd
 
 run: ## Run the operator alone against kubectl's current cluster.

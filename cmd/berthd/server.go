@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/netip"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -63,10 +62,7 @@ func (f *serverFlags) serve(ctx context.Context) (err error) {
 	if f.store.URL == "" {
 		return errNoDatabase
 	}
-	if os.Getenv("GOGC") == "" {
-		// The server's heap is a few megabytes, which the default would collect constantly.
-		debug.SetGCPercent(400)
-	}
+	defer spaceOutCollections()()
 	config, err := f.load()
 	if err != nil {
 		return err

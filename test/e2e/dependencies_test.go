@@ -102,6 +102,8 @@ spec:
   names: {kind: Database, plural: databases}
   versions:
     - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`)
+	// kubectl fails at once on a CRD that has no conditions yet.
+	s.kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}=Database", "crd/databases.cloud.example.com")
 	s.kubectl("wait", "--for=condition=Established", "crd/databases.cloud.example.com")
 	s.kubectl("create", "role", "databases", "--verb=get", "--resource=databases.cloud.example.com")
 	s.kubectl("create", "rolebinding", "databases", "--role=databases", "--user="+reconcilerUser)

@@ -37,6 +37,9 @@ metadata:
 {{- range (.Files.Get "files/role.yaml" | fromYaml).rules -}}
   {{- if has "leases" .resources -}}
     {{- $lease = append $lease . -}}
+  {{- else if and (has "appservices" .resources) (eq $.Values.component "operator") -}}
+    {{- /* Only the mirror makes, rewrites and deletes them. */ -}}
+    {{- $apps = append $apps (set . "verbs" (without .verbs "create" "update" "delete")) -}}
   {{- else if not (has "namespaces" .resources) -}}
     {{- $apps = append $apps . -}}
   {{- else if and (eq $.Values.component "reconciler") (or .resourceNames (not $named)) -}}
