@@ -14,8 +14,9 @@ const (
 	feedLock      = 0x6265727468736571
 	sequenceLimit = 2000
 	// sequencePause lets writes gather, so that under load one commit and one
-	// NOTIFY serve many. A lone write does not wait for it.
-	sequencePause = 10 * time.Millisecond
+	// NOTIFY serve many. It is as long as the last batch was large, so a lone write
+	// does not wait for it.
+	sequencePause, longestSequencePause = 2 * time.Millisecond, 50 * time.Millisecond
 )
 
 // sequence moves committed changes from the outbox to the end of the feed.
@@ -48,6 +49,8 @@ func (s *Store) sequence(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	s.sequenced.raise()
-	pause(ctx, sequencePause)
-	return moved == sequenceLimit, nil
+	if more = moved == sequenceLimit; !more {
+		pause(ctx, min(time.Duration(moved)*sequencePause, longestSequencePause))
+	}
+	return more, nil
 }

@@ -3,16 +3,18 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 )
 
-// spaceOutCollections lets 48 MB more garbage build up between collections, until
-// release is called. The server's heap is mostly a few megabytes, which Go would
-// collect constantly. A higher GOGC would multiply a large heap too; ballast that
-// is never touched adds a fixed amount, and takes no memory itself.
-func spaceOutCollections() (release func()) {
+// paceCollector lets the heap grow by a percentage, and by a fixed amount on top,
+// between collections, until release is called. With GOGC alone, a small heap is
+// collected constantly or a large one multiplied. Ballast that is never touched
+// gives the fixed amount, and takes no memory itself.
+func paceCollector(percent int) (release func()) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
-	ballast := make([]byte, 48<<20)
+	debug.SetGCPercent(percent)
+	ballast := make([]byte, 64<<20)
 	return func() { runtime.KeepAlive(ballast) }
 }

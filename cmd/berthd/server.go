@@ -62,7 +62,7 @@ func (f *serverFlags) serve(ctx context.Context) (err error) {
 	if f.store.URL == "" {
 		return errNoDatabase
 	}
-	defer spaceOutCollections()()
+	defer paceCollector(100)()
 	config, err := f.load()
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ rules:
   - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["batch"],"resources":["cronjobs"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
-  - {"apiGroups":["berth.dev"],"resources":["appservices"],"verbs":["create","delete","get","list","patch","update","watch"]}
+  - {"apiGroups":["berth.dev"],"resources":["appservices"],"verbs":["get","list","patch","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices/finalizers","appservices/status"],"verbs":["update"]}
   - {"apiGroups":["events.k8s.io"],"resources":["events"],"verbs":["create","patch"]}
   - {"apiGroups":["gateway.networking.k8s.io"],"resources":["httproutes"],"verbs":["create","delete","get","list","update","watch"]}
