@@ -4,7 +4,7 @@ TOOLS := .cache/tools
 .DEFAULT_GOAL := help
 .PHONY: help dev build test test-web regenerate generate manifests web install run lint lint-web
 
-include deploy/deploy.mk test/bench/bench.mk test/faults/faults.mk internal/importer/importer.mk
+include deploy/deploy.mk test/bench/bench.mk test/faults/faults.mk test/upgrade/upgrade.mk internal/importer/importer.mk
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

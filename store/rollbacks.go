@@ -19,7 +19,7 @@ type FailedRollout struct {
 	Generation int32
 }
 
-// ErrNotYet, from a verb of [Store.UndoFailures], asks for the same rollout again later.
+// ErrNotYet is how a verb of [Store.UndoFailures] asks for the same rollout again later.
 var ErrNotYet = errors.New("not yet")
 
 // queueRollback notes a failure in the transaction that stores it, so that no
