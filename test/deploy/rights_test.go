@@ -67,6 +67,8 @@ func TestEachComponentHasItsRightsOnlyWhereItNeedsThem(t *testing.T) {
 			want["operator"], want["named"] = nil, places
 		case right.Resource == "namespaces":
 			want["operator"], want["named"] = nil, nil
+		case right.Resource == "appservices" && right.Subresource == "" && slices.Contains([]string{"create", "update", "delete"}, right.Verb):
+			want["operator"] = nil
 		default:
 			s.requireNamespaced(right)
 		}
