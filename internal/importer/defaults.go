@@ -56,8 +56,10 @@ var serverDefaults = map[reflect.Type]tree{
 	reflect.TypeFor[corev1.ServicePort]():                   {"protocol": "TCP"},
 	reflect.TypeFor[corev1.ServiceSpec](): {
 		"type": "ClusterIP", "sessionAffinity": "None", "internalTrafficPolicy": "Cluster", "externalTrafficPolicy": "Cluster",
-		"ipFamilyPolicy": "SingleStack", "ipFamilies": []any{"IPv4"}, "allocateLoadBalancerNodePorts": true,
+		"ipFamilyPolicy": "SingleStack", "ipFamilies": []any{"IPv4"}, "allocateLoadBalancerNodePorts": true, "sessionAffinityConfig": tree{},
 	},
+	reflect.TypeFor[corev1.SessionAffinityConfig](): {"clientIP": tree{}},
+	reflect.TypeFor[corev1.ClientIPConfig]():        {"timeoutSeconds": 10800},
 }
 
 func dropDefaults(schema reflect.Type, fields tree) {

@@ -58,6 +58,9 @@ func (d *draft) carryPodMetadata() {
 	labels := maps.Clone(metadata.child("labels"))
 
 	selector, at := d.selector(labels), d.deployment.at("spec.selector.matchLabels")
+	if maps.Equal(selector, d.appSelector()) {
+		selector = nil // An app that was orphaned has Berth's default.
+	}
 	for _, key := range selector.keys() {
 		if refusal := d.refusal(at.key(key)); refusal != "" {
 			d.notes.add(Dropped, at.key(key), "without it the app cannot adopt this Deployment, so give the app another name (%s)", refusal)
@@ -76,6 +79,14 @@ func (d *draft) carryPodMetadata() {
 		}
 		d.notes.add(Dropped, template.field(key), "%s", advice)
 	}
+}
+
+// appSelector is the selector that the app has so far.
+func (d *draft) appSelector() tree {
+	if selector := d.app.child("spec.selector"); selector != nil {
+		return selector
+	}
+	return tree{"berth.dev/app": d.id}
 }
 
 func (d *draft) selector(labels tree) tree {

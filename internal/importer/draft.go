@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -130,6 +131,7 @@ func complaint(violation spec.Violation) string {
 // join makes an object part of the app, unless there is an objection to it now
 // or validation had one earlier.
 func (d *draft) join(o *object, why *objection) bool {
+	why = cmp.Or(o.controlled(), why)
 	if refusal := d.refusal(o.at("")); why == nil && refusal != "" {
 		why = o.at("").objectf("Berth cannot hold it (%s)", refusal)
 	}

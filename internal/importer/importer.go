@@ -72,7 +72,7 @@ func (in *input) convertAll(adopt bool) (apps []*pb.AppService) {
 	}
 	for _, o := range in.objects {
 		if !joined[o] {
-			why := cmp.Or(objections[o], whyUnrelated(o))
+			why := cmp.Or(o.controlled(), objections[o], whyUnrelated(o))
 			in.notes.add(Stays, why.place, "%s; keep applying it as you do now", why.reason)
 		}
 	}

@@ -22,6 +22,10 @@ func claim(name, spec string) string {
 	return manifest("v1", "PersistentVolumeClaim", name, "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, "+spec)
 }
 
+func controlledBy(kind string) string {
+	return "ownerReferences: [{apiVersion: example.com/v1, kind: " + kind + ", name: web, uid: a, controller: true}]"
+}
+
 func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 	const (
 		ports     = "ports: [{port: 80, targetPort: http}]"
@@ -45,6 +49,25 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			documents: []string{web, service, manifest("apps/v1", "StatefulSet", "db", "template: {metadata: {labels: {part: web}}}")},
 			field:     "service", want: noService, notes: []string{"stays: Service web: spec.selector", "stays: StatefulSet db"},
 		},
+		"a chart's test and job with the Service's labels": {
+			documents: []string{
+				web, service, manifest("v1", "Pod", "test, labels: {part: web}, annotations: {helm.sh/hook: test}", ""),
+				manifest("batch/v1", "Job", "migrate", "template: {metadata: {labels: {part: web}}}"),
+			},
+			field: "service", want: "null", notes: []string{"stays: Pod test", "stays: Job migrate"},
+		},
+		"another controller's autoscaler": {
+			documents: []string{web, autoscaler("v2", "web, "+controlledBy("ScaledObject"), "metrics: ["+cpuMetric+"]")},
+			field:     "autoscaling", want: "null", notes: []string{"stays: HorizontalPodAutoscaler web: metadata.ownerReferences"},
+		},
+		"an orphaned app": {
+			adopt: true, documents: []string{strings.ReplaceAll(web, "part: web", "berth.dev/app: web"), strings.ReplaceAll(service, "part: web", "berth.dev/app: web")},
+			field: "selector", want: "null",
+		},
+		"an Ingress's annotations": {
+			documents: []string{web, service, ingress("web, annotations: {konghq.com/plugins: auth}", "", "path: /, pathType: Prefix")},
+			field:     "routes", want: `[{"host": "a.example"}]`, notes: []string{"changed: Ingress web: metadata.annotations"},
+		},
 		"a Service that would widen": {
 			documents: []string{
 				web, manifest("v1", "Service", "web", "selector: {app: shop, part: web}, "+ports),
@@ -64,13 +87,19 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			documents: []string{web, webService("web", "ports: [{port: 80, targetPort: http, nodePort: 30001}]")},
 			field:     "service", want: noService, notes: []string{"stays: Service web"},
 		},
-		"source ranges": {
-			documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], "+ports)},
-			field:     "service", want: noService, notes: []string{"stays: Service web: spec.loadBalancerSourceRanges"},
+		"settings for traffic": {
+			documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], externalTrafficPolicy: Local, "+
+				"sessionAffinity: ClientIP, sessionAffinityConfig: {clientIP: {timeoutSeconds: 10800}}, publishNotReadyAddresses: true, "+ports)},
+			field: "service", want: `{"type": "LoadBalancer", "loadBalancerSourceRanges": ["192.0.2.0/24"], "externalTrafficPolicy": "Local",
+				"sessionAffinity": "ClientIP", "publishNotReadyAddresses": true}`,
 		},
-		"source ranges that adoption keeps": {
-			adopt: true, documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], "+ports)},
-			field: "service", want: `{"type": "LoadBalancer"}`, notes: []string{"dropped: Service web: spec.loadBalancerSourceRanges"},
+		"a setting that a spec lacks": {
+			documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerIP: 192.0.2.1, "+ports)},
+			field:     "service", want: noService, notes: []string{"stays: Service web: spec.loadBalancerIP"},
+		},
+		"a setting that adoption keeps": {
+			adopt: true, documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerIP: 192.0.2.1, "+ports)},
+			field: "service", want: `{"type": "LoadBalancer"}`, notes: []string{"dropped: Service web: spec.loadBalancerIP"},
 		},
 		"a headless Service with no ports": {
 			documents: []string{web, webService("peers", "clusterIP: None")},
@@ -135,6 +164,12 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			require.JSONEq(t, c.want, specField(t, result.Apps[0], c.field))
 		})
 	}
+}
+
+func TestWhatBerthAlreadyRunsIsNotImportedOverItself(t *testing.T) {
+	result := run(t, Options{Adopt: true}, strings.Replace(web, "name: web", "name: web, "+controlledBy("AppService"), 1))
+	require.Empty(t, result.Apps)
+	require.Equal(t, []string{"stays: Deployment web: metadata.ownerReferences"}, fates(result))
 }
 
 func TestANameThatIsNoIDIsMadeOne(t *testing.T) {

@@ -61,7 +61,7 @@ func read(sources []Source, namespace string) *input {
 		}
 		in.objects, seen[identity] = append(in.objects, o), o
 	}
-	in.deployments = in.all("Deployment", nil)
+	in.deployments = slices.DeleteFunc(in.all("Deployment", nil), func(o *object) bool { return o.controlled() != nil })
 	return in
 }
 

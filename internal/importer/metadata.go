@@ -23,6 +23,9 @@ var deployerMarks = []string{
 	"argocd.argoproj.io/*", "kustomize.toolkit.fluxcd.io/*", "helm.toolkit.fluxcd.io/*",
 }
 
+// ingressOnly are common annotations that nothing reads on any other kind.
+var ingressOnly = []string{"nginx.ingress.kubernetes.io/*", "cert-manager.io/*", "kubernetes.io/ingress.*"}
+
 // carryMetadata gives the app an object's labels and annotations. All of an
 // app's objects share those, but for the Service's own annotations.
 func (d *draft) carryMetadata(o *object) {
@@ -45,14 +48,21 @@ func (d *draft) carryMetadata(o *object) {
 	if slices.Sort(marks); len(marks) > 0 {
 		d.notes.add(Changed, at, "the app does without the marks of the tool that deploys it now (%s); release it from that tool before adopting", strings.Join(marks, ", "))
 	}
+	if o.kind == "Ingress" && slices.ContainsFunc(metadata.child("annotations").keys(), isOwnAnnotation) {
+		d.notes.add(Changed, at.field("annotations"), "become the app's, and so go on its Service too; check that no controller, such as external-dns, reads them there")
+	}
 	for _, key := range metadata.keys("name", "namespace", "labels", "annotations") {
 		switch {
 		case key == "ownerReferences":
-			d.notes.add(Dropped, at.field(key), "Berth does not adopt what another controller owns; have the owner release it first")
+			d.notes.add(Dropped, at.field(key), "has no field in an app; an adopted object keeps its owners, and is deleted with them")
 		case key != "finalizers" || !o.isLive():
 			d.notes.add(Dropped, at.field(key), "has no field in an app; check that it can do without it")
 		}
 	}
+}
+
+func isOwnAnnotation(key string) bool {
+	return !spec.MatchesAny(slices.Concat(bookkeeping, deployerMarks, ingressOnly), key)
 }
 
 // carryEntries adds labels or annotations to those at a path of the app.

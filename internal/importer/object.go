@@ -51,10 +51,22 @@ func (o *object) isLive() bool {
 	return textAt(o.node, "metadata.uid")+textAt(o.node, "metadata.creationTimestamp") != ""
 }
 
+// controlled objects to an object that has a controller, which would fight an app over it.
+func (o *object) controlled() *objection {
+	for _, owner := range o.fields.list("metadata.ownerReferences") {
+		if owner["controller"] == true {
+			return o.at("metadata.ownerReferences").objectf("%s %s controls it", spec.Clip(owner.text("kind")), spec.Clip(owner.text("name")))
+		}
+	}
+	return nil
+}
+
 // pods is what tells whether a workload shares a Service or a claim.
 type pods struct {
 	labels map[string]string
 	claims []string
+	// passing pods run to an end and serve nothing, though charts give them a Service's labels.
+	passing bool
 }
 
 func podsOf(o *object) *pods {
@@ -74,7 +86,7 @@ func podsOf(o *object) *pods {
 	if template == nil {
 		return nil
 	}
-	found := &pods{labels: map[string]string{}}
+	found := &pods{labels: map[string]string{}, passing: o.kind == "Job" || o.kind == "CronJob" || o.kind == "Pod" && isHook(o)}
 	if labels := lookup(template, "metadata.labels"); labels != nil && labels.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(labels.Content, 2) {
 			found.labels[pair[0].Value] = textOf(pair[1])
@@ -86,6 +98,13 @@ func podsOf(o *object) *pods {
 		}
 	}
 	return found
+}
+
+func isHook(o *object) bool {
+	annotations := lookup(o.node, "metadata.annotations")
+	return annotations != nil && slices.ContainsFunc(annotations.Content, func(key *yaml.Node) bool {
+		return key.Value == "helm.sh/hook" || key.Value == "argocd.argoproj.io/hook"
+	})
 }
 
 // match reports whether a selector finds the pods. An empty one finds none, as for a Service.

@@ -69,10 +69,11 @@ func isHeadless(o *object) bool { return o.fields.get("spec.clusterIP") == corev
 
 func (d *draft) objectToSharing(s *service) *objection {
 	at := s.at("spec.selector")
-	if d.in.neighbour(d.deployment, func(p pods) bool { return p.match(s.fields.child(at.path)) }) != nil {
+	own := s.fields.child(at.path)
+	if d.in.neighbour(d.deployment, func(p pods) bool { return p.match(own) && !p.passing }) != nil {
 		return at.objectf("several workloads share it, and it still selects the same pods")
 	}
-	if other := d.in.neighbour(d.deployment, func(p pods) bool { return p.match(d.app.child("spec.selector")) }); other != nil {
+	if other := d.in.neighbour(d.deployment, func(p pods) bool { return p.match(d.appSelector()) && !p.match(own) }); other != nil {
 		return at.objectf("with the Deployment's selector, it would also reach the pods of %s", other.title())
 	}
 	return nil
@@ -88,10 +89,15 @@ func (d *draft) objectToSettings(s *service) *objection {
 	return nil
 }
 
+// sameSettings are those that a spec has under the same name.
+var sameSettings = []string{
+	"type", "sessionAffinity", "externalTrafficPolicy", "internalTrafficPolicy", "loadBalancerSourceRanges", "publishNotReadyAddresses",
+}
+
 // extraSettings are those that a spec cannot hold.
 func (s *service) extraSettings() []string {
 	settings := s.fields.child("spec")
-	carried := []string{"selector", "type", "ports"}
+	carried := append([]string{"selector", "ports"}, sameSettings...)
 	if s.isLive() || isHeadless(s.object) {
 		carried = append(carried, "clusterIP", "clusterIPs")
 	}
@@ -149,7 +155,9 @@ func (d *draft) carryService(s *service) {
 	if s.name != d.id {
 		d.app.set("spec.service.name", s.name)
 	}
-	d.app.set("spec.service.type", s.fields.get("spec.type"))
+	for _, key := range sameSettings {
+		d.app.set("spec.service."+key, s.fields.get("spec."+key))
+	}
 	if isHeadless(s.object) {
 		d.app.set("spec.service.headless", true)
 	}
@@ -159,7 +167,7 @@ func (d *draft) carryService(s *service) {
 	for _, key := range s.extraSettings() {
 		d.noteInherited(s.at("spec").field(key))
 	}
-	own, apps := s.fields.child("spec.selector"), d.app.child("spec.selector")
+	own, apps := s.fields.child("spec.selector"), d.appSelector()
 	// Adoption keeps a selector that shares a key with the app's.
 	kept := d.adopt && len(own.keys(apps.keys()...)) < len(own)
 	if !kept && !maps.Equal(own, apps) {

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"net/netip"
 	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -53,8 +52,7 @@ func (v *Violations) checkServiceAnnotations(app *pb.AppService, at path) {
 
 func areNetworks(list string) bool {
 	for text := range strings.SplitSeq(list, ",") {
-		network, err := netip.ParsePrefix(strings.TrimSpace(text))
-		if err != nil || network != network.Masked() || network.Addr().Is4In6() {
+		if !isNetwork(strings.TrimSpace(text)) {
 			return false
 		}
 	}

@@ -3,9 +3,11 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -93,10 +95,39 @@ func (v *Violations) checkService(spec *pb.AppServiceSpec, at path) {
 	if service.GetHeadless() && cmp.Or(service.GetType(), "ClusterIP") != "ClusterIP" {
 		v.addf(at.field("headless"), "needs the type ClusterIP")
 	}
-	wanted := service.GetEnabled() || service.GetName() != "" || service.GetType() != "" || service.GetHeadless() || len(service.GetAnnotations()) > 0
-	if wanted && !slices.ContainsFunc(spec.GetPorts(), isExposed) && (!service.GetEnabled() || !service.GetHeadless()) {
+	v.checkTraffic(service, at)
+	if asksForAnything(service) && !slices.ContainsFunc(spec.GetPorts(), isExposed) && (!service.GetEnabled() || !service.GetHeadless()) {
 		v.addf(at, "needs an exposed port; add one to ports, or set both enabled and headless")
 	}
+}
+
+func asksForAnything(service *pb.Service) bool {
+	for field, value := range service.ProtoReflect().Range {
+		if field.Kind() != protoreflect.BoolKind || value.Bool() {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *Violations) checkTraffic(service *pb.Service, at path) {
+	kind := cmp.Or(service.GetType(), "ClusterIP")
+	if service.GetExternalTrafficPolicy() != "" && kind == "ClusterIP" {
+		v.addf(at.field("externalTrafficPolicy"), "needs the type NodePort or LoadBalancer")
+	}
+	if len(service.GetLoadBalancerSourceRanges()) > 0 && kind != "LoadBalancer" {
+		v.addf(at.field("loadBalancerSourceRanges"), "needs the type LoadBalancer")
+	}
+	for i, network := range service.GetLoadBalancerSourceRanges() {
+		if !isNetwork(network) {
+			v.addf(at.field("loadBalancerSourceRanges").index(i), "must be a network such as 192.0.2.0/24, or 192.0.2.5/32 for one address")
+		}
+	}
+}
+
+func isNetwork(text string) bool {
+	network, err := netip.ParsePrefix(text)
+	return err == nil && network == network.Masked() && !network.Addr().Is4In6()
 }
 
 func (v *Violations) checkRoutePort(spec *pb.AppServiceSpec, route *pb.Route, at path) {

@@ -4,6 +4,15 @@ import "testing"
 
 func TestServices(t *testing.T) {
 	const port = `"ports": [{"containerPort": 80}], `
+	const balancer = port + `"service": {"type": "LoadBalancer", `
+	checkSpecs(t, map[string]string{
+		`"service": {"sessionAffinity": "ClientIP"}`:                             "spec.service",
+		`"service": {"publishNotReadyAddresses": false}`:                         "",
+		port + `"service": {"externalTrafficPolicy": "Local"}`:                   "spec.service.externalTrafficPolicy",
+		port + `"service": {"loadBalancerSourceRanges": ["192.0.2.0/24"]}`:       "spec.service.loadBalancerSourceRanges",
+		balancer + `"loadBalancerSourceRanges": ["2001:db8::/32", "192.0.2.1"]}`: "spec.service.loadBalancerSourceRanges[1]",
+		balancer + `"externalTrafficPolicy": "Local"}`:                           "",
+	})
 	checkSpecs(t, map[string]string{
 		`"service": {"name": "front"}`:                             "spec.service",
 		`"service": {"enabled": true, "headless": true}`:           "",

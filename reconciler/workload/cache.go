@@ -74,7 +74,7 @@ func slim(cached any) (any, error) {
 }
 
 func slimPod(pod *corev1.Pod) {
-	pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Ports: portsOf(pod)}}}
+	pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Ports: portsOf(&pod.Spec)}}}
 	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, labelFiles), nil
 	// There is nothing to diagnose in a pod that is ready, and most are.
 	if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -52,10 +52,10 @@ func (p *pass) adapt(ctx context.Context, desired []client.Object) (lacksConfig 
 	if err := p.loadUnlabelled(ctx); err != nil {
 		return false, err
 	}
-	if service := first[*corev1.Service](desired); service != nil {
-		bridgePortNames(p.app, service, p.running.pods)
-	}
 	deployment, live := first[*appsv1.Deployment](desired), liveChild[*appsv1.Deployment](p)
+	if service := first[*corev1.Service](desired); service != nil {
+		bridgePortNames(p.app, service, &deployment.Spec.Template.Spec, p.running.pods)
+	}
 	p.yieldScale(deployment, live)
 	if lacksConfig, err = p.checkConfig(ctx, configReferences(desired), deployment, live); err != nil {
 		return false, err

@@ -30,7 +30,7 @@ func (p *pass) followRollout(ctx context.Context, deployment *appsv1.Deployment)
 	if p.status.Rollout == nil || p.status.Rollout.Hash != content {
 		p.status.Rollout = &berthv1.RolloutProgress{Hash: content, StartTime: metav1.Now()}
 		if !slices.ContainsFunc(p.app.Status.Children, func(before berthv1.Child) bool { return before.Stored == content }) {
-			p.status.Rollout.Faults = []berthv1.Fault{{Reason: reasonNotRolledOut, Since: metav1.Now()}}
+			p.status.Rollout.ProgressTime = new(metav1.Now())
 		}
 	}
 	progress := p.status.Rollout
@@ -39,19 +39,15 @@ func (p *pass) followRollout(ctx context.Context, deployment *appsv1.Deployment)
 	// Only the present template's pods, so that an older one's faults are never blamed on it.
 	if i := slices.IndexFunc(p.running.replicaSets, func(set appsv1.ReplicaSet) bool { return set.Name == progress.ReplicaSet }); i >= 0 {
 		current := &p.running.replicaSets[i]
-		if wait := waitOf(progress); wait != nil && current.Status.ReadyReplicas > progress.ReadyPods {
-			wait.Since = metav1.Now()
+		if progress.ProgressTime != nil && current.Status.ReadyReplicas > progress.ReadyPods {
+			progress.ProgressTime = new(metav1.Now())
 		}
 		findings = slices.Concat(
 			diagnoseReplicaSet(current), p.diagnosePods(ctx, deployment, current), diagnoseDeadline(deployment, current, progress),
 		)
 		progress.ReadyPods = current.Status.ReadyReplicas
 	}
-	faults := judge(findings, progress.Faults, time.Now())
-	if wait := waitOf(progress); wait != nil {
-		faults = append(faults, *wait)
-	}
-	progress.Faults = faults
+	progress.Faults = judge(findings, progress.Faults, time.Now())
 	p.findings = append(p.findings, findings...)
 }
 

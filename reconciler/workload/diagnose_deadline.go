@@ -12,24 +12,12 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
-// reasonNotRolledOut is a fault that is remembered and never reported. New content
-// has it, dated to its last progress; a mere scale or a lost pod does not.
-const reasonNotRolledOut = "NOT_ROLLED_OUT"
-
-// waitOf returns that fault, or nil.
-func waitOf(progress *berthv1.RolloutProgress) *berthv1.Fault {
-	if i := slices.IndexFunc(progress.Faults, func(f berthv1.Fault) bool { return f.Reason == reasonNotRolledOut }); i >= 0 {
-		return &progress.Faults[i]
-	}
-	return nil
-}
-
 func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, progress *berthv1.RolloutProgress) []finding {
-	deadline, wait := deadlineOf(deployment), waitOf(progress)
+	deadline, last := deadlineOf(deployment), progress.ProgressTime
 	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		// Kubernetes can miss a return to an earlier template, and then keeps no deadline.
 		if c.Reason == "NewReplicaSetAvailable" {
-			return wait != nil && time.Since(wait.Since.Time) > deadline && current.Status.AvailableReplicas < ptr.Deref(deployment.Spec.Replicas, 1)
+			return last != nil && time.Since(last.Time) > deadline && current.Status.AvailableReplicas < ptr.Deref(deployment.Spec.Replicas, 1)
 		}
 		// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
 		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
-	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,43 +62,4 @@ func recall[L any](p *pass, c *child) *L {
 func bequeath[L any](c *child, legacy *L) {
 	text, _ := json.Marshal(legacy) // API types always have a JSON form.
 	metadata.Annotate(c.desired, annotationLegacy, string(text))
-}
-
-// serviceLegacy is what a spec cannot say of a Service. Dropping it could move
-// traffic, or open a load balancer to everyone.
-func serviceLegacy(live *corev1.Service) *corev1.ServiceSpec {
-	legacy := live.Spec.DeepCopy()
-	legacy.Type, legacy.Ports, legacy.LoadBalancerClass, legacy.HealthCheckNodePort = "", nil, nil, 0
-	legacy.ClusterIP, legacy.ClusterIPs = "", nil
-	if ports := live.Spec.Ports; len(ports) == 1 && ports[0].Name == "" {
-		legacy.Ports = []corev1.ServicePort{{Port: ports[0].Port}}
-	}
-	return legacy
-}
-
-func (p *pass) honourService(legacy *corev1.ServiceSpec, desired *corev1.Service) {
-	// The selector stays while it finds the app's pods and not its jobs', which lack every key of spec.selector.
-	pods := as[*appsv1.Deployment](childOf[*appsv1.Deployment](p).desired).Spec.Template.Labels
-	if !selects(legacy.Selector, pods) || !slices.ContainsFunc(slices.Collect(maps.Keys(selector(p.app))), func(key string) bool {
-		_, shared := legacy.Selector[key]
-		return shared
-	}) {
-		legacy.Selector = nil
-	}
-	spec := *legacy
-	spec.Type, spec.Ports, spec.ClusterIP = desired.Spec.Type, desired.Spec.Ports, desired.Spec.ClusterIP
-	// An only port stays unnamed. Endpoints follow a new name late, and a mesh takes it for a protocol.
-	if len(legacy.Ports) == 1 && len(spec.Ports) == 1 && exposedPorts(p.app)[0].ServicePortName == "" {
-		spec.Ports[0].Name = ""
-	}
-	if spec.Selector == nil {
-		spec.Selector = desired.Spec.Selector
-	}
-	if spec.Type != corev1.ServiceTypeLoadBalancer {
-		spec.LoadBalancerIP, spec.LoadBalancerSourceRanges, spec.AllocateLoadBalancerNodePorts = "", nil, nil
-	}
-	if spec.Type == corev1.ServiceTypeClusterIP && len(spec.ExternalIPs) == 0 {
-		spec.ExternalTrafficPolicy = ""
-	}
-	desired.Spec = spec
 }

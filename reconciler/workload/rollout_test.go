@@ -55,9 +55,9 @@ func TestOnlyNewContentHasADeadlineThatKubernetesDoesNotKeep(t *testing.T) {
 	deployment.Status.Conditions = []appsv1.DeploymentCondition{{Reason: "NewReplicaSetAvailable"}}
 	progress := &berthv1.RolloutProgress{StartTime: ago(time.Hour)}
 	require.Empty(t, diagnoseDeadline(deployment, &sets[0], progress), "a scale")
-	progress.Faults = []berthv1.Fault{{Reason: reasonNotRolledOut, Since: ago(time.Minute)}}
+	progress.ProgressTime = new(ago(time.Minute))
 	require.Empty(t, diagnoseDeadline(deployment, &sets[0], progress), "recent progress")
-	progress.Faults[0].Since = ago(time.Hour)
+	progress.ProgressTime = new(ago(time.Hour))
 	require.True(t, diagnoseDeadline(deployment, &sets[0], progress)[0].fatal)
 }
 

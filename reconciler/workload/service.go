@@ -24,7 +24,15 @@ func renderService(app *berthv1.AppService) []client.Object {
 	settings := ptr.Deref(app.Spec.Service, berthv1.Service{})
 	service := &corev1.Service{
 		ObjectMeta: objectMeta(app, serviceName(app)),
-		Spec:       corev1.ServiceSpec{Type: cmp.Or(settings.Type, corev1.ServiceTypeClusterIP), Selector: selector(app)},
+		Spec: corev1.ServiceSpec{
+			Type:                     cmp.Or(settings.Type, corev1.ServiceTypeClusterIP),
+			Selector:                 selector(app),
+			SessionAffinity:          settings.SessionAffinity,
+			ExternalTrafficPolicy:    settings.ExternalTrafficPolicy,
+			InternalTrafficPolicy:    settings.InternalTrafficPolicy,
+			LoadBalancerSourceRanges: settings.LoadBalancerSourceRanges,
+			PublishNotReadyAddresses: ptr.Deref(settings.PublishNotReadyAddresses, false),
+		},
 	}
 	maps.Copy(service.Annotations, withoutBerthKeys(settings.Annotations))
 	if settings.Headless {
@@ -67,20 +75,23 @@ func renderServicePort(port berthv1.Port) corev1.ServicePort {
 
 // bridgePortNames has the Service target a port by number while some pod does
 // not know it by name. Renaming a port would otherwise cut off the old pods.
-func bridgePortNames(app *berthv1.AppService, service *corev1.Service, pods []corev1.Pod) {
+func bridgePortNames(app *berthv1.AppService, service *corev1.Service, template *corev1.PodSpec, pods []corev1.Pod) {
+	declared := portsOf(template)
 	for i, port := range exposedPorts(app) {
+		isNamed := func(has corev1.ContainerPort) bool { return has.Name == port.Name }
 		lacksName := func(pod corev1.Pod) bool {
-			return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
-				!slices.ContainsFunc(portsOf(&pod), func(has corev1.ContainerPort) bool { return has.Name == port.Name })
+			return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(portsOf(&pod.Spec), isNamed)
 		}
-		if slices.ContainsFunc(pods, lacksName) {
+		// A podPatch can give an earlier container's port the same name, and the first one wins.
+		first := slices.IndexFunc(declared, isNamed)
+		if first >= 0 && declared[first].ContainerPort != port.Number || slices.ContainsFunc(pods, lacksName) {
 			service.Spec.Ports[i].TargetPort = intstr.FromInt32(port.Number)
 		}
 	}
 }
 
-func portsOf(pod *corev1.Pod) (ports []corev1.ContainerPort) {
-	for _, c := range pod.Spec.Containers {
+func portsOf(pod *corev1.PodSpec) (ports []corev1.ContainerPort) {
+	for _, c := range pod.Containers {
 		ports = append(ports, c.Ports...)
 	}
 	return ports

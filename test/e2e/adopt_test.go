@@ -150,6 +150,34 @@ func TestAnOrphanedAppRunsOnAndCanBeAdoptedAgain(t *testing.T) {
 	require.Len(t, strings.Fields(s.kubectl("get", "deployments,services,hpa,pdb,ingresses,cronjobs,configmaps", "-l", berthv1.LabelApp+"=own", "-o", "name")), 7)
 }
 
+func TestASpecTakesOverAnAdoptedServicesSettingsByNamingThem(t *testing.T) {
+	s := newShop(t)
+	settings := func() string {
+		return s.kubectl("get", "service/shop", "-o", "jsonpath={.spec['sessionAffinity','externalTrafficPolicy','loadBalancerSourceRanges']}")
+	}
+	s.deploy("web", shopSpec+`}`)
+	require.Equal(t, `ClientIP Local ["192.0.2.0/24"]`, settings())
+	s.patch("web", `{"service": {"sessionAffinity": "None", "loadBalancerSourceRanges": ["198.51.100.0/24"]}}`)
+	s.ready("web")
+	require.Equal(t, `None Local ["198.51.100.0/24"]`, settings())
+	s.patch("web", `{"service": {"sessionAffinity": null, "loadBalancerSourceRanges": null}}`)
+	s.ready("web")
+	require.Equal(t, `None Local`, settings())
+}
+
+func TestAnAdoptedServiceKeepsItsTargetByNumberUntilThatChanges(t *testing.T) {
+	s := newShop(t)
+	s.kubectl("patch", "service", "shop", "-p", `{"spec": {"ports": [{"port": 80, "targetPort": 8080}]}}`)
+	before := s.shop()
+	s.deploy("web", shopSpec+`}`)
+	require.Equal(t, before, s.shop())
+	for _, number := range []string{"9090", "8080"} {
+		s.patch("web", `{"ports": [{"name": "http", "containerPort": `+number+`, "servicePort": 80}]}`)
+		s.ready("web")
+		require.Equal(t, "http", read[corev1.Service](s, "shop").Spec.Ports[0].TargetPort.String())
+	}
+}
+
 func TestAnAdoptedAutoscalerKeepsItsCountAndItsBehaviour(t *testing.T) {
 	s := newShop(t)
 	s.kubectl("autoscale", "deployment", "web", "--min=2", "--max=9")

@@ -183,9 +183,11 @@ func behaviour(service, source *corev1.Service, deployment *appsv1.Deployment) *
 		spec.ClusterIP = ""
 	}
 	numbers := map[string]int32{}
-	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+	for _, container := range slices.Concat(pod.Containers, pod.InitContainers) {
 		for _, port := range container.Ports {
-			numbers[port.Name] = port.ContainerPort
+			if numbers[port.Name] == 0 { // The first of a name is the one that Kubernetes takes.
+				numbers[port.Name] = port.ContainerPort
+			}
 		}
 	}
 	for i := range min(len(spec.Ports), len(source.Spec.Ports)) {

@@ -3259,11 +3259,41 @@ spec:
                     description: 'Whether there is a Service. Default: if a port is
                       exposed.'
                     type: boolean
+                  externalTrafficPolicy:
+                    description: 'Local keeps traffic from outside on the node that
+                      it came to. Default: Cluster.'
+                    enum:
+                    - Cluster
+                    - Local
+                    type: string
                   headless:
                     description: Whether the name resolves to the pods themselves.
                     type: boolean
+                  internalTrafficPolicy:
+                    description: 'Local sends a pod''s traffic only to pods on its
+                      own node. Default: Cluster.'
+                    enum:
+                    - Cluster
+                    - Local
+                    type: string
+                  loadBalancerSourceRanges:
+                    description: 'The networks that may reach a LoadBalancer. Default:
+                      all.'
+                    items:
+                      type: string
+                    type: array
                   name:
                     description: 'The Service''s name. Default: the app''s.'
+                    type: string
+                  publishNotReadyAddresses:
+                    description: Whether pods get traffic before they are ready.
+                    type: boolean
+                  sessionAffinity:
+                    description: 'ClientIP sends a client''s connections to one pod.
+                      Default: None.'
+                    enum:
+                    - None
+                    - ClientIP
                     type: string
                   type:
                     description: 'Default: ClusterIP.'
@@ -5406,7 +5436,7 @@ spec:
                 description: What is remembered of a rollout until it is done.
                 properties:
                   faults:
-                    description: The problems that they have.
+                    description: The problems that its pods have.
                     items:
                       description: Fault is the past of one problem of a rollout.
                       properties:
@@ -5431,6 +5461,11 @@ spec:
                   hash:
                     description: A hash of the Deployment's spec without its scale.
                       Another is another rollout.
+                    type: string
+                  progressTime:
+                    description: When new content last made progress. A mere scale
+                      or a lost pod has none.
+                    format: date-time
                     type: string
                   readyPods:
                     description: How many of them were ready when last seen.

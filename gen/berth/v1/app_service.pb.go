@@ -519,8 +519,10 @@ type Promotion struct {
 	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	// Its revision at the time.
 	SourceRevision int32 `protobuf:"varint,2,opt,name=source_revision,json=sourceRevision,proto3" json:"source_revision,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Its uid, since a later app of that name counts revisions afresh.
+	SourceUid     string `protobuf:"bytes,3,opt,name=source_uid,json=sourceUid,proto3" json:"source_uid,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Promotion) Reset() {
@@ -565,6 +567,13 @@ func (x *Promotion) GetSourceRevision() int32 {
 		return x.SourceRevision
 	}
 	return 0
+}
+
+func (x *Promotion) GetSourceUid() string {
+	if x != nil {
+		return x.SourceUid
+	}
+	return ""
 }
 
 // What becomes of a deleted app's objects.
@@ -1209,10 +1218,12 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\brevision\x18\x01 \x01(\x05R\brevision\x12+\n" +
 	"\x11undone_generation\x18\x02 \x01(\x05R\x10undoneGeneration\x12\x1c\n" +
 	"\tautomatic\x18\x03 \x01(\bR\tautomatic\x12-\n" +
-	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"L\n" +
+	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"k\n" +
 	"\tPromotion\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12'\n" +
-	"\x0fsource_revision\x18\x02 \x01(\x05R\x0esourceRevision\"I\n" +
+	"\x0fsource_revision\x18\x02 \x01(\x05R\x0esourceRevision\x12\x1d\n" +
+	"\n" +
+	"source_uid\x18\x03 \x01(\tR\tsourceUid\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
 	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xa4\x05\n" +

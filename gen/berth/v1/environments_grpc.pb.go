@@ -40,7 +40,8 @@ type EnvironmentsClient interface {
 	ListEnvironments(ctx context.Context, in *ListEnvironmentsRequest, opts ...grpc.CallOption) (*ListEnvironmentsResponse, error)
 	// Changes some fields of an environment. Over REST the body is a JSON merge patch.
 	UpdateEnvironment(ctx context.Context, in *UpdateEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
-	// Deletes an environment that has no apps, and returns it as it was.
+	// Deletes an environment that has no apps, and returns it as it was. Its
+	// webhooks go with it, and so does what they have yet to deliver.
 	DeleteEnvironment(ctx context.Context, in *DeleteEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
 }
 
@@ -116,7 +117,8 @@ type EnvironmentsServer interface {
 	ListEnvironments(context.Context, *ListEnvironmentsRequest) (*ListEnvironmentsResponse, error)
 	// Changes some fields of an environment. Over REST the body is a JSON merge patch.
 	UpdateEnvironment(context.Context, *UpdateEnvironmentRequest) (*Environment, error)
-	// Deletes an environment that has no apps, and returns it as it was.
+	// Deletes an environment that has no apps, and returns it as it was. Its
+	// webhooks go with it, and so does what they have yet to deliver.
 	DeleteEnvironment(context.Context, *DeleteEnvironmentRequest) (*Environment, error)
 	mustEmbedUnimplementedEnvironmentsServer()
 }

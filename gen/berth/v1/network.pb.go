@@ -158,9 +158,25 @@ type Service struct {
 	// Default: `false`.
 	Headless *bool `protobuf:"varint,4,opt,name=headless,proto3,oneof" json:"headless,omitempty"`
 	// Annotations of the Service, such as a load balancer's settings.
-	Annotations   map[string]string `protobuf:"bytes,5,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Annotations map[string]string `protobuf:"bytes,5,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// `ClientIP` sends a client's connections to one pod; `None` spreads them.
+	// Default: `None`.
+	SessionAffinity string `protobuf:"bytes,6,opt,name=session_affinity,json=sessionAffinity,proto3" json:"session_affinity,omitempty"`
+	// `Local` keeps traffic from outside on the node that it came to, so that pods
+	// see the client's address; `Cluster` does not. For `NodePort` and `LoadBalancer`.
+	// Default: `Cluster`.
+	ExternalTrafficPolicy string `protobuf:"bytes,7,opt,name=external_traffic_policy,json=externalTrafficPolicy,proto3" json:"external_traffic_policy,omitempty"`
+	// `Local` sends a pod's traffic only to pods on its own node; `Cluster` to any.
+	// Default: `Cluster`.
+	InternalTrafficPolicy string `protobuf:"bytes,8,opt,name=internal_traffic_policy,json=internalTrafficPolicy,proto3" json:"internal_traffic_policy,omitempty"`
+	// The networks that may reach a `LoadBalancer`, such as `192.0.2.0/24`.
+	// Default: all.
+	LoadBalancerSourceRanges []string `protobuf:"bytes,9,rep,name=load_balancer_source_ranges,json=loadBalancerSourceRanges,proto3" json:"load_balancer_source_ranges,omitempty"`
+	// Whether pods get traffic before they are ready, as peers that must find each other do.
+	// Default: `false`.
+	PublishNotReadyAddresses *bool `protobuf:"varint,10,opt,name=publish_not_ready_addresses,json=publishNotReadyAddresses,proto3,oneof" json:"publish_not_ready_addresses,omitempty"`
+	unknownFields            protoimpl.UnknownFields
+	sizeCache                protoimpl.SizeCache
 }
 
 func (x *Service) Reset() {
@@ -226,6 +242,41 @@ func (x *Service) GetAnnotations() map[string]string {
 		return x.Annotations
 	}
 	return nil
+}
+
+func (x *Service) GetSessionAffinity() string {
+	if x != nil {
+		return x.SessionAffinity
+	}
+	return ""
+}
+
+func (x *Service) GetExternalTrafficPolicy() string {
+	if x != nil {
+		return x.ExternalTrafficPolicy
+	}
+	return ""
+}
+
+func (x *Service) GetInternalTrafficPolicy() string {
+	if x != nil {
+		return x.InternalTrafficPolicy
+	}
+	return ""
+}
+
+func (x *Service) GetLoadBalancerSourceRanges() []string {
+	if x != nil {
+		return x.LoadBalancerSourceRanges
+	}
+	return nil
+}
+
+func (x *Service) GetPublishNotReadyAddresses() bool {
+	if x != nil && x.PublishNotReadyAddresses != nil {
+		return *x.PublishNotReadyAddresses
+	}
+	return false
 }
 
 // A host and path at which an app answers HTTP.
@@ -321,19 +372,26 @@ const file_berth_v1_network_proto_rawDesc = "" +
 	"\a_exposeB\x0f\n" +
 	"\r_service_portB\f\n" +
 	"\n" +
-	"_node_port\"\xdb\x02\n" +
+	"_node_port\"\xe7\x05\n" +
 	"\aService\x12\x1d\n" +
 	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x12 \n" +
 	"\x04name\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\x04name\x12?\n" +
 	"\x04type\x18\x03 \x01(\tB+\xbaH(\xd8\x01\x01r#R\tClusterIPR\bNodePortR\fLoadBalancerR\x04type\x12\x1f\n" +
 	"\bheadless\x18\x04 \x01(\bH\x01R\bheadless\x88\x01\x01\x12T\n" +
-	"\vannotations\x18\x05 \x03(\v2\".berth.v1.Service.AnnotationsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\vannotations\x1a>\n" +
+	"\vannotations\x18\x05 \x03(\v2\".berth.v1.Service.AnnotationsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\vannotations\x12C\n" +
+	"\x10session_affinity\x18\x06 \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\x04NoneR\bClientIPR\x0fsessionAffinity\x12P\n" +
+	"\x17external_traffic_policy\x18\a \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\aClusterR\x05LocalR\x15externalTrafficPolicy\x12P\n" +
+	"\x17internal_traffic_policy\x18\b \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\aClusterR\x05LocalR\x15internalTrafficPolicy\x12=\n" +
+	"\x1bload_balancer_source_ranges\x18\t \x03(\tR\x18loadBalancerSourceRanges\x12B\n" +
+	"\x1bpublish_not_ready_addresses\x18\n" +
+	" \x01(\bH\x02R\x18publishNotReadyAddresses\x88\x01\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
 	"\n" +
 	"\b_enabledB\v\n" +
-	"\t_headless\"\x86\x05\n" +
+	"\t_headlessB\x1e\n" +
+	"\x1c_publish_not_ready_addresses\"\x86\x05\n" +
 	"\x05Route\x12\xaa\x02\n" +
 	"\x04host\x18\x01 \x01(\tB\x95\x02\xbaH\x91\x02\xba\x01\x8d\x02\n" +
 	"\x04host\x12imust be a host name in lowercase, such as shop.example.com or *.example.com, with no scheme, port or path\x1a\x99\x01this.size() <= 253 && this.matches('^([*][.])?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$') && !this.matches('^[0-9.]+$')R\x04host\x12\xf6\x01\n" +

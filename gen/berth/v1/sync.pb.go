@@ -270,7 +270,9 @@ type Stamp struct {
 	// Its `spec.replicas` after the write.
 	Replicas *int32 `protobuf:"varint,5,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
 	// Its `spec.autoscaling` after the write.
-	Autoscaling   *Autoscaling `protobuf:"bytes,6,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
+	Autoscaling *Autoscaling `protobuf:"bytes,6,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
+	// Its `generation` after the write.
+	Generation    int32 `protobuf:"varint,7,opt,name=generation,proto3" json:"generation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -345,6 +347,13 @@ func (x *Stamp) GetAutoscaling() *Autoscaling {
 		return x.Autoscaling
 	}
 	return nil
+}
+
+func (x *Stamp) GetGeneration() int32 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
 }
 
 // What has changed in the cluster. An empty report is a heartbeat.
@@ -765,7 +774,7 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\vstamp_count\x18\x05 \x01(\x05B\t\xbaH\x06\x1a\x04\x18\xc0\x84=R\n" +
 	"stampCount\"4\n" +
 	"\tInventory\x12'\n" +
-	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"\xeb\x01\n" +
+	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"\x8b\x02\n" +
 	"\x05Stamp\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -773,7 +782,10 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\n" +
 	"write_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\twriteTime\x12\x1f\n" +
 	"\breplicas\x18\x05 \x01(\x05H\x00R\breplicas\x88\x01\x01\x127\n" +
-	"\vautoscaling\x18\x06 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscalingB\v\n" +
+	"\vautoscaling\x18\x06 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscaling\x12\x1e\n" +
+	"\n" +
+	"generation\x18\a \x01(\x05R\n" +
+	"generationB\v\n" +
 	"\t_replicas\"\x87\x01\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +

@@ -173,9 +173,13 @@ var values = map[string]pool{
 	"servicePortName": label("http", "public", "tcp-80"),
 	"appProtocol":     good("http", "kubernetes.io/h2c").or(labelKey.odd...),
 	// Which node ports exist is the cluster's choice, so these keep to those of the tests' cluster.
-	"nodePort":     good(30000, 30001, 30039).or(0, 65536),
-	"Service.name": label("front"),
-	"Service.type": good("ClusterIP", "NodePort", "LoadBalancer").or("ExternalName", ""),
+	"nodePort":              good(30000, 30001, 30039).or(0, 65536),
+	"Service.name":          label("front"),
+	"Service.type":          good("ClusterIP", "NodePort", "LoadBalancer").or("ExternalName", ""),
+	"sessionAffinity":       oneOf("None", "ClientIP"),
+	"externalTrafficPolicy": oneOf("Cluster", "Local"), "internalTrafficPolicy": oneOf("Cluster", "Local"),
+	"loadBalancerSourceRanges": good("192.0.2.0/24", "2001:db8::/32").
+		or("0.0.0.0/0", "192.0.2.1/24", "192.0.2.1", " 192.0.2.0/24", "192.0.02.0/24", "::ffff:192.0.2.0/120", "2001:DB8:0::/32", ""),
 	"Route.host": good("shop.example.com", "example.org").
 		or("*.example.com", "*.com", "*", "*.1", "a", "192.0.2.1", "1.2.3.a", "A.com", "a.com.", "a.com:80", domain(253), domain(254), "*."+domain(251)),
 	"Route.path": good("/", "/api", "/api/v1").

@@ -62,6 +62,24 @@ type Service struct {
 
 	// Annotations of the Service.
 	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// ClientIP sends a client's connections to one pod. Default: None.
+	// +kubebuilder:validation:Enum=None;ClientIP
+	SessionAffinity corev1.ServiceAffinity `json:"sessionAffinity,omitempty"`
+
+	// Local keeps traffic from outside on the node that it came to. Default: Cluster.
+	// +kubebuilder:validation:Enum=Cluster;Local
+	ExternalTrafficPolicy corev1.ServiceExternalTrafficPolicy `json:"externalTrafficPolicy,omitempty"`
+
+	// Local sends a pod's traffic only to pods on its own node. Default: Cluster.
+	// +kubebuilder:validation:Enum=Cluster;Local
+	InternalTrafficPolicy *corev1.ServiceInternalTrafficPolicy `json:"internalTrafficPolicy,omitempty"`
+
+	// The networks that may reach a LoadBalancer. Default: all.
+	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
+
+	// Whether pods get traffic before they are ready.
+	PublishNotReadyAddresses *bool `json:"publishNotReadyAddresses,omitempty"`
 }
 
 // Route is a host and path at which an app answers HTTP.

@@ -12,7 +12,9 @@ type RolloutProgress struct {
 	ReplicaSet string `json:"replicaSet,omitempty"`
 	// How many of them were ready when last seen.
 	ReadyPods int32 `json:"readyPods,omitempty"`
-	// The problems that they have.
+	// When new content last made progress. A mere scale or a lost pod has none.
+	ProgressTime *metav1.Time `json:"progressTime,omitempty"`
+	// The problems that its pods have.
 	Faults []Fault `json:"faults,omitempty"`
 }
 

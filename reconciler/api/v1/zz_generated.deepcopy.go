@@ -759,6 +759,10 @@ func (in *Rollout) DeepCopy() *Rollout {
 func (in *RolloutProgress) DeepCopyInto(out *RolloutProgress) {
 	*out = *in
 	in.StartTime.DeepCopyInto(&out.StartTime)
+	if in.ProgressTime != nil {
+		in, out := &in.ProgressTime, &out.ProgressTime
+		*out = (*in).DeepCopy()
+	}
 	if in.Faults != nil {
 		in, out := &in.Faults, &out.Faults
 		*out = make([]Fault, len(*in))
@@ -837,6 +841,21 @@ func (in *Service) DeepCopyInto(out *Service) {
 		for key, val := range *in {
 			(*out)[key] = val
 		}
+	}
+	if in.InternalTrafficPolicy != nil {
+		in, out := &in.InternalTrafficPolicy, &out.InternalTrafficPolicy
+		*out = new(corev1.ServiceInternalTrafficPolicy)
+		**out = **in
+	}
+	if in.LoadBalancerSourceRanges != nil {
+		in, out := &in.LoadBalancerSourceRanges, &out.LoadBalancerSourceRanges
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.PublishNotReadyAddresses != nil {
+		in, out := &in.PublishNotReadyAddresses, &out.PublishNotReadyAddresses
+		*out = new(bool)
+		**out = **in
 	}
 }
 

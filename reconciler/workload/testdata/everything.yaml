@@ -54,7 +54,17 @@ spec:
   autoscaling: {minReplicas: 2, maxReplicas: 4, cpuUtilization: 50, memoryUtilization: 60}
   ports:
     - {name: http, containerPort: 8080, protocol: TCP, expose: true, servicePort: 80, servicePortName: web, appProtocol: http, nodePort: 30000}
-  service: {enabled: true, name: front, type: NodePort, headless: true, annotations: {note: service}}
+  service:
+    enabled: true
+    name: front
+    type: NodePort
+    headless: true
+    annotations: {note: service}
+    sessionAffinity: ClientIP
+    externalTrafficPolicy: Local
+    internalTrafficPolicy: Local
+    loadBalancerSourceRanges: [192.0.2.0/24]
+    publishNotReadyAddresses: true
   routes:
     - {host: example.com, path: /app, port: http, tlsSecret: tls}
   initContainers:

@@ -31,6 +31,7 @@ spec:
           securityContext: {}
           ports:
             - {name: metrics, containerPort: 9100}
+            - {name: dns, containerPort: 5353, protocol: UDP}
         - name: gateway
           image: example.com/gateway:1
           terminationMessagePolicy: FallbackToLogsOnError
