@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
@@ -59,9 +58,12 @@ func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Ba
 	case recovering:
 		return app, nil
 	}
-	revision, err := basis.Read.Revision(ctx, app, failed.Generation)
-	if err != nil || slices.ContainsFunc(revision.GetProblems(), isNotTheSpecs) {
+	if restarted, err := restartsAGoodSpec(ctx, basis); restarted || err != nil {
 		return app, err
+	}
+	revision, err := basis.Read.Revision(ctx, app, failed.Generation)
+	if err != nil {
+		return nil, err
 	}
 	target, err := basis.Read.LastGoodRevision(ctx, app, func(*pb.AppServiceSpec) bool { return true })
 	switch {
@@ -70,14 +72,24 @@ func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Ba
 	case target == nil:
 		return nil, errNoGoodRevision
 	case !spec.WouldRollBack(app.GetSpec(), target.GetSpec()):
-		return app, nil // This spec has been ready. What failed is a scale or a restart.
+		return app, nil // This spec has been ready. What failed is a scale, or a return to it.
 	}
 	next := spec.RollBack(app, target, revision.GetProblems())
 	next.Rollback.Automatic = true
 	return next, spec.Admit(app, next, basis.Environment.GetPolicy())
 }
 
-// isNotTheSpecs reports whether a problem would meet any spec alike.
-func isNotTheSpecs(problem *pb.Problem) bool {
-	return problem.GetReason() == "STORE_BEHIND_CLUSTER" || problem.GetReason() == "STALLED" || isUnserved(problem)
+// restartsAGoodSpec recognises a restart of what has been ready. The last good
+// revision need not be that: after a rollback, it can be what someone has fled from.
+func restartsAGoodSpec(ctx context.Context, basis store.Basis) (bool, error) {
+	isPresent := func(earlier *pb.AppServiceSpec) bool { return !spec.WouldRollBack(basis.App.GetSpec(), earlier) }
+	before, err := basis.Read.Revision(ctx, basis.App, basis.App.GetRolloutGeneration()-1)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return false, nil
+	case err != nil || !isPresent(before.GetSpec()):
+		return false, err
+	}
+	good, err := basis.Read.LastGoodRevision(ctx, basis.App, isPresent)
+	return good != nil, err
 }

@@ -26,7 +26,7 @@ func (a *api) settle(r reconciler, app *pb.AppService, state pb.AppServiceStatus
 		status.ReadyGeneration = status.ObservedGeneration
 	}
 	// The address marks this report, as the state may be overtaken at once.
-	status.Addresses = []string{fmt.Sprint(app.GetGeneration(), state)}
+	status.Addresses = []string{fmt.Sprint(app.GetGeneration(), state, append(problems, nil)[0].GetReason())}
 	r.send(app, &pb.AppReport{News: &pb.AppReport_Status{Status: status}})
 	testkit.Eventually(a.t, func(c *assert.CollectT) {
 		require.Equal(c, status.GetAddresses(), a.get("/v1/"+app.GetName()).App(a.t).GetStatus().GetAddresses())

@@ -138,7 +138,11 @@ func TestOnlyAChangeThatWasNeverReadyIsUndone(t *testing.T) {
 		"scale": func(path string) (*pb.AppService, *pb.Problem) {
 			return a.post(path+":scale", `{"replicas": 50}`).App(t), &pb.Problem{Reason: "QUOTA_EXCEEDED"}
 		},
-		"restart":   func(path string) (*pb.AppService, *pb.Problem) { return a.post(path+":restart", "").App(t), crash },
+		"restart": func(path string) (*pb.AppService, *pb.Problem) { return a.post(path+":restart", "").App(t), crash },
+		"restart-after-rollback": func(path string) (*pb.AppService, *pb.Problem) {
+			a.post(path+":rollback", "").App(t)
+			return a.post(path+":restart", "").App(t), crash
+		},
 		"unguarded": func(path string) (*pb.AppService, *pb.Problem) { return a.put(path, nginx), crash },
 		"restored": func(path string) (*pb.AppService, *pb.Problem) {
 			return a.put(path, `{"spec": `+guarded("v3")+`}`), &pb.Problem{Reason: "STORE_BEHIND_CLUSTER"}
@@ -151,7 +155,32 @@ func TestOnlyAChangeThatWasNeverReadyIsUndone(t *testing.T) {
 		a.settle(r, app, pb.AppServiceStatus_FAILED, problem)
 	}
 	a.awaitRollbacks(r)
-	require.Len(t, a.events("/v1/environments/dev", `type = ROLLED_BACK OR type = ROLLBACK_REFUSED`), 1, "only that of awaitRollbacks")
+	require.Len(t, a.events("/v1/environments/dev", `actor = "berth" AND (type = ROLLED_BACK OR type = ROLLBACK_REFUSED)`), 1, "only that of awaitRollbacks")
+}
+
+func TestARolloutThatStalledFirstIsUndoneOnceItsOwnFaultShows(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	r := a.connect()
+	a.deploy(r, web, guarded("v1"))
+	app := a.put(web, `{"spec": `+guarded("v2")+`}`)
+	a.settle(r, app, pb.AppServiceStatus_FAILED, &pb.Problem{Reason: "STALLED"})
+	a.awaitRollbacks(r)
+	require.Equal(t, "v2", a.get(web).App(t).GetSpec().GetImage())
+	a.settle(r, app, pb.AppServiceStatus_FAILED, crash)
+	require.Equal(t, crash.GetReason(), a.awaitImage(web, "v1").GetRollback().GetProblems()[0].GetReason())
+}
+
+func TestARollbackMayRenumberAPort(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	r := a.connect()
+	a.deploy(r, web, `{"image": "v1", "ports": [{"containerPort": 8080, "servicePort": 80}]}`)
+	a.settle(r, a.put(web, `{"spec": {"image": "v2", "ports": [{"containerPort": 9090, "servicePort": 80}],
+		"rollout": {"strategy": "Recreate", "autoRollback": true}}}`), pb.AppServiceStatus_FAILED, crash)
+	require.EqualValues(t, 8080, a.awaitImage(web, "v1").GetSpec().GetPorts()[0].GetContainerPort())
+	a.patch(web, `{"spec": {"ports": [{"containerPort": 9090, "servicePort": 80}]}}`).
+		Failed(t, http.StatusBadRequest, "INVALID_FIELD", "spec.ports[0].containerPort")
 }
 
 func TestARollbackThatCannotBeDoneSaysWhy(t *testing.T) {
@@ -181,12 +210,12 @@ func TestPromoteCopiesAProvenImageAndNothingElse(t *testing.T) {
 	a.post(web+":promote", promote).Failed(t, http.StatusNotFound, "NOT_FOUND")
 	a.deploy(r, staged, `{"image": "v2", "replicas": 0}`)
 	a.post(web+":promote", promote).Failed(t, http.StatusBadRequest, "SOURCE_NOT_READY")
-	a.deploy(r, staged, `{"image": "v2", "replicas": 1, "env": [{"name": "MODE", "value": "staging"}]}`)
+	source := a.deploy(r, staged, `{"image": "v2", "replicas": 1, "env": [{"name": "MODE", "value": "staging"}]}`)
 
 	app := a.call(http.MethodPost, web+":promote", promote, "Idempotency-Key", "k").App(t)
 	want.Image = "v2"
 	testkit.EqualProto(t, want, app.GetSpec())
-	origin := &pb.Promotion{Source: "environments/staging/appServices/web", SourceRevision: 2}
+	origin := &pb.Promotion{Source: "environments/staging/appServices/web", SourceRevision: 2, SourceUid: source.GetUid()}
 	testkit.EqualProto(t, origin, app.GetPromotion())
 	testkit.EqualProto(t, origin, a.revisions(web)[0].GetPromotion())
 	testkit.EqualProto(t, origin, a.events(web, "type = PROMOTED")[0].GetPromotion())

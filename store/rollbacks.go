@@ -25,7 +25,8 @@ var ErrNotYet = errors.New("not yet")
 // queueRollback notes a failure in the transaction that stores it, so that no
 // crash can come between the two.
 func queueRollback(batch *pgx.Batch, row appRow, generation int32) {
-	if row.app.GetSpec().GetRollout().GetAutoRollback() && generation >= row.app.GetRolloutGeneration() {
+	if row.app.GetSpec().GetRollout().GetAutoRollback() && generation >= row.app.GetRolloutGeneration() &&
+		!history.BlameTheCluster(row.report.GetProblems()) {
 		batch.Queue(`
 			insert into due_rollbacks (environment, id, uid, generation) values ($1, $2, $3, $4)
 			on conflict (environment, id) do update set generation = excluded.generation, next_try_time = now()`,

@@ -42,7 +42,7 @@ func Promote(stored, source *pb.AppService) *pb.AppService {
 	next := proto.CloneOf(stored)
 	if image := source.GetSpec().GetImage(); image != stored.GetSpec().GetImage() {
 		next.Spec.Image = image
-		next.Promotion = &pb.Promotion{Source: source.GetName(), SourceRevision: source.GetGeneration()}
+		next.Promotion = &pb.Promotion{Source: source.GetName(), SourceRevision: source.GetGeneration(), SourceUid: source.GetUid()}
 	}
 	return next
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 )
@@ -24,7 +26,10 @@ func checkTransition(stored, next *pb.AppService) error {
 		cmp.Or(old.GetService().GetName(), id) == cmp.Or(spec.GetService().GetName(), id) {
 		v.addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
 	}
-	v.checkRenumbering(old, spec)
+	// A rollback must not be refused: the pods of the port that it leaves may never have served.
+	if proto.Equal(stored.GetRollback(), next.GetRollback()) || next.GetRollback() == nil {
+		v.checkRenumbering(old, spec)
+	}
 	// The scale may have been kept from the stored spec, unseen by validation.
 	v.checkSingleWriter(spec, "spec")
 	for i, disk := range spec.GetStorage() {

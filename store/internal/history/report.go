@@ -24,7 +24,7 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 	generation, problems := after.GetObservedGeneration(), after.GetProblems()
 	same := before.GetObservedGeneration() == generation
 	switch {
-	case hasFailed(after) && (!same || !hasFailed(before)):
+	case hasFailed(after) && (!same || !hasFailed(before) || BlameTheCluster(before.GetProblems()) && !BlameTheCluster(problems)):
 		add(generation, pb.Event_ROLLOUT_FAILED, "Revision %d failed%s.", generation, cause(problems)).Problems = withoutMessages(problems)
 	case hasRelapsed(after) && (!same || !hasRelapsed(before)):
 		add(generation, pb.Event_DEGRADED, "Revision %d is no longer ready%s.", generation, cause(problems)).Problems = withoutMessages(problems)
@@ -61,6 +61,13 @@ func MergeRepairs(known, reported []*pb.Repair) []*pb.Repair {
 
 func isAmong(repairs []*pb.Repair, repair *pb.Repair) bool {
 	return slices.ContainsFunc(repairs, func(other *pb.Repair) bool { return other.GetId() == repair.GetId() })
+}
+
+// BlameTheCluster reports whether problems would meet any spec alike, and so are no verdict on this one.
+func BlameTheCluster(problems []*pb.Problem) bool {
+	return slices.ContainsFunc(problems, func(problem *pb.Problem) bool {
+		return slices.Contains([]string{"STORE_BEHIND_CLUSTER", "STALLED", "NAMESPACE_NOT_SERVED"}, problem.GetReason())
+	})
 }
 
 func hasFailed(status *pb.AppServiceStatus) bool {
