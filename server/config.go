@@ -73,3 +73,11 @@ func (c Config) checkExposure() error {
 	}
 	return nil
 }
+
+// inFlightPerCaller leaves others a quarter of MaxInFlight, unless callers are not limited.
+func (c Config) inFlightPerCaller() int {
+	if c.RateLimit == 0 {
+		return 0
+	}
+	return c.MaxInFlight - c.MaxInFlight/4
+}

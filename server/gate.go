@@ -44,6 +44,11 @@ func (g *gate) unary(ctx context.Context, message any, info *grpc.UnaryServerInf
 	err = g.guard(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
 		_, waits := request.(*pb.WaitAppServiceRequest)
 		if !waits {
+			release, err := g.limits.Work(callOf(ctx).caller)
+			if err != nil {
+				return err
+			}
+			defer release()
 			// A queue would only make every caller slow.
 			if !g.inFlight.TryAcquire(1) {
 				return errOverloaded

@@ -103,6 +103,15 @@ type gatedStream struct {
 
 func (s *gatedStream) Context() context.Context { return s.ctx }
 
+// SendMsg sends nothing once the call should have ended. A caller who stops reading
+// holds the handler in a send, and could otherwise collect later writes at leisure.
+func (s *gatedStream) SendMsg(message any) error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	return s.ServerStream.SendMsg(message)
+}
+
 func (s *gatedStream) RecvMsg(into any) error {
 	message, ok := into.(proto.Message)
 	if !ok || s.first == nil {

@@ -101,7 +101,7 @@ func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *healt
 	gate := &gate{
 		serving: serving, store: config.Store, recheck: config.Recheck, log: config.Log,
 		auth:     access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken),
-		limits:   access.NewLimits(config.RateLimit, config.MaxStreams),
+		limits:   access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
 		inFlight: semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32))),
 	}
 	server := grpc.NewServer(

@@ -1,12 +1,17 @@
 package server_test
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
@@ -58,6 +63,44 @@ func TestRevocationEndsOpenCallsOnEveryServer(t *testing.T) {
 	a.call(http.MethodDelete, "/v1/"+token.GetName(), "").Into(t, new(pb.Token))
 	here.get(web).Failed(t, http.StatusUnauthorized, "UNAUTHENTICATED")
 	for _, err := range []error{watchEnd(), <-waitEnd, link.end()} {
+		require.Equal(t, pb.Failure_UNAUTHENTICATED, client.Reason(err), "%v", err)
+	}
+}
+
+func TestAWatcherThatStopsReadingGetsNothingFromAfterItsRevocation(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "secret")
+	token := a.issue(viewerOfDev)
+	const window = 1 << 16 // The least there is. Setting it keeps it from growing.
+	conn, err := grpc.NewClient(a.grpc, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(window))
+	require.NoError(t, err)
+	defer conn.Close()
+	ctx := metadata.AppendToOutgoingContext(testkit.Context(t), "authorization", "Bearer "+token.GetSecret())
+	// There are several, as which of a handler's reasons to wake comes first is up to chance.
+	streams := make([]pb.AppServices_WatchAppServicesClient, 8)
+	for i := range streams {
+		streams[i], err = pb.NewAppServicesClient(conn).WatchAppServices(ctx, &pb.WatchAppServicesRequest{Environment: "dev"})
+		require.NoError(t, err)
+		_, err = streams[i].Recv()
+		require.NoError(t, err)
+	}
+	for i := range 8 {
+		a.put(fmt.Sprint(apps, "/large-", i), `{"spec": {"image": "app", "args": ["`+strings.Repeat("x", window)+`"]}}`)
+	}
+	// The second round outlasts a whole interval between checks.
+	for _, revoked := range []*pb.Token{token, a.issue(viewerOfDev)} {
+		end := a.as(revoked.GetSecret()).watchOne("dev")
+		a.call(http.MethodDelete, "/v1/"+revoked.GetName(), "").Into(t, new(pb.Token))
+		require.Error(t, end())
+	}
+	later := a.put(web, nginx)
+	a.get(web+":wait?timeout=0.3s").Into(t, new(pb.WaitAppServiceResponse)) // Meanwhile the feed has it.
+
+	for _, stream := range streams {
+		event, err := stream.Recv()
+		for ; err == nil; event, err = stream.Recv() {
+			require.NotEqual(t, later.GetName(), event.GetAppService().GetName())
+		}
 		require.Equal(t, pb.Failure_UNAUTHENTICATED, client.Reason(err), "%v", err)
 	}
 }

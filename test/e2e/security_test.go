@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/test/harness"
 	"berth.dev/berth/test/harness/chart"
@@ -137,4 +139,34 @@ func dumpOf(t *testing.T, database string, tables ...string) (dump string) {
 		dump += rows
 	}
 	return dump
+}
+
+func TestOneCallerCannotTakeAllOfTheServersCapacity(t *testing.T) {
+	const capacity = 4
+	s := newServer(t)
+	s.apply("web", webSpec)
+	small := harness.StartServer(t, program("berthd"), s.database, "--max-in-flight", fmt.Sprint(capacity))
+	var other pb.Token
+	small.Call(http.MethodPost, "/v1/tokens", `{"displayName": "other", "grants": [{"role": "viewer", "environment": "dev"}]}`).Into(t, &other)
+	conn, err := pgx.Connect(t.Context(), s.database)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), `begin; select from app_services for update`)
+	require.NoError(t, err)
+
+	answers := make(chan testkit.Response, capacity)
+	for range capacity {
+		request := testkit.Request(t, http.MethodPost, small.REST+apps+"/web:restart", "", "Authorization", "Bearer "+harness.Token)
+		go func() {
+			answer, _ := testkit.Do(request)
+			answers <- answer
+		}()
+	}
+	(<-answers).Failed(t, http.StatusTooManyRequests, "RATE_LIMITED")
+	testkit.Call(t, http.MethodGet, small.REST+apps+"/web", "", "Authorization", "Bearer "+other.GetSecret()).App(t)
+	_, err = conn.Exec(t.Context(), `rollback`)
+	require.NoError(t, err)
+	for range capacity - 1 {
+		(<-answers).App(t)
+	}
 }

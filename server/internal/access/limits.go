@@ -17,18 +17,20 @@ const burstSeconds = 5
 
 // Limits keeps one caller from crowding out the others, on one server.
 type Limits struct {
-	callsPerSecond, maxStreams int
-	rates                      *lru.Cache[string, *rate.Limiter]
-
-	mu      sync.Mutex
-	streams map[string]int
+	callsPerSecond int
+	rates          *lru.Cache[string, *rate.Limiter]
+	calls, streams tally
 }
 
 // NewLimits returns limits per caller. Zero is no limit.
-func NewLimits(callsPerSecond, maxStreams int) *Limits {
+func NewLimits(callsPerSecond, maxCalls, maxStreams int) *Limits {
 	// A caller that drops out has been the longest quiet, and would have a full bucket anyway.
 	rates, _ := lru.New[string, *rate.Limiter](100_000) // Only a size below 1 fails.
-	return &Limits{callsPerSecond: callsPerSecond, maxStreams: maxStreams, rates: rates, streams: map[string]int{}}
+	return &Limits{
+		callsPerSecond: callsPerSecond, rates: rates,
+		calls:   tally{most: maxCalls, what: "calls at once; wait for some to end", open: map[string]int{}},
+		streams: tally{most: maxStreams, what: "open watches and waits; close some, or watch a whole environment", open: map[string]int{}},
+	}
 }
 
 // Call counts a call.
@@ -49,19 +51,36 @@ func (l *Limits) Call(caller *Caller) error {
 	return nil
 }
 
+// Work counts a call that the server works on, until release is called.
+func (l *Limits) Work(caller *Caller) (release func(), err error) { return l.calls.add(caller) }
+
 // Stream counts a call that stays open, until release is called.
-func (l *Limits) Stream(caller *Caller) (release func(), err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.maxStreams > 0 && l.streams[caller.ID] >= l.maxStreams {
-		return nil, fmt.Errorf("%s %w of %d open watches and waits; close some, or watch a whole environment", caller.Actor, ErrLimited, l.maxStreams)
+func (l *Limits) Stream(caller *Caller) (release func(), err error) { return l.streams.add(caller) }
+
+// tally limits how many of something each caller has at once.
+type tally struct {
+	most int
+	what string
+
+	mu   sync.Mutex
+	open map[string]int
+}
+
+func (t *tally) add(caller *Caller) (release func(), err error) {
+	if t.most == 0 || caller == nil {
+		return func() {}, nil
 	}
-	l.streams[caller.ID]++
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.open[caller.ID] >= t.most {
+		return nil, fmt.Errorf("%s %w of %d %s", caller.Actor, ErrLimited, t.most, t.what)
+	}
+	t.open[caller.ID]++
 	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.streams[caller.ID]--; l.streams[caller.ID] == 0 {
-			delete(l.streams, caller.ID)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.open[caller.ID]--; t.open[caller.ID] == 0 {
+			delete(t.open, caller.ID)
 		}
 	}, nil
 }
