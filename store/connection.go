@@ -56,7 +56,8 @@ func (s *Store) explainRefusal(ctx context.Context, id string) error {
 	case err != nil:
 		return err
 	case cluster.GetGone():
-		return fmt.Errorf("%s %w: it is marked gone; if it is back, have an admin mark it rebuilt", cluster.GetName(), ErrWrongCluster)
+		return fmt.Errorf("%s %w: it is marked gone; have an admin mark it rebuilt, and twice if this is the one that went",
+			cluster.GetName(), ErrWrongCluster)
 	case cluster.GetStatus().GetKubernetesUid() == "":
 		return fmt.Errorf("%s %w: it was marked rebuilt, and this is the old one; if that was a mistake, have an admin mark it rebuilt again",
 			cluster.GetName(), ErrWrongCluster)

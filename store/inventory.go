@@ -71,12 +71,15 @@ func (c *Connection) reconcileStamps(ctx context.Context, tx pgx.Tx, apps []name
 	}
 	var failure error
 	_, err := c.store.reviseApps(ctx, tx, Itself, c.locking(apps), func(row *appRow, _ time.Time) {
-		switch stamp := held[row.name]; {
-		case failure != nil || row.app.GetDeleteTime() != nil:
-		case stamp != nil:
+		if failure != nil || row.app.GetDeleteTime() != nil {
+			return
+		}
+		stamp := held[row.name]
+		if row.report.GetState() == pb.AppServiceStatus_READY && stamp.GetGeneration() < row.report.GetObservedGeneration() {
+			row.forgetReport() // The cluster has lost the app or gone back in time, and may be long in catching up.
+		}
+		if stamp != nil {
 			failure = row.takeStamp(ctx, tx, stamp)
-		case row.report.GetState() == pb.AppServiceStatus_READY:
-			row.forgetReport() // The cluster has lost the app, and may be long in making it again.
 		}
 	})
 	return errors.Join(failure, err)
@@ -89,7 +92,7 @@ func (r *appRow) takeStamp(ctx context.Context, tx querier, stamp *pb.Stamp) err
 		return err
 	}
 	// What the cluster remembers as ready was not these revisions, though it had their numbers.
-	r.doubted = r.app.GetRolloutGeneration() - 1
+	r.doubted = r.app.GetGeneration() - 1
 	if fate == lost {
 		r.doubted = r.app.GetGeneration()
 		r.app.LostWrite = &pb.LostWrite{Time: stamp.GetWriteTime(), Replicas: stamp.Replicas, Autoscaling: stamp.GetAutoscaling()}

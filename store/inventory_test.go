@@ -16,23 +16,25 @@ func TestWhatAnInventoryReveals(t *testing.T) {
 	connection, err := s.Connect(t.Context(), &pb.Hello{Cluster: "local"})
 	require.NoError(t, err)
 	stamps := map[string]*pb.Stamp{}
-	for _, id := range []string{"same", "offline", "lost", "wiped", "impersonated"} {
+	for _, id := range []string{"same", "offline", "lost", "wiped", "impersonated", "relabelled", "rewound"} {
 		app := put(t, s, dev(id), withImage("1"))
-		stamps[id] = &pb.Stamp{Namespace: "dev", Id: id, Etag: app.GetEtag(), WriteTime: app.GetUpdateTime()}
-		require.NoError(t, connection.Report(t.Context(), &pb.Report{Apps: []*pb.AppReport{{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Status{
-			Status: &pb.AppServiceStatus{State: pb.AppServiceStatus_READY, ObservedGeneration: new(int32(1)), ReadyGeneration: new(int32(1))},
-		}}}}))
+		stamps[id] = &pb.Stamp{Namespace: "dev", Id: id, Etag: app.GetEtag(), WriteTime: app.GetUpdateTime(), Generation: 1}
+		report(t, connection, stateReport(app, pb.AppServiceStatus_READY))
 	}
 	put(t, s, dev("offline"), withImage("2"))
 	put(t, s, dev("lost"), withImage("2"))
+	put(t, s, dev("relabelled"), withLabels(map[string]string{"a": "b"}))
+	report(t, connection, stateReport(put(t, s, dev("rewound"), withImage("2")), pb.AppServiceStatus_READY))
 	between := timestamppb.New(stamps["lost"].GetWriteTime().AsTime().Add(time.Microsecond))
 
 	require.NoError(t, connection.TakeInventory(t.Context(), []*pb.Stamp{
-		stamps["same"], stamps["offline"], stamps["impersonated"],
+		stamps["same"], stamps["offline"], stamps["impersonated"], stamps["relabelled"], stamps["rewound"],
 		{Namespace: "dev", Id: "lost", Etag: "unseen", WriteTime: between},
 		{Namespace: "prod", Id: "impersonated", Etag: "unseen", WriteTime: timestamppb.New(time.Now().Add(time.Hour))},
 	}))
-	for id, state := range map[string]string{"same": "READY", "offline": "PENDING", "lost": "FAILED", "wiped": "PENDING", "impersonated": "READY"} {
+	for id, state := range map[string]string{
+		"same": "READY", "offline": "PENDING", "lost": "FAILED", "wiped": "PENDING", "impersonated": "READY", "relabelled": "READY", "rewound": "PENDING",
+	} {
 		require.Equal(t, state, get(t, s, dev(id)).GetStatus().GetState().String(), id)
 	}
 

@@ -20,7 +20,10 @@ func StampOf(object *berthv1.AppService) *pb.Stamp {
 	if !object.Mirrored() || etag == "" || object.WriteTime().IsZero() {
 		return nil
 	}
-	stamp := &pb.Stamp{Namespace: object.Namespace, Id: object.Name, Etag: etag, WriteTime: timestamppb.New(object.WriteTime())}
+	stamp := &pb.Stamp{
+		Namespace: object.Namespace, Id: object.Name,
+		Etag: etag, WriteTime: timestamppb.New(object.WriteTime()), Generation: int32(object.AppGeneration()),
+	}
 	if scale, err := recallSpec(berthv1.AppServiceSpec{Replicas: object.Spec.Replicas, Autoscaling: object.Spec.Autoscaling}); err == nil {
 		stamp.Replicas, stamp.Autoscaling = scale.Replicas, scale.GetAutoscaling()
 	}

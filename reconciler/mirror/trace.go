@@ -5,7 +5,6 @@ import (
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -15,11 +14,9 @@ var tracer = otel.Tracer("berth.dev/berth/reconciler/mirror")
 
 // traceWrite adds the write of an AppService to the trace of its intent, if that has one.
 func traceWrite(ctx context.Context, desired *berthv1.AppService, verb string) (end func()) {
-	parent, traced := desired.Annotations[berthv1.AnnotationTraceParent]
-	if !traced {
+	if !trace.SpanContextFromContext(ctx).IsValid() {
 		return func() {}
 	}
-	_, span := tracer.Start(propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent}),
-		verb+" "+berthv1.Kind, trace.WithAttributes(attribute.String("berth.app", desired.Spec.Control.Intent.Name)))
+	_, span := tracer.Start(ctx, verb+" "+berthv1.Kind, trace.WithAttributes(attribute.String("berth.app", desired.Spec.Control.Intent.Name)))
 	return func() { span.End() }
 }

@@ -186,3 +186,17 @@ func TestTheReconcilerCreatesAMissingNamespace(t *testing.T) {
 	s.server.Call(http.MethodGet, "/v1/environments/foreign/appServices/web:wait", "").Into(t, &response)
 	require.Equal(t, []string{"NAMESPACE_NOT_SERVED"}, reasonsOf(response.GetAppService().GetStatus()))
 }
+
+func TestAnAppInANamespaceThatIsNoLongerServedCanOnlyBeOrphaned(t *testing.T) {
+	s := newStack(t)
+	s.deploy("web", webSpec)
+	pods := s.podNames("web")
+	s.reconciler.Stop()
+	s.served = emptyStack(t).namespace
+	s.startReconciler()
+
+	s.call(http.MethodDelete, "web", "")
+	s.reach("web", "DELETING", "NAMESPACE_NOT_SERVED")
+	s.remove("web", "orphan=true")
+	require.Equal(t, pods, s.podNames("web"))
+}

@@ -6,9 +6,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/deploy/local/postgres/postgrestest"
@@ -76,11 +78,12 @@ func (s *stack) requireOrphans(ids ...string) {
 
 func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	s := newStack(t)
-	changed := []string{"behind", "patched", "applied", "reapplied", "reborn"}
+	changed := []string{"behind", "patched", "applied", "scaled", "reapplied", "reborn"}
 	for _, id := range append(changed, "untouched") {
 		s.apply(id, webSpec)
 	}
 	s.ready("untouched")
+	s.ready("scaled")
 	restore := s.backUp()
 	s.remove("reborn", "")
 	for _, id := range append(changed, "later") {
@@ -98,6 +101,8 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	// These slip in before the server can know. They are newer than what runs.
 	s.call(http.MethodPost, "patched:scale", `{"replicas": 3}`)
 	s.apply("applied", `{"image": "nginx:sim-crash"}`)
+	s.apply("scaled", `{"image": "nginx:sim-crash"}`)
+	s.call(http.MethodPost, "scaled:scale", `{"replicas": 1}`)
 	s.call(http.MethodPatch, "untouched", `{"labels": {"a": "1"}}`)
 	s.call(http.MethodPatch, "untouched", `{"labels": {"a": "2"}}`)
 	s.reconnect()
@@ -108,6 +113,7 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	s.requireOrphans("later", "reborn")
 	// Generation 2 was ready once, but that was another generation 2.
 	require.Equal(t, []string{"CRASH_LOOP"}, reasonsOf(s.wait("applied", "generation=2", "FAILED")))
+	require.EqualValues(t, 1, s.wait("scaled", "", "FAILED").GetReadyGeneration(), "its own generation 2 never ran")
 	until(s, "untouched", func(c *assert.CollectT, app *berthv1.AppService) { require.Equal(c, "2", app.Labels["a"]) })
 	for _, call := range [][3]string{
 		{http.MethodPatch, "behind", `{"labels": {"a": "b"}}`},
@@ -143,6 +149,49 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	s.patch("reborn", `{"image": "nginx:1.29"}`)
 	s.ready("reborn")
 	s.remove("reborn", "")
+}
+
+func TestAListingThatFailsPartWayDeletesNothing(t *testing.T) {
+	s := newStack(t)
+	ids := []string{"a", "m", "z"}
+	for _, id := range ids {
+		s.deploy(id, `{"image": "app"}`)
+	}
+	s.reconciler.Stop()
+	before := s.settle()
+	sql := func(statement string) { postgrestest.RunTool(t, "psql", "--command", statement, s.database) }
+	sql(`update app_services set resource = '\xff'::bytea || resource where id = 'm'`)
+	s.reconciler = s.launchReconciler()
+	s.reconciler.Await("not connected to the server")
+
+	sql(`update app_services set resource = substring(resource from 2) where id = 'm'`)
+	s.reconciler.Await(`"connected to the server"`)
+	require.Equal(t, before, s.settle())
+	for _, id := range ids {
+		s.ready(id)
+	}
+}
+
+func TestADeleteThatARestoreBringsBackSparesALaterAppsDisk(t *testing.T) {
+	s := newStack(t)
+	s.deploy("db", diskSpec("1Gi"))
+	s.reconciler.Stop()
+	deleted := s.call(http.MethodDelete, "db?deleteStorage=true", "")
+	restore := s.backUp()
+	s.startReconciler()
+	s.wait("db", "uid="+deleted.GetUid(), "DELETED")
+	absent[corev1.PersistentVolumeClaim](s, "db-data")
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		require.Greater(c, time.Since(deleted.GetUpdateTime().AsTime()), time.Second, "Kubernetes dates a claim in whole seconds")
+	})
+	s.deploy("db", diskSpec("1Gi"))
+	s.remove("db", "")
+
+	restore()
+	require.Equal(t, pb.AppServiceStatus_DELETING, s.get("db").GetStatus().GetState())
+	s.reconnect()
+	s.wait("db", "uid="+deleted.GetUid(), "DELETED")
+	require.Nil(t, read[corev1.PersistentVolumeClaim](s, "db-data").DeletionTimestamp)
 }
 
 func TestAppsAreRecoveredFromTheClusterAfterTheDatabaseIsLost(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -27,6 +28,8 @@ type stack struct {
 	database   string
 	server     *harness.Server
 	reconciler *harness.Process
+	// served, if set, is the namespace that the next reconciler serves instead of the stack's.
+	served string
 	// front is the reconciler's one address for whichever server is running.
 	front *testkit.Proxy
 }
@@ -90,7 +93,7 @@ func (s *stack) launchReconciler(args ...string) *harness.Process {
 	kubeconfig, err := controlPlane.KubeconfigFor(s.namespace)
 	require.NoError(s.t, err)
 	args = append([]string{
-		"--server", s.front.Address(), "--cluster", "local", "--token-file", harness.File(s.t, harness.Token), "--namespaces", s.namespace,
+		"--server", s.front.Address(), "--cluster", "local", "--token-file", harness.File(s.t, harness.Token), "--namespaces", cmp.Or(s.served, s.namespace),
 	}, args...)
 	if chartRights != "" {
 		return s.launchFromChart(kubeconfig, args)
