@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -29,14 +31,15 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 	retryFor := cmp.Or(c.RetryFor, 30*time.Second)
 	var pause Backoff
 	var giveUp time.Time
-	for {
+	wait, waits := request.(*pb.WaitAppServiceRequest)
+	for began := time.Now(); ; {
 		started := time.Now()
 		err := invoke(ctx, method, request, reply, conn, options...)
 		if !isTransient(err) {
 			return err
 		}
 		// A Wait that ran for a while was being served, so this outage is a new one.
-		if _, waits := request.(*pb.WaitAppServiceRequest); giveUp.IsZero() || waits && time.Since(started) > retryFor {
+		if giveUp.IsZero() || waits && time.Since(started) > retryFor {
 			giveUp = time.Now().Add(retryFor)
 		}
 		if time.Until(giveUp) < retryAfter(err) {
@@ -45,7 +48,21 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 		if !pause.Wait(ctx, err) {
 			return cutShort(ctx, err)
 		}
+		if waits {
+			request = restOf(wait, time.Since(began))
+		}
 	}
+}
+
+// restOf returns a Wait with what is left of its timeout. Behind a proxy that ends long calls, it would otherwise never end.
+func restOf(wait *pb.WaitAppServiceRequest, elapsed time.Duration) *pb.WaitAppServiceRequest {
+	timeout := time.Minute // The server's default.
+	if wait.Timeout != nil {
+		timeout = wait.GetTimeout().AsDuration()
+	}
+	rest := proto.CloneOf(wait)
+	rest.Timeout = durationpb.New(max(0, timeout-elapsed))
+	return rest
 }
 
 // cutShort keeps the last failure, which says more than the context's error, and has it match that too.

@@ -67,3 +67,19 @@ func TestCancelledRetryMatchesBothCauses(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	require.ErrorIs(t, err, ErrUnavailable)
 }
+
+func TestAWaitEndsOnTimeBehindAProxyThatCutsLongCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		started := time.Now()
+		require.NoError(t, Config{}.retry(t.Context(), "", &pb.WaitAppServiceRequest{Timeout: durationpb.New(150 * time.Second)}, nil, nil,
+			func(_ context.Context, _ string, request, _ any, _ *grpc.ClientConn, _ ...grpc.CallOption) error {
+				require.Less(t, time.Since(started), time.Hour)
+				timeout := request.(*pb.WaitAppServiceRequest).GetTimeout().AsDuration()
+				if <-time.After(min(timeout, time.Minute)); timeout > time.Minute {
+					return typed(status.Error(codes.Unavailable, "gateway timeout"))
+				}
+				return nil
+			}))
+		assert.Equal(t, 150*time.Second, time.Since(started))
+	})
+}

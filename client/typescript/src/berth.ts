@@ -1,6 +1,7 @@
 import { createClient } from "./generated/client/index.js";
 import { Operations } from "./generated/sdk.gen.js";
 import { addKey, retrying } from "./retry.js";
+import { pinningWaits } from "./wait.js";
 import { watch, type WatchEvent, type WatchOptions } from "./watch.js";
 
 export interface Config {
@@ -22,7 +23,12 @@ export class Berth extends Operations {
     if (!/^https?:\/\//.test(url)) {
       throw new TypeError(`url must start with http:// or https://, and is ${JSON.stringify(url)}`);
     }
-    const client = createClient({ baseUrl: url, auth: token, fetch: retrying(fetch, retryFor), throwOnError: true });
+    const client = createClient({
+      baseUrl: url,
+      auth: token,
+      fetch: pinningWaits(retrying(fetch, retryFor)),
+      throwOnError: true,
+    });
     client.interceptors.request.use(addKey);
     super({ client });
     this.#fetch = fetch;

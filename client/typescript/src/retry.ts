@@ -1,5 +1,6 @@
 import { BerthError, ConnectionError, errorOf } from "./errors.js";
 import type { ResolvedRequestOptions } from "./generated/client/index.js";
+import { isWait, restOf } from "./wait.js";
 
 const firstDelay = 100;
 const longestDelay = 3000;
@@ -21,18 +22,20 @@ export function retrying(send: typeof fetch, retryFor: number): typeof fetch {
     const request = new Request(input, init);
     const body = request.method === "GET" ? undefined : await request.text();
     const backoff = new Backoff();
+    const began = Date.now();
     let giveUp: number | undefined;
     for (;;) {
       const started = Date.now();
       try {
-        const response = await send(new Request(request, { body }));
+        const resumes = giveUp !== undefined && isWait(request);
+        const response = await send(resumes ? restOf(request, started - began) : new Request(request, { body }));
         if (!response.ok) throw await errorOf(response);
         // Read here, so that a reply that breaks off is retried too.
         return new Response(await response.arrayBuffer(), response);
       } catch (cause) {
         const error = transient(cause, request.url, request.signal);
         // A wait that ran for a while was being served, so this outage is a new one.
-        const served = new URL(request.url).pathname.endsWith(":wait") && Date.now() - started > retryFor;
+        const served = isWait(request) && Date.now() - started > retryFor;
         if (giveUp === undefined || served) giveUp = Date.now() + retryFor;
         const pause = backoff.next(error);
         if (Date.now() + pause > giveUp) throw error;

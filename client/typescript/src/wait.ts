@@ -1,0 +1,34 @@
+import { BerthError } from "./errors.js";
+import type { AppService } from "./generated/types.gen.js";
+
+const suffix = ":wait";
+const defaultSeconds = 60;
+
+export const isWait = (request: Request) => new URL(request.url).pathname.endsWith(suffix);
+
+/** Returns a fetch whose waits first settle which app and generation they mean, so that a retry cannot end on a later write. */
+export function pinningWaits(send: typeof fetch): typeof fetch {
+  return async (input, init) => {
+    const request = new Request(input, init);
+    const url = new URL(request.url);
+    const open = (["uid", "generation"] as const).filter((name) => !url.searchParams.get(name));
+    if (!isWait(request) || open.length === 0) return send(request);
+    try {
+      const response = await send(new Request(url.origin + url.pathname.slice(0, -suffix.length), request));
+      const app = (await response.json()) as AppService;
+      for (const name of open) url.searchParams.set(name, String(app[name]));
+    } catch (cause) {
+      // The wait itself knows what it means that the app is gone.
+      if (!(cause instanceof BerthError && cause.code === 404)) throw cause;
+    }
+    return send(new Request(url, request));
+  };
+}
+
+/** Returns a wait with what is left of its timeout after so many milliseconds. */
+export function restOf(wait: Request, elapsed: number): Request {
+  const url = new URL(wait.url);
+  const seconds = parseFloat(url.searchParams.get("timeout") ?? String(defaultSeconds));
+  url.searchParams.set("timeout", `${Math.max(0, seconds - elapsed / 1000).toFixed(3)}s`);
+  return new Request(url, wait);
+}
