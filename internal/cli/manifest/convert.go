@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"slices"
+
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -89,6 +91,8 @@ func (p *parser) freeForm(node *yaml.Node, key, path string, depth int) *structp
 			list.Values = append(list.Values, p.freeForm(follow(item), key, path, depth+1))
 		}
 		return structpb.NewListValue(&list)
+	case slices.Contains([]string{"value", "values", "command", "args"}, key): // Anywhere in a pod spec, these are text.
+		return p.scalar(node, protoreflect.StringKind, key, path)
 	default:
 		return p.scalar(node, protoreflect.MessageKind, key, path)
 	}

@@ -10,8 +10,10 @@ import (
 
 func TestTextStaysAsTyped(t *testing.T) {
 	for _, text := range []string{"8080", "no", "True", "1.10", "010", "0x1F", "1e3", "1_000", "12:30", "2030-01-02", ".inf", "12345678901234567890123"} {
-		documents := mustRead(t, "name: web\nspec:\n  image: x\n  env:\n  - name: A\n    value: "+text)
-		assert.Equal(t, text, documents[0].App().GetSpec().GetEnv()[0].GetValue())
+		documents := mustRead(t, "name: web\nspec:\n  image: x\n  env:\n  - name: A\n    value: "+text+"\n  podPatch:\n    tolerations:\n    - value: "+text)
+		spec := documents[0].App().GetSpec()
+		assert.Equal(t, text, spec.GetEnv()[0].GetValue())
+		assert.Equal(t, []any{map[string]any{"value": text}}, spec.GetPodPatch().AsMap()["tolerations"])
 	}
 }
 

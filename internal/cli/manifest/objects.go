@@ -5,13 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-var unknownAnchor = regexp.MustCompile(`unknown anchor '([^'…]*)`)
 
 // Object is a Kubernetes object of any kind, with its aliases and merge keys expanded.
 type Object struct {
@@ -49,7 +46,6 @@ func (p *parser) parseObjects(content []byte) (objects []Object) {
 		roots, flaw = parseSyntax(text)
 	}
 	if flaw != nil {
-		flaw = withoutAnchor(text, flaw)
 		p.failf(flaw.line, "", "%s", flaw.message)
 	}
 	var nodes []*yaml.Node
@@ -60,14 +56,4 @@ func (p *parser) parseObjects(content []byte) (objects []Object) {
 		objects = append(objects, Object{p.file, node})
 	}
 	return objects
-}
-
-// withoutAnchor rewords the one complaint that quotes a value, which may be a Secret's.
-func withoutAnchor(text string, found *flaw) *flaw {
-	anchor := unknownAnchor.FindStringSubmatch(found.message)
-	if anchor == nil {
-		return found
-	}
-	before, _, _ := strings.Cut(text, "*"+anchor[1])
-	return &flaw{strings.Count(before, "\n") + 1, "has an alias with no anchor before it; if it is text that starts with *, put it in quotes"}
 }

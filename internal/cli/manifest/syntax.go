@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -15,6 +16,10 @@ import (
 var (
 	jsonStart = regexp.MustCompile(`^\s*(//|/\*|[\[\s]*\{\s*["/])`)
 	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+	unknownAnchor = regexp.MustCompile(`unknown anchor '([^']*)`)
+	// unprintable is what YAML takes only as an escape.
+	unprintable = regexp.MustCompile(`[\x01-\x08\x0B\x0C\x0E-\x1F\x7F-\x84\x86-\x9F]`)
 )
 
 // slips are what editors and pasting leave in a file, and the library's messages do not name.
@@ -61,7 +66,15 @@ func parseYAML(text string) (roots []*yaml.Node, _ *flaw) {
 // explainYAML takes the line out of the library's message, which is the only place it has one.
 func explainYAML(text string, err error) *flaw {
 	parts := yamlError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
+	lineAt := func(offset int) int { return strings.Count(text[:max(offset, 0)], "\n") + 1 }
+	// Neither of these comes with a line, and the first quotes a value, which may be a Secret's.
+	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
+		return &flaw{lineAt(strings.Index(text, "*"+anchor[1])), "has an alias with no anchor before it; if it is text that starts with *, put it in quotes"}
+	}
+	if at := unprintable.FindStringIndex(text); at != nil && strings.Contains(parts[2], "control characters") {
+		return &flaw{lineAt(at[0]), "has a control character; remove it, or write it as an escape in double quotes"}
+	}
+	line, _ := strconv.Atoi(cmp.Or(parts[1], "1")) // The library names every line but the first.
 	// The library may blame a line next to the slip, or the start of the value before a tab.
 	lines := strings.Split(text, "\n")
 	last := min(line+1, len(lines))
