@@ -83,7 +83,7 @@ func TestTheTenthFailureStallsAndRetriesSlowDownToFiveMinutes(t *testing.T) {
 		for failures := 1; failures <= 80; failures++ {
 			stalled, delay := s.pass("1", errDown)
 			require.Equal(t, failures >= 10, stalled)
-			require.Equal(t, stalled, valueOf(t, stalledApps) == 1)
+			require.Equal(t, stalled, valueOf(t, stalledApps.gauge) == 1)
 			if failures <= 12 {
 				require.Greater(t, delay, last)
 			} else {
@@ -97,7 +97,7 @@ func TestTheTenthFailureStallsAndRetriesSlowDownToFiveMinutes(t *testing.T) {
 		require.NotContains(t, s.log.String(), "hunter2")
 
 		s.pass("1", nil)
-		require.Zero(t, valueOf(t, stalledApps))
+		require.Zero(t, valueOf(t, stalledApps.gauge))
 		stalled, _ := s.pass("1", errDown)
 		require.False(t, stalled)
 	})
@@ -109,13 +109,27 @@ func TestAStallOutlastsARestartButNotAChange(t *testing.T) {
 		attempt.AssumeStalled()
 		require.NotNil(t, attempt.Stall(errDown))
 		attempt.End(t.Context(), errDown, 0)
-		require.EqualValues(t, 1, valueOf(t, stalledApps))
+		require.EqualValues(t, 1, valueOf(t, stalledApps.gauge))
 
 		stalled, delay := s.pass("2", errDown)
 		require.False(t, stalled)
 		require.LessOrEqual(t, delay, afterFailure.first)
-		require.Zero(t, valueOf(t, stalledApps))
+		require.Zero(t, valueOf(t, stalledApps.gauge))
 	})
+}
+
+func TestAnAppThatHasStalledInTwoControllersCountsOnce(t *testing.T) {
+	trackers := []*Tracker{NewTracker("one", slog.New(slog.DiscardHandler)), NewTracker("two", slog.New(slog.DiscardHandler))}
+	for _, tracker := range trackers {
+		attempt := tracker.Begin(web, "1")
+		attempt.AssumeStalled()
+		attempt.End(t.Context(), errDown, 0)
+	}
+	for _, tracker := range trackers {
+		require.EqualValues(t, 1, valueOf(t, stalledApps.gauge))
+		tracker.Forget(web)
+	}
+	require.Zero(t, valueOf(t, stalledApps.gauge))
 }
 
 func TestABurstOfEventsDoesNotStall(t *testing.T) {

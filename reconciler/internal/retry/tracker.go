@@ -17,10 +17,26 @@ var (
 	retries = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "berth_retries_total", Help: "Passes that failed and are tried again, by the class of their error.",
 	}, []string{"queue", "class"})
-	stalledApps = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+	stalledApps = stalls{byApp: map[types.NamespacedName]int{}, gauge: promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
 		Name: "berth_stalled_apps", Help: "Apps that the mirror or the workload has failed on ten times in a row.",
-	})
+	})}
 )
+
+// stalls counts an app once, however many controllers it has stalled in.
+type stalls struct {
+	mu    sync.Mutex
+	byApp map[types.NamespacedName]int
+	gauge prometheus.Gauge
+}
+
+func (s *stalls) add(app types.NamespacedName, controllers int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byApp[app] += controllers; s.byApp[app] == 0 {
+		delete(s.byApp, app)
+	}
+	s.gauge.Set(float64(len(s.byApp)))
+}
 
 // Tracker remembers the failures of one controller.
 type Tracker struct {
@@ -72,9 +88,9 @@ func (t *Tracker) remember(app types.NamespacedName, s streak) {
 	defer t.mu.Unlock()
 	switch was := t.streaks[app].isStalled(); {
 	case s.isStalled() && !was:
-		stalledApps.Inc()
+		stalledApps.add(app, 1)
 	case was && !s.isStalled():
-		stalledApps.Dec()
+		stalledApps.add(app, -1)
 	}
 	if t.streaks[app] = s; s == (streak{}) {
 		delete(t.streaks, app)
