@@ -121,11 +121,13 @@ func (b *bench) startStack() *stack {
 
 const connected = `"connected to the server"`
 
-func (s *stack) launchReconciler() {
+func (s *stack) launchReconciler() { s.reconciler = s.newReconciler("--leader-elect=false") }
+
+func (s *stack) newReconciler(election string) process {
 	metrics := s.prepareProcess()
-	s.reconciler = process{harness.Start(s.B, s.berthd, "reconciler",
+	return process{harness.Start(s.B, s.berthd, "reconciler",
 		"--server", s.service.server.GRPC, "--cluster", "local", "--token-file", harness.File(s.B, s.service.reconciler),
-		"--kubeconfig", harness.File(s.B, string(s.plane.cluster.Kubeconfig())), "--leader-elect=false",
+		"--kubeconfig", harness.File(s.B, string(s.plane.cluster.Kubeconfig())), election,
 	), "reconciler", metrics}
 }
 

@@ -38,6 +38,7 @@ var suites = []struct {
 	{"saturation", measureSaturation},
 	{"rollout", measureRollouts},
 	{"fairness", measureFairness},
+	{"failover", measureFailover},
 	{"store", measureStore},
 	{"reconciler", measureReconciler},
 }

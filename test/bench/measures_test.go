@@ -72,6 +72,8 @@ func measures(s scale) (rows []*report.Row) {
 	add("rollout/change-p99", "One change, until its Deployment has it, p99", "patching the Deployment", "ms", none)
 	add("rollout/new-apps", with("%s new apps, until all are ready", s.newApps), "creating Deployments and Services", "s", atMost(1.4))
 	add("fairness/deploy", with("A deploy during another's backlog of %s", s.backlog), "draining that backlog", "s", atMost(0.05))
+	add("failover/stop", "A change, from the leader's clean stop", "", "s", atMost(3))
+	add("failover/kill", "A change, from the leader's crash", "", "s", atMost(20))
 
 	fewer := with("%s apps", s.storedApps/10)
 	add("store/get", with("Get, with %s apps", s.storedApps), fewer, "ms", atMost(1.5))
