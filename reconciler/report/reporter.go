@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -19,6 +20,9 @@ import (
 const (
 	heartbeatInterval = 5 * time.Second
 	batchSize         = 100
+	// A report costs the server a transaction however little it holds, so after a
+	// burst of so many, news is gathered for that long. A lone rollout never waits.
+	burst, gathering = 10, 200 * time.Millisecond
 )
 
 // Reporter collects which apps have news, and sends the latest of each.
@@ -70,6 +74,7 @@ func (r *Reporter) signal() {
 func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(*pb.Report) error) error {
 	heartbeat := time.NewTicker(heartbeatInterval)
 	defer heartbeat.Stop()
+	pace := rate.NewLimiter(rate.Every(gathering), burst)
 	survey := survey{Reporter: r, send: send}
 	for {
 		var err error
@@ -77,9 +82,7 @@ func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-r.wake:
-			if apps := r.collect(ctx); len(apps) > 0 {
-				err = send(&pb.Report{Apps: apps})
-			}
+			err = r.sendNews(ctx, pace, send)
 		case <-complete:
 			complete, err = nil, survey.update(ctx)
 		case <-heartbeat.C:
@@ -95,8 +98,21 @@ func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(
 	}
 }
 
-func (r *Reporter) collect(ctx context.Context) (reports []*pb.AppReport) {
-	for _, key := range r.takeBatch() {
+// sendNews sends one batch, and then rests if there have been many that were not full.
+func (r *Reporter) sendNews(ctx context.Context, pace *rate.Limiter, send func(*pb.Report) error) error {
+	keys := r.takeBatch()
+	apps := r.collect(ctx, keys)
+	if len(apps) == 0 {
+		return nil
+	}
+	if err := send(&pb.Report{Apps: apps}); err != nil || len(keys) == batchSize {
+		return err
+	}
+	return pace.Wait(ctx)
+}
+
+func (r *Reporter) collect(ctx context.Context, keys []types.NamespacedName) (reports []*pb.AppReport) {
+	for _, key := range keys {
 		if report := r.reportOn(ctx, key); report != nil {
 			reports = append(reports, report)
 		}
