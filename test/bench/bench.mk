@@ -8,4 +8,4 @@ bench: ## Measure Berth beside its baselines. Takes QUICK=1, ONLY=pattern, REPEA
 	@go run ./deploy/local/fetch
 	@go test ./test/bench -vet=off -run '^$$' -bench . -benchtime 1x -timeout 0 -args \
 		-scale $(if $(SMOKE),smoke,$(if $(QUICK),quick,full)) -only '$(value ONLY)' -repeats '$(or $(REPEATS),0)' \
-		-pods='$(or $(PODS),0)' -profile '$(abspath $(PROFILE))' -out '$(abspath $(BENCH_OUT))'
+		-pods='$(or $(PODS),1)' -profile '$(abspath $(PROFILE))' -out '$(abspath $(BENCH_OUT))'

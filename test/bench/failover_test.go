@@ -22,7 +22,7 @@ func measureFailover(b *bench) {
 		if !b.wants(id) {
 			return
 		}
-		for range b.longRepeats {
+		for range b.failovers {
 			standby := s.newReconciler(election)
 			standby.Await("(?i)attempting to acquire leader lease")
 			image, started := newImage(), time.Now()

@@ -23,7 +23,7 @@ var (
 	scaleName  = flag.String("scale", "smoke", "the sizes: full, quick or smoke")
 	only       = flag.String("only", "", "a regular expression for the ids of the measures to take")
 	repeats    = flag.Int("repeats", 0, "how often to take each measure (default the scale's)")
-	pods       = flag.Int("pods", 0, "the pods of each app when the reconciler's start-up is measured")
+	pods       = flag.Int("pods", 1, "the pods of each app when the reconciler's start-up is measured")
 	profileDir = flag.String("profile", "", "a folder for CPU and heap profiles of Berth's processes")
 	outDir     = flag.String("out", "../../.cache/bench", "the folder for the results")
 )
@@ -62,6 +62,7 @@ func BenchmarkBerth(b *testing.B) {
 	require.GreaterOrEqual(b, *repeats, 0, "REPEATS takes a number from 1")
 	if *repeats > 0 {
 		size.repeats, size.mediumRepeats, size.longRepeats = *repeats, *repeats, *repeats
+		size.waves, size.failovers = *repeats, *repeats
 	}
 	results := &report.Report{Scale: *scaleName, Profiled: *profileDir != "", Machine: report.ThisMachine()}
 	var wanted []string

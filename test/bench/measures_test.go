@@ -14,6 +14,8 @@ const clients = 32
 type scale struct {
 	// The longer a measure takes, the less often it is repeated.
 	repeats, mediumRepeats, longRepeats int
+	// waves are the repeats of newApps, which vary most.
+	waves, failovers int
 	// turn is how long one side is loaded before the next, and glance the same
 	// where there are many sides.
 	turn, glance time.Duration
@@ -30,20 +32,20 @@ type scale struct {
 
 var scales = map[string]scale{
 	"full": {
-		repeats: 5, mediumRepeats: 3, longRepeats: 2,
+		repeats: 5, mediumRepeats: 3, longRepeats: 2, waves: 4, failovers: 3,
 		turn: 3 * time.Second, glance: 600 * time.Millisecond, overload: 4 * time.Second,
 		curve: []int{1, 4, 16, 32, 64, 256}, environments: 100, watchers: 1000,
 		changes: 100, newApps: 500, backlog: 1000, storedApps: 100_000, runningApps: 5000, strangers: 5000,
 	},
 	"quick": {
-		repeats: 3, mediumRepeats: 2, longRepeats: 2,
+		repeats: 3, mediumRepeats: 2, longRepeats: 2, waves: 2, failovers: 1,
 		turn: time.Second, glance: 300 * time.Millisecond, overload: 2 * time.Second,
 		curve: []int{1, 8, 32, 256}, environments: 100, watchers: 1000,
-		changes: 25, newApps: 60, backlog: 150, storedApps: 20_000, runningApps: 400, strangers: 500,
+		changes: 25, newApps: 60, backlog: 100, storedApps: 20_000, runningApps: 300, strangers: 500,
 	},
 	// This one only shows that the benchmark works.
 	"smoke": {
-		repeats: 2, mediumRepeats: 1, longRepeats: 1,
+		repeats: 2, mediumRepeats: 1, longRepeats: 1, waves: 1, failovers: 1,
 		turn: 200 * time.Millisecond, glance: 100 * time.Millisecond, overload: 500 * time.Millisecond,
 		curve: []int{1, 4, 16}, environments: 5, watchers: 20,
 		changes: 3, newApps: 5, backlog: 10, storedApps: 300, runningApps: 20, strangers: 10,

@@ -83,7 +83,7 @@ func (s *stack) changeTimer(namespace string, setImage func(string) error) func(
 // measureNewApps gives each app one pod. With more it would have a disruption budget too.
 func (s *stack) measureNewApps() {
 	s.deploy(s.addTeam("warm-up"), 5, s.app(1))()
-	for repeat := range s.longRepeats {
+	for repeat := range s.waves {
 		ours, theirs := s.addTeam(fmt.Sprint("berth-", repeat)), s.addTeam(fmt.Sprint("direct-", repeat))
 		var berth, direct time.Duration
 		inTurn(repeat, func() {
