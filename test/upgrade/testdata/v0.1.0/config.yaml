@@ -2,8 +2,8 @@ version: 1
 current: work
 contexts:
   work:
-    server: 127.0.0.1:36129
+    server: 127.0.0.1:38103
     environment: dev
     login:
-      server: 127.0.0.1:36129
-      token: berth_zpyvxzh546mgis4bbf7moez2526jwbavvl2obgorwlgog5hmmczx
+      server: 127.0.0.1:38103
+      token: berth_qr2x2pe4ytl2ti7j7xdjeayysd7nq3bey7rdkrpooatnq7itufss
