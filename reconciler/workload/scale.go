@@ -106,7 +106,7 @@ func (p *pass) yieldAutoscaler(ctx context.Context, desired []client.Object) ([]
 
 // yieldScale gives the desired Deployment the live one's count, if that is an
 // autoscaler's to choose. The write is guarded by the version that the count came
-// from, so it cannot undo a newer choice, and a handover never drops a pod.
+// from, so it cannot undo a newer choice, and a handover drops no pod within the range.
 func (p *pass) yieldScale(desired, live *appsv1.Deployment) {
 	fewest, most := replicaRange(p.app)
 	// A Deployment that was deleted comes back at the size that it had.
@@ -122,7 +122,7 @@ func (p *pass) yieldScale(desired, live *appsv1.Deployment) {
 			desired.Spec.Replicas = &count
 		}
 	case p.app.Spec.Autoscaling != nil:
-		desired.Spec.Replicas = new(max(count, fewest))
+		desired.Spec.Replicas = new(min(max(count, fewest), most))
 	}
 }
 

@@ -74,6 +74,12 @@ func TestAHandoverToAndFromTheAutoscalerNeverDropsPods(t *testing.T) {
 	require.Equal(t, []int32{5, 7, 12}, countsUntil(12))
 }
 
+func TestALowerMaximumHoldsBeforeTheAppIsReady(t *testing.T) {
+	s := newStack(t)
+	s.deploy("web", `{"image": "app", "autoscaling": {"minReplicas": 3, "maxReplicas": 5}}`)
+	require.EqualValues(t, 1, s.deploy("web", `{"image": "app", "autoscaling": {"maxReplicas": 1}}`).GetReplicas().GetDesired())
+}
+
 func TestAnAutoscalerAddingPodsIsNotADegradation(t *testing.T) {
 	s := newStack(t)
 	s.deploy("web", `{"image": "app", "autoscaling": {"maxReplicas": 10}}`)
