@@ -144,7 +144,7 @@ func (d *draft) join(o *object, why *objection) bool {
 	return true
 }
 
-// noteInherited covers a setting that no spec has, but that adoption preserves.
+// noteInherited covers a setting that no spec can hold, but that adoption preserves.
 func (d *draft) noteInherited(at place) {
-	d.notes.add(Dropped, at, "has no field in a spec; the adopted object keeps it, but a copy of the app elsewhere would lack it")
+	d.notes.add(Dropped, at, "has no place in a spec; the adopted object keeps it, but a copy of the app elsewhere would lack it")
 }

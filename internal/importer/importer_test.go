@@ -97,6 +97,10 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerIP: 192.0.2.1, "+ports)},
 			field:     "service", want: noService, notes: []string{"stays: Service web: spec.loadBalancerIP"},
 		},
+		"a value that only adoption keeps": {
+			adopt: true, documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerSourceRanges: [10.0.0.1/8], "+ports)},
+			field: "service", want: `{"type": "LoadBalancer"}`, notes: []string{"dropped: Service web: spec.loadBalancerSourceRanges"},
+		},
 		"a setting that adoption keeps": {
 			adopt: true, documents: []string{web, webService("web", "type: LoadBalancer, loadBalancerIP: 192.0.2.1, "+ports)},
 			field: "service", want: `{"type": "LoadBalancer"}`, notes: []string{"dropped: Service web: spec.loadBalancerIP"},

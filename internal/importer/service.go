@@ -156,7 +156,15 @@ func (d *draft) carryService(s *service) {
 		d.app.set("spec.service.name", s.name)
 	}
 	for _, key := range sameSettings {
-		d.app.set("spec.service."+key, s.fields.get("spec."+key))
+		at := s.at("spec").field(key)
+		if d.refusal(at) != "" {
+			d.noteInherited(at)
+			continue
+		}
+		d.app.set("spec.service."+key, s.fields.get(at.path))
+		if d.adopt && key != "type" {
+			d.trace("spec.service."+key, at) // Adoption keeps one that a spec refuses, so the Service need not stay for it.
+		}
 	}
 	if isHeadless(s.object) {
 		d.app.set("spec.service.headless", true)

@@ -34,13 +34,16 @@ func (p *pass) honourService(legacy *corev1.ServiceSpec, desired *corev1.Service
 	}) {
 		legacy.Selector = nil
 	}
-	forgetOverridden(legacy, ptr.Deref(p.app.Spec.Service, berthv1.Service{}))
-	spec := *legacy
-	spec.SessionAffinity = cmp.Or(spec.SessionAffinity, desired.Spec.SessionAffinity)
-	spec.ExternalTrafficPolicy = cmp.Or(spec.ExternalTrafficPolicy, desired.Spec.ExternalTrafficPolicy)
-	spec.InternalTrafficPolicy = cmp.Or(spec.InternalTrafficPolicy, desired.Spec.InternalTrafficPolicy)
-	spec.LoadBalancerSourceRanges = slices.Concat(spec.LoadBalancerSourceRanges, desired.Spec.LoadBalancerSourceRanges)
-	spec.PublishNotReadyAddresses = spec.PublishNotReadyAddresses || desired.Spec.PublishNotReadyAddresses
+	// A setting that the spec names wins, and the adopted one waits behind it. Otherwise
+	// a rollback to a spec that leaves out the source ranges would let everyone in.
+	spec, named := *legacy, ptr.Deref(p.app.Spec.Service, berthv1.Service{})
+	spec.SessionAffinity = cmp.Or(named.SessionAffinity, spec.SessionAffinity)
+	spec.ExternalTrafficPolicy = cmp.Or(named.ExternalTrafficPolicy, spec.ExternalTrafficPolicy)
+	spec.InternalTrafficPolicy = cmp.Or(named.InternalTrafficPolicy, spec.InternalTrafficPolicy)
+	spec.PublishNotReadyAddresses = ptr.Deref(named.PublishNotReadyAddresses, spec.PublishNotReadyAddresses)
+	if len(named.LoadBalancerSourceRanges) > 0 {
+		spec.LoadBalancerSourceRanges = named.LoadBalancerSourceRanges
+	}
 	spec.Type, spec.Ports, spec.ClusterIP = desired.Spec.Type, desired.Spec.Ports, desired.Spec.ClusterIP
 	honourPorts(legacy.Ports, spec.Ports, exposedPorts(p.app))
 	if spec.Selector == nil {
@@ -70,25 +73,5 @@ func honourPorts(legacy, desired []corev1.ServicePort, exposed []berthv1.Port) {
 		} else {
 			old.TargetPort = intstr.IntOrString{}
 		}
-	}
-}
-
-// forgetOverridden hands each setting over to the spec once that names it, so that
-// removing it from there later brings back the default and not the past.
-func forgetOverridden(legacy *corev1.ServiceSpec, settings berthv1.Service) {
-	if settings.SessionAffinity != "" {
-		legacy.SessionAffinity = ""
-	}
-	if settings.ExternalTrafficPolicy != "" {
-		legacy.ExternalTrafficPolicy = ""
-	}
-	if settings.InternalTrafficPolicy != nil {
-		legacy.InternalTrafficPolicy = nil
-	}
-	if len(settings.LoadBalancerSourceRanges) > 0 {
-		legacy.LoadBalancerSourceRanges = nil
-	}
-	if settings.PublishNotReadyAddresses != nil {
-		legacy.PublishNotReadyAddresses = false
 	}
 }

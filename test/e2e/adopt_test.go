@@ -150,7 +150,7 @@ func TestAnOrphanedAppRunsOnAndCanBeAdoptedAgain(t *testing.T) {
 	require.Len(t, strings.Fields(s.kubectl("get", "deployments,services,hpa,pdb,ingresses,cronjobs,configmaps", "-l", berthv1.LabelApp+"=own", "-o", "name")), 7)
 }
 
-func TestASpecTakesOverAnAdoptedServicesSettingsByNamingThem(t *testing.T) {
+func TestAnAdoptedServicesSettingsHoldWheneverTheSpecLeavesThemOut(t *testing.T) {
 	s := newShop(t)
 	settings := func() string {
 		return s.kubectl("get", "service/shop", "-o", "jsonpath={.spec['sessionAffinity','externalTrafficPolicy','loadBalancerSourceRanges']}")
@@ -160,9 +160,9 @@ func TestASpecTakesOverAnAdoptedServicesSettingsByNamingThem(t *testing.T) {
 	s.patch("web", `{"service": {"sessionAffinity": "None", "loadBalancerSourceRanges": ["198.51.100.0/24"]}}`)
 	s.ready("web")
 	require.Equal(t, `None Local ["198.51.100.0/24"]`, settings())
-	s.patch("web", `{"service": {"sessionAffinity": null, "loadBalancerSourceRanges": null}}`)
+	s.call(http.MethodPost, "web:rollback", "")
 	s.ready("web")
-	require.Equal(t, `None Local`, settings())
+	require.Equal(t, `ClientIP Local ["192.0.2.0/24"]`, settings())
 }
 
 func TestAnAdoptedServiceKeepsItsTargetByNumberUntilThatChanges(t *testing.T) {
