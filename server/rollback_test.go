@@ -171,7 +171,7 @@ func TestARolloutThatStalledFirstIsUndoneOnceItsOwnFaultShows(t *testing.T) {
 	require.Equal(t, crash.GetReason(), a.awaitImage(web, "v1").GetRollback().GetProblems()[0].GetReason())
 }
 
-func TestARollbackMayRenumberAPort(t *testing.T) {
+func TestARollbackMayRenumberAPortOnlyToLeaveARolloutThatWasNeverReady(t *testing.T) {
 	t.Parallel()
 	a := serve(t, "")
 	r := a.connect()
@@ -179,8 +179,8 @@ func TestARollbackMayRenumberAPort(t *testing.T) {
 	a.settle(r, a.put(web, `{"spec": {"image": "v2", "ports": [{"containerPort": 9090, "servicePort": 80}],
 		"rollout": {"strategy": "Recreate", "autoRollback": true}}}`), pb.AppServiceStatus_FAILED, crash)
 	require.EqualValues(t, 8080, a.awaitImage(web, "v1").GetSpec().GetPorts()[0].GetContainerPort())
-	a.patch(web, `{"spec": {"ports": [{"containerPort": 9090, "servicePort": 80}]}}`).
-		Failed(t, http.StatusBadRequest, "INVALID_FIELD", "spec.ports[0].containerPort")
+	a.deploy(r, web, `{"image": "v3", "ports": [{"containerPort": 9090, "servicePort": 80}], "rollout": {"strategy": "Recreate"}}`)
+	a.post(web+":rollback", "").Failed(t, http.StatusBadRequest, "INVALID_FIELD", "spec.ports[0].containerPort")
 }
 
 func TestARollbackThatCannotBeDoneSaysWhy(t *testing.T) {

@@ -26,8 +26,7 @@ func checkTransition(stored, next *pb.AppService) error {
 		cmp.Or(old.GetService().GetName(), id) == cmp.Or(spec.GetService().GetName(), id) {
 		v.addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
 	}
-	// A rollback must not be refused: the pods of the port that it leaves may never have served.
-	if proto.Equal(stored.GetRollback(), next.GetRollback()) || next.GetRollback() == nil {
+	if !undoesUnreadyRollout(stored, next) {
 		v.checkRenumbering(old, spec)
 	}
 	// The scale may have been kept from the stored spec, unseen by validation.
@@ -40,6 +39,12 @@ func checkTransition(stored, next *pb.AppService) error {
 		}
 	}
 	return v.err()
+}
+
+// undoesUnreadyRollout recognises the rollback that an app may need in order to serve at all.
+func undoesUnreadyRollout(stored, next *pb.AppService) bool {
+	return next.GetRollback() != nil && !proto.Equal(stored.GetRollback(), next.GetRollback()) &&
+		stored.GetStatus().GetReadyGeneration() < stored.GetRolloutGeneration()
 }
 
 // checkRenumbering keeps a Service port working through a rolling update. It has
