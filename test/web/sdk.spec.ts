@@ -59,20 +59,19 @@ for (const fault of ["drop the reply", "cut the reply short"] as const) {
 test("a wait that is retried keeps to its generation and to what is left of its timeout", async () => {
   const path = inDev("overtaken");
   await admin.applyAppService({ path, body });
-  const timeouts: number[] = [];
+  const timeouts: string[] = [];
   const overtakenOnce: typeof fetch = async (input, init) => {
     const request = new Request(input, init);
     const timeout = new URL(request.url).searchParams.get("timeout");
-    if (timeout && timeouts.push(parseFloat(timeout)) === 1) {
+    if (timeout && timeouts.push(timeout) === 1) {
       await admin.restartAppService({ path });
       throw new TypeError("the connection broke");
     }
     return fetch(request);
   };
   const berth = new sdk.Berth({ url: openURL, fetch: overtakenOnce });
-  expect((await berth.waitAppService({ path, query: { timeout: "90s" } })).outcome).toBe("SUPERSEDED");
-  expect(timeouts[0]).toBe(90);
-  expect(timeouts[1]).toBeLessThan(90);
+  expect((await berth.waitAppService({ path, query: { timeout: "1m30s" } })).outcome).toBe("SUPERSEDED");
+  expect(timeouts).toEqual(["1m30s", expect.stringMatching(/^[1-8]\d\.\d+s$/)]);
 });
 
 test("a caller's own key is the only one sent", async () => {

@@ -2,7 +2,8 @@ import { BerthError } from "./errors.js";
 import type { AppService } from "./generated/types.gen.js";
 
 const suffix = ":wait";
-const defaultSeconds = 60;
+const defaultTimeout = "60s";
+const unitSeconds: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 1e-3, us: 1e-6, µs: 1e-6, ns: 1e-9 };
 
 export const isWait = (request: Request) => new URL(request.url).pathname.endsWith(suffix);
 
@@ -11,7 +12,9 @@ export function pinningWaits(send: typeof fetch): typeof fetch {
   return async (input, init) => {
     const request = new Request(input, init);
     const url = new URL(request.url);
-    const open = (["uid", "generation"] as const).filter((name) => !url.searchParams.get(name));
+    const open = (["uid", "generation"] as const).filter((name) =>
+      ["", "0"].includes(url.searchParams.get(name) ?? ""),
+    );
     if (!isWait(request) || open.length === 0) return send(request);
     try {
       const response = await send(new Request(url.origin + url.pathname.slice(0, -suffix.length), request));
@@ -28,7 +31,8 @@ export function pinningWaits(send: typeof fetch): typeof fetch {
 /** Returns a wait with what is left of its timeout after so many milliseconds. */
 export function restOf(wait: Request, elapsed: number): Request {
   const url = new URL(wait.url);
-  const seconds = parseFloat(url.searchParams.get("timeout") ?? String(defaultSeconds));
+  const parts = [...(url.searchParams.get("timeout") ?? defaultTimeout).matchAll(/([\d.]+)([^\d.]+)/g)];
+  const seconds = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitSeconds[unit] ?? 0), 0);
   url.searchParams.set("timeout", `${Math.max(0, seconds - elapsed / 1000).toFixed(3)}s`);
   return new Request(url, wait);
 }

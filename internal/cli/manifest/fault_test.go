@@ -27,7 +27,7 @@ func TestFaults(t *testing.T) {
 		"custom tag":                {app + "  args: [!Ref a]", ":4: spec.args[0]: has the YAML tag !Ref"},
 		"template":                  {app + "  args:\n  - {{ arg }}", ":5: spec.args[0]: has a key that is not text"},
 		"bad merge":                 {app + "  <<: 1", ":4: spec: << takes an object"},
-		"unknown anchor":            {app + "  env: *comon", ":4: has an alias with no anchor"},
+		"unknown anchor":            {app + "  args: &common []\n  command: *common\n  env: *commo", ":6: has an alias with no anchor"},
 		"control character":         {app + "  args: [\x1b]", ":4: has a control character"},
 		"first line":                {"name: a: b", ":1: is not valid YAML"},
 		"tab":                       {"name: web\nspec:\n\timage: x", ":3: is indented with a tab"},

@@ -66,10 +66,11 @@ func parseYAML(text string) (roots []*yaml.Node, _ *flaw) {
 // explainYAML takes the line out of the library's message, which is the only place it has one.
 func explainYAML(text string, err error) *flaw {
 	parts := yamlError.FindStringSubmatch(err.Error())
-	lineAt := func(offset int) int { return strings.Count(text[:max(offset, 0)], "\n") + 1 }
+	lineAt := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
 	// Neither of these comes with a line, and the first quotes a value, which may be a Secret's.
 	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
-		return &flaw{lineAt(strings.Index(text, "*"+anchor[1])), "has an alias with no anchor before it; if it is text that starts with *, put it in quotes"}
+		at := regexp.MustCompile(`\*` + regexp.QuoteMeta(anchor[1]) + `([^\w-]|$)`).FindStringIndex(text)
+		return &flaw{lineAt(append(at, 0)[0]), "has an alias with no anchor before it; if it is text that starts with *, put it in quotes"}
 	}
 	if at := unprintable.FindStringIndex(text); at != nil && strings.Contains(parts[2], "control characters") {
 		return &flaw{lineAt(at[0]), "has a control character; remove it, or write it as an escape in double quotes"}
