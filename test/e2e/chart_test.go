@@ -34,9 +34,28 @@ func checkChartRights() error {
 
 type values = map[string]any
 
+// home is the namespace of the reconciler's Lease.
+func (s *stack) home() string {
+	if chartRights == "" {
+		return s.namespace
+	}
+	return s.namespace + "-system"
+}
+
+// inheritedVariables are those of a test's that a reconciler without the chart would see.
+func inheritedVariables() []values {
+	variables := []values{}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "OTEL_") {
+			variables = append(variables, values{"name": name, "value": value})
+		}
+	}
+	return variables
+}
+
 // launchFromChart starts a reconciler whose values stand for the given flags.
 func (s *stack) launchFromChart(kubeconfig []byte, args []string) *harness.Process {
-	home := chart.NewNamespace(s.t, kube, kubeconfig, s.namespace+"-system")
+	home := chart.NewNamespace(s.t, kube, kubeconfig, s.home())
 	reconciler, extraArgs := values{}, []string{}
 	var namespaces []string
 	for i := 0; i < len(args); i++ {
@@ -66,7 +85,8 @@ func (s *stack) launchFromChart(kubeconfig []byte, args []string) *harness.Proce
 		extraArgs = append(extraArgs, "--namespaces", strings.Join(namespaces, ","))
 	}
 	text, err := json.Marshal(values{
-		"component": "reconciler", "reconciler": reconciler, "extraArgs": extraArgs, "replicas": 1, "crd": values{"install": false},
+		"component": "reconciler", "reconciler": reconciler, "extraArgs": extraArgs, "extraEnv": inheritedVariables(),
+		"replicas": 1, "crd": values{"install": false},
 	})
 	require.NoError(s.t, err)
 	home.Install("berth", string(text))

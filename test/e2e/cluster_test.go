@@ -112,10 +112,11 @@ func (s *stack) writes() (writes []string) {
 	log, _ := os.ReadFile(filepath.Join(workDir, "audit.log"))
 	for line := range bytes.Lines(log) {
 		var event struct {
-			Verb, RequestURI string
-			User             struct{ Username string }
+			Verb, RequestURI, UserAgent string
+			User                        struct{ Username string }
 		}
-		if json.Unmarshal(line, &event) == nil && event.User.Username == s.namespace && !strings.Contains(event.RequestURI, "/leases") {
+		if json.Unmarshal(line, &event) == nil && event.User.Username == s.namespace &&
+			strings.HasPrefix(event.UserAgent, "berth-reconciler/") && !strings.Contains(event.RequestURI, "/leases") {
 			writes = append(writes, event.Verb+" "+event.RequestURI)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *stack) lease() coordinationv1.LeaseSpec {
-	return read[coordinationv1.Lease](s, "berth-reconciler").Spec
+	return read[coordinationv1.Lease](&stack{t: s.t, namespace: s.home()}, "berth-reconciler").Spec
 }
 
 func TestALeaderStopsWithNoErrorAndGivesUpItsLease(t *testing.T) {

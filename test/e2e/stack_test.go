@@ -106,7 +106,7 @@ func (s *stack) launchReconciler(args ...string) *harness.Process {
 	kubeconfig, err = clientcmd.Write(*config)
 	require.NoError(s.t, err)
 	return harness.Start(s.t, program("berthd"), append([]string{
-		"reconciler", "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--lease-namespace", s.namespace,
+		"reconciler", "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--lease-namespace", s.home(),
 	}, args...)...)
 }
 

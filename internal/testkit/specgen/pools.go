@@ -173,7 +173,8 @@ var values = map[string]pool{
 	"servicePortName": label("http", "public", "tcp-80"),
 	"appProtocol":     good("http", "kubernetes.io/h2c").or(labelKey.odd...),
 	// Which node ports exist is the cluster's choice, so these keep to those of the tests' cluster.
-	"nodePort":              good(30000, 30001, 30039).or(0, 65536),
+	// They lie apart, as a dry run gives a port that asks for none the one after the last.
+	"nodePort":              good(30000, 30020, 30039).or(0, 65536),
 	"Service.name":          label("front"),
 	"Service.type":          good("ClusterIP", "NodePort", "LoadBalancer").or("ExternalName", ""),
 	"sessionAffinity":       oneOf("None", "ClientIP"),
