@@ -12,45 +12,56 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
+// notice is what the recorder tells events apart by. It would keep only the first
+// note of two that are alike in this, and can count the second much later.
+type notice struct{ severity, reason, action string }
+
 // announce records what a status write has changed, in Kubernetes Events and the log. Far
 // more people and tools read those than the app, so they never hold a problem's message.
 func (p *pass) announce(ctx context.Context, before *berthv1.AppServiceStatus) {
+	var order []notice
+	notes := map[notice][]string{}
+	add := func(n notice, note string) {
+		p.Log.InfoContext(ctx, "an app's status changed", "app", client.ObjectKeyFromObject(p.app).String(), "reason", n.reason, "note", note)
+		if notes[n] = append(notes[n], note); len(notes[n]) == 1 {
+			order = append(order, n)
+		}
+	}
+
 	now := &p.app.Status
 	for _, repair := range now.Repairs {
 		if !repair.In(before.Repairs) {
-			p.announceRepair(ctx, repair)
+			add(describeRepair(repair))
 		}
 	}
 	for _, problem := range now.Problems {
 		if !slices.ContainsFunc(before.Problems, func(known berthv1.Problem) bool {
 			return known.Reason == problem.Reason && known.Container == problem.Container
 		}) {
-			p.emit(ctx, corev1.EventTypeWarning, berthv1.CamelCase(problem.Reason), "Diagnose", problem.Summary())
+			add(notice{corev1.EventTypeWarning, berthv1.CamelCase(problem.Reason), "Diagnose"}, problem.Summary())
 		}
 	}
 	// PROGRESSING has no event: it follows every write, and would only double their number.
 	switch generation := p.app.AppGeneration(); {
 	case now.State == before.State && now.ReadyGeneration == before.ReadyGeneration:
 	case now.State == berthv1.Ready:
-		p.emit(ctx, corev1.EventTypeNormal, "Ready", "Rollout", fmt.Sprintf("Generation %d is ready.", generation))
+		add(notice{corev1.EventTypeNormal, "Ready", "Rollout"}, fmt.Sprintf("Generation %d is ready.", generation))
 	case now.State == berthv1.Degraded:
-		p.emit(ctx, corev1.EventTypeWarning, "Degraded", "Rollout", fmt.Sprintf("Generation %d has lost pods.", generation))
+		add(notice{corev1.EventTypeWarning, "Degraded", "Rollout"}, fmt.Sprintf("Generation %d has lost pods.", generation))
 	case now.State == berthv1.Failed:
-		p.emit(ctx, corev1.EventTypeWarning, "Failed", "Rollout", fmt.Sprintf("Generation %d has failed with %s.", generation, now.Problems[0].Reason))
+		add(notice{corev1.EventTypeWarning, "Failed", "Rollout"}, fmt.Sprintf("Generation %d has failed with %s.", generation, now.Problems[0].Reason))
+	}
+
+	for _, n := range order {
+		p.events.Eventf(p.app, nil, n.severity, n.reason, n.action, "%.1000s", strings.Join(notes[n], "\n")) // A note holds 1 KiB.
 	}
 }
 
-func (p *pass) announceRepair(ctx context.Context, repair berthv1.Repair) {
+func describeRepair(repair berthv1.Repair) (_ notice, note string) {
 	kind, name, _ := strings.Cut(repair.Object, "/")
-	note := fmt.Sprintf("%s %s was deleted outside Berth and has been made again", kind, name)
+	note = fmt.Sprintf("%s %s was deleted outside Berth and has been made again", kind, name)
 	if len(repair.Fields) > 0 {
 		note = fmt.Sprintf("%s %s was changed outside Berth; put back %s", kind, name, strings.Join(repair.Fields, ", "))
 	}
-	// The recorder merges events that differ only in their note.
-	p.emit(ctx, corev1.EventTypeWarning, "DriftRepaired", "Repair"+kind, note)
-}
-
-func (p *pass) emit(ctx context.Context, severity, reason, action, note string) {
-	p.Log.InfoContext(ctx, "an app's status changed", "app", client.ObjectKeyFromObject(p.app).String(), "reason", reason, "note", note)
-	p.events.Eventf(p.app, nil, severity, reason, action, "%.1000s", note) // A note holds 1 KiB.
+	return notice{corev1.EventTypeWarning, "DriftRepaired", "Repair" + kind}, note
 }

@@ -51,6 +51,16 @@ func TestEventsMarkTransitionsAndQuoteNoContainer(t *testing.T) {
 	s.requireEvents("Ready", "CrashLoop", "Failed", "Ready")
 }
 
+func TestProblemsThatAppearTogetherForOneReasonShareAnEvent(t *testing.T) {
+	s := newStack(t)
+	s.apply("web", `{"image": "app", "storage": [
+		{"name": "data", "size": "1Gi", "storageClass": "gp3", "mountPath": "/data"},
+		{"name": "logs", "size": "1Gi", "storageClass": "gp3", "mountPath": "/logs"}]}`)
+	notes := s.requireEvents("VolumePending")
+	require.Contains(t, notes, "storage[0]")
+	require.Contains(t, notes, "storage[1]")
+}
+
 func TestARefusalThatQuotesAValueReachesOnlyTheProblemsMessage(t *testing.T) {
 	const secret = "hunter2"
 	for kind, refuse := range map[string]func(*stack){
