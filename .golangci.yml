@@ -31,13 +31,13 @@ linters:
           deny:
             - {pkg: github.com/jackc/pgx, desc: only store talks to Postgres}
         simulation-is-local:
-          files: [$all, "!$test", "!**/deploy/local/**", "!**/internal/dev/*.go"]
+          files: [$all, "!$test", "!**/internal/local/**", "!**/cmd/berth-dev/internal/dev/*.go"]
           deny:
-            - {pkg: berth.dev/berth/deploy/local, desc: etcd and the simulated nodes stay out of berthd and berth}
+            - {pkg: berth.dev/berth/internal/local, desc: etcd and the simulated nodes stay out of berthd and berth}
             - {pkg: go.etcd.io/, desc: etcd stays out of berthd and berth}
             - {pkg: sigs.k8s.io/kwok, desc: kwok stays out of berthd and berth}
         no-kubernetes-clients:
-          files: ["**/server/**", "**/store/**", "**/internal/spec/**", "**/internal/cli/**", "**/internal/importer/**", "!$test"]
+          files: ["**/server/**", "**/store/**", "**/internal/spec/**", "**/cmd/berth/internal/cli/**", "**/cmd/berth/internal/importer/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: only the reconciler talks to Kubernetes}
             - {pkg: sigs.k8s.io/controller-runtime, desc: only the reconciler talks to Kubernetes}
@@ -58,7 +58,7 @@ linters:
           files: ["**/server/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/client, desc: "server imports only store, spec and gen"}
-            - {pkg: berth.dev/berth/internal/cli, desc: "server imports only store, spec and gen"}
+            - {pkg: berth.dev/berth/cmd/berth/internal/cli, desc: "server imports only store, spec and gen"}
         client:
           files: ["**/client/**", "!$test"]
           list-mode: lax
@@ -68,7 +68,7 @@ linters:
             - {pkg: k8s.io/, desc: the SDK links no Kubernetes code}
             - {pkg: sigs.k8s.io/, desc: the SDK links no Kubernetes code}
         clients-of-the-api:
-          files: ["**/reconciler/**", "**/internal/cli/**", "**/internal/importer/**", "!$test"]
+          files: ["**/reconciler/**", "**/cmd/berth/internal/cli/**", "**/cmd/berth/internal/importer/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}

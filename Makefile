@@ -4,7 +4,7 @@ TOOLS := .cache/tools
 .DEFAULT_GOAL := help
 .PHONY: help dev build test test-web regenerate generate manifests web install run lint lint-web
 
-include deploy/deploy.mk test/bench/bench.mk test/faults/faults.mk test/upgrade/upgrade.mk internal/importer/importer.mk
+include tools/release/release.mk test/bench/bench.mk test/faults/faults.mk test/upgrade/upgrade.mk cmd/berth/internal/importer/importer.mk
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,11 +16,11 @@ build: ## Write bin/berthd, bin/berth and bin/berth-dev.
 	@tools/with-progress "Building Berth (the first build takes a few minutes)" go build -o bin/ ./cmd/...
 
 test: ## Run every test, on real Postgres and a real control plane.
-	@go run ./deploy/local/fetch
+	@go run ./internal/local/fetch
 	go test -count=1 -timeout 20m ./...
 
 test-web: web $(TOOLS)/grpcurl $(TOOLS)/actionlint ## Test the console, the TypeScript SDK and the recipes. Needs Node and Chromium.
-	@go run ./deploy/local/fetch
+	@go run ./internal/local/fetch
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" go test -count=1 -timeout 20m -tags web -v ./test/web
 
 regenerate: ## Rewrite every generated file, as after a change to proto/. Needs Node.
@@ -33,7 +33,7 @@ generate: $(TOOLS)/buf ## Rewrite gen/ and docs/spec.md from proto/, and the CRD
 	$(TOOLS)/buf build proto -o - | $(TOOLS)/openapi .cache/openapi gen/openapi
 	$(TOOLS)/buf build proto -o - | $(TOOLS)/specdoc docs/spec.md
 	$(TOOLS)/controller-gen object paths=./reconciler/api/...
-	go generate ./deploy/local/...
+	go generate ./internal/local/...
 
 manifests: $(TOOLS)/buf ## Rewrite the CRD and the RBAC rules in deploy/ from the markers in reconciler/.
 	$(TOOLS)/controller-gen crd paths=./reconciler/api/... output:crd:dir=deploy/crd

@@ -4,8 +4,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/cmd/berth-dev/internal/dev"
 	"berth.dev/berth/internal/daemon"
-	"berth.dev/berth/internal/dev"
 )
 
 func main() {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"os"
 
-	"berth.dev/berth/internal/cli"
+	"berth.dev/berth/cmd/berth/internal/cli"
 )
 
 func main() {

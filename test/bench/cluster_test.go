@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"berth.dev/berth/deploy/crd"
-	"berth.dev/berth/deploy/local/cluster"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/cluster"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/mirror"
 	"berth.dev/berth/test/harness"

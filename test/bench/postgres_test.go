@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"berth.dev/berth/deploy/local/postgres"
+	"berth.dev/berth/internal/local/postgres"
 	"berth.dev/berth/store"
 )
 

@@ -15,10 +15,10 @@ import (
 
 	"berth.dev/berth/client"
 	"berth.dev/berth/deploy/crd"
-	"berth.dev/berth/deploy/local/cluster"
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/daemon"
+	"berth.dev/berth/internal/local/cluster"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/testkit/issuer"
 	"berth.dev/berth/reconciler"
 	"berth.dev/berth/server"

@@ -37,14 +37,14 @@ func alertsOf(t *testing.T, command string) []alert {
 
 func TestPromtoolAcceptsTheAlertsAndTheirTests(t *testing.T) {
 	t.Parallel()
-	shell(t, monitoring, `"$1" check rules *-alerts.yaml; "$1" test rules *-alerts_test.yaml`, prometheusTool("promtool"))
+	shell(t, monitoring, `"$1" check rules *-alerts.yaml; "$1" test rules ../../test/deploy/testdata/*-alerts_test.yaml`, prometheusTool("promtool"))
 }
 
 func TestEachAlertIsTestedAndSaysWhatToDo(t *testing.T) {
 	manual := readFile(t, checkout, "docs/operations.md")
 	var headings []string
 	for _, command := range []string{"server", "reconciler"} {
-		tests := readFile(t, monitoring, command+"-alerts_test.yaml")
+		tests := readFile(t, "testdata", command+"-alerts_test.yaml")
 		for _, rule := range alertsOf(t, command) {
 			assert.Contains(t, tests, "alertname: "+rule.Alert+"\n")
 			headings = append(headings, "### "+rule.Alert)

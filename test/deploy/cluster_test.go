@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"berth.dev/berth/deploy/local/cluster"
+	"berth.dev/berth/internal/local/cluster"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/test/harness"
 	"berth.dev/berth/test/harness/chart"

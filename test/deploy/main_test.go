@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/test/harness"
 	"berth.dev/berth/test/harness/chart"
 )

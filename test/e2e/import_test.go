@@ -23,7 +23,7 @@ import (
 	"berth.dev/berth/test/harness"
 )
 
-var manifestsDir = flag.String("manifests", "../../internal/importer/testdata/shop", "`folder` of the Kubernetes manifests for TestImport")
+var manifestsDir = flag.String("manifests", "../../cmd/berth/internal/importer/testdata/shop", "`folder` of the Kubernetes manifests for TestImport")
 
 // TestImport is also the checker behind make check-import and make check-adopt.
 // It takes each folder of manifests by itself, one after another, as they may

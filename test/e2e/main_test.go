@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/deploy/crd"
-	"berth.dev/berth/deploy/local/cluster"
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
+	"berth.dev/berth/internal/local/cluster"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/test/harness"
 )

@@ -17,8 +17,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"berth.dev/berth/deploy/local/cluster"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/cluster"
 	"berth.dev/berth/internal/testkit"
 )
 

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/test/harness"
 )

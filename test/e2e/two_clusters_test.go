@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/deploy/crd"
-	"berth.dev/berth/deploy/local/cluster"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/cluster"
 	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/test/harness"

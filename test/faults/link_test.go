@@ -111,7 +111,7 @@ func (v *valve) awaitOpen() {
 }
 
 // freeAddress returns a loopback address that stays free while its owner is down:
-// the port is below those of outgoing connections, and those of deploy/local.
+// the port is below those of outgoing connections, and those of internal/local.
 func freeAddress(t *testing.T) (address string) {
 	testkit.Eventually(t, func(c *assert.CollectT) {
 		address = fmt.Sprint("127.0.0.1:", 10_000+rand.IntN(10_000))

@@ -15,9 +15,9 @@ import (
 
 	"berth.dev/berth/client"
 	"berth.dev/berth/deploy/crd"
-	"berth.dev/berth/deploy/local/cluster"
-	"berth.dev/berth/deploy/local/postgres"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/cluster"
+	"berth.dev/berth/internal/local/postgres"
 	"berth.dev/berth/test/harness"
 )
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,7 +19,7 @@ import (
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/dev"
+	"berth.dev/berth/test/harness"
 )
 
 var dataDir, server string
@@ -40,12 +41,17 @@ func run(m *testing.M) (code int, err error) {
 	if err := os.Chmod(dataDir, 0o755); err != nil {
 		return 0, err
 	}
+	if err := harness.Build(filepath.Join(dataDir, "bin"), "../../cmd/berth-dev"); err != nil {
+		return 0, err
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	greeting, stopped := make(addressFinder, 1), make(chan error, 1)
-	go func() {
-		stopped <- dev.Run(ctx, dev.Config{DataDir: filepath.Join(dataDir, "data"), Listen: "127.0.0.1:0", GRPCListen: "127.0.0.1:0"}, greeting)
-	}()
+	dev := exec.CommandContext(ctx, filepath.Join(dataDir, "bin", "berth-dev"),
+		"--data-dir", filepath.Join(dataDir, "data"), "--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0")
+	dev.Stdout, dev.Stderr = greeting, os.Stderr
+	dev.Cancel = func() error { return dev.Process.Signal(os.Interrupt) }
+	go func() { stopped <- dev.Run() }()
 	select {
 	case server = <-greeting:
 	case err := <-stopped:

@@ -12,7 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/test/harness"
 )
 

@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/deploy/crd"
-	"berth.dev/berth/deploy/local/cluster"
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/cluster"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/test/harness"
 )
 

@@ -7,7 +7,7 @@ upgrade-fixtures: ## Record what this release stores, for later ones to open. Ta
 		{ echo 'Name the release that you are about to tag, as VERSION=v1.2.3.' >&2; exit 2; }
 	@! git rev-parse --quiet --verify 'refs/tags/$(VERSION)' >/dev/null || \
 		{ echo '$(VERSION) is released, so its fixtures must not change. Name the next one, as VERSION=v1.2.3.' >&2; exit 2; }
-	@go run ./deploy/local/fetch
+	@go run ./internal/local/fetch
 	go test -count=1 ./test/upgrade -record '$(VERSION)'
 
 # buf cannot read the tag by itself, as the third-party imports are not in git.

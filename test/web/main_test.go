@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/issuer"
 	"berth.dev/berth/test/harness"

@@ -1,0 +1,142 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"berth.dev/berth/cmd/berth/internal/cli/output"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	"berth.dev/berth/cmd/berth/internal/cli/view"
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+type environments struct{ collection[*pb.Environment] }
+
+func environmentCommand(s *session.Session) *cobra.Command {
+	e := environments{collection[*pb.Environment]{
+		s: s, plural: "environments",
+		columns: []output.Column[*pb.Environment]{
+			{Title: "NAME", Cell: view.ID[*pb.Environment]},
+			{Title: "CLUSTER", Cell: (*pb.Environment).GetCluster},
+			{Title: "NAMESPACE", Cell: (*pb.Environment).GetNamespace},
+			{Title: "LABELS", Cell: view.Labels[*pb.Environment]},
+			{Title: "AGE", Cell: view.Age[*pb.Environment]},
+		},
+		details: func(e *pb.Environment) []output.Field {
+			gateway := e.GetRouting().GetGateway()
+			return []output.Field{
+				output.Titled("Ingress class", e.GetRouting().GetIngressClass()),
+				output.Titled("Gateway", strings.TrimPrefix(gateway.GetNamespace()+"/"+gateway.GetName(), "/")),
+				output.Titled("Policy", policyRules(e.GetPolicy())...),
+			}
+		},
+		list: func(ctx context.Context, _ address) iter.Seq2[*pb.Environment, error] {
+			return s.API.Environments(ctx, nil)
+		},
+		get: func(ctx context.Context, at address) (*pb.Environment, error) {
+			return s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: at.id})
+		},
+	}}
+	return session.Group(&cobra.Command{Use: "environment", Aliases: []string{"environments", "env"}, Short: "Manage environments"},
+		e.listCommand(), e.getCommand(), e.create(), e.update(), e.delete())
+}
+
+func (e environments) create() *cobra.Command {
+	command := &cobra.Command{
+		Use: "create ID --cluster CLUSTER", Short: "Create an environment",
+		Example: "  berth environment create shop --cluster eu --policy minReplicas=2",
+	}
+	settings := addEnvironmentFlags(command)
+	cluster := command.Flags().String("cluster", "", "the `id` of its cluster, which never changes")
+	namespace := command.Flags().String("namespace", "", "its Kubernetes `namespace`, which never changes (default: its id)")
+	_ = command.MarkFlagRequired("cluster")
+	session.Complete(command, "cluster", session.CompleteIDs(e.s, func(ctx context.Context) iter.Seq2[*pb.Cluster, error] {
+		return e.s.API.Clusters(ctx, nil)
+	}))
+	return e.write(command, "created", func(ctx context.Context, at address, dryRun bool) (*pb.Environment, error) {
+		environment, _, err := settings.patch()
+		if err != nil {
+			return nil, err
+		}
+		environment.Cluster, environment.Namespace = *cluster, *namespace
+		return e.s.API.CreateEnvironment(ctx, &pb.CreateEnvironmentRequest{EnvironmentId: at.id, Environment: environment, ValidateOnly: dryRun})
+	})
+}
+
+func (e environments) update() *cobra.Command {
+	command := &cobra.Command{
+		Use: "update ID", Short: "Change what the flags name",
+		Example: "  berth environment update prod --policy frozen=true\n  berth environment update prod --policy maxApps= --label tier=gold",
+	}
+	settings := addEnvironmentFlags(command)
+	return e.write(command, "updated", func(ctx context.Context, at address, dryRun bool) (*pb.Environment, error) {
+		patch, paths, err := settings.patch()
+		mask, empty := maskOf(paths)
+		if err := cmp.Or(err, empty); err != nil {
+			return nil, err
+		}
+		return e.s.API.UpdateEnvironment(ctx, &pb.UpdateEnvironmentRequest{EnvironmentId: at.id, Environment: patch, UpdateMask: mask, ValidateOnly: dryRun})
+	})
+}
+
+func (e environments) delete() *cobra.Command {
+	command := &cobra.Command{Use: "delete ID", Short: "Delete an environment that has no apps"}
+	allowMissing := addAllowMissingFlag(command)
+	return e.write(command, "deleted", func(ctx context.Context, at address, dryRun bool) (*pb.Environment, error) {
+		return e.s.API.DeleteEnvironment(ctx, &pb.DeleteEnvironmentRequest{EnvironmentId: at.id, AllowMissing: *allowMissing, ValidateOnly: dryRun})
+	})
+}
+
+// environmentFlags holds what create and update both set.
+type environmentFlags struct {
+	labels                session.Labels
+	policy                []string
+	ingressClass, gateway string
+	given                 func(flag string) bool
+}
+
+func addEnvironmentFlags(command *cobra.Command) *environmentFlags {
+	flags := command.Flags()
+	f := &environmentFlags{given: flags.Changed}
+	f.labels.AddFlags(command)
+	flags.StringArrayVar(&f.policy, "policy", nil, "set a rule, as `RULE=VALUE`, with commas in a list and no value to drop it; can be repeated")
+	flags.StringVar(&f.ingressClass, "ingress-class", "", "serve routes with Ingresses of this `class`; empty for the cluster's own")
+	flags.StringVar(&f.gateway, "gateway", "", "serve routes with this Gateway, as `[NAMESPACE/]NAME`")
+	command.MarkFlagsMutuallyExclusive("ingress-class", "gateway")
+	session.Complete(command, "policy", completePolicyRules)
+	return f
+}
+
+func (f *environmentFlags) patch() (*pb.Environment, []string, error) {
+	labels, labelPaths, err := f.labels.Patch()
+	if err != nil {
+		return nil, nil, err
+	}
+	policy, policyPaths, err := parsePolicy(f.policy)
+	if err != nil {
+		return nil, nil, err
+	}
+	patch, paths := &pb.Environment{Labels: labels, Policy: policy}, slices.Concat(labelPaths, policyPaths)
+	if f.given("ingress-class") || f.given("gateway") {
+		patch.Routing, paths = f.routing(), append(paths, "routing")
+	}
+	return patch, paths, nil
+}
+
+func (f *environmentFlags) routing() *pb.Routing {
+	switch namespace, name, qualified := strings.Cut(f.gateway, "/"); {
+	case qualified:
+		return &pb.Routing{Gateway: &pb.GatewayReference{Namespace: namespace, Name: name}}
+	case f.gateway != "":
+		return &pb.Routing{Gateway: &pb.GatewayReference{Name: f.gateway}}
+	case f.ingressClass != "":
+		return &pb.Routing{IngressClass: f.ingressClass}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,76 @@
+package apps
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	"berth.dev/berth/client"
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	"berth.dev/berth/cmd/berth/internal/cli/view"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+)
+
+type deployment struct {
+	*action
+	edits
+}
+
+func deployCommand(s *session.Session) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "deploy NAME --image IMAGE",
+		Short: "Create an app, or change what the flags name",
+		Long: `Create an app, or change what the flags name and nothing else, and follow the rollout.
+For the rest of the spec, use apply.
+
+` + exit.Help,
+		Example: "  berth deploy web --image nginx:1.27 --port 80\n  berth deploy web --image shop/web:42 --set-env LOG=debug -m 'Fix the cart'",
+	}
+	d := &deployment{action: newAction(s, command)}
+	d.addFlags(command)
+	return onApp(s, command, d.run)
+}
+
+func (d *deployment) run(ctx context.Context, name names.App) error {
+	var pause client.Backoff
+	for {
+		before, err := d.s.GetApp(ctx, name)
+		if err != nil && !errors.Is(err, client.ErrNotFound) {
+			return err
+		}
+		after, err := d.write(ctx, name, before)
+		if err == nil {
+			return d.finish(ctx, after, view.Verb(before, after))
+		}
+		// A route that is taken is ALREADY_EXISTS too, but names its field.
+		overtaken := errors.Is(err, client.ErrEtagMismatch) || before != nil && errors.Is(err, client.ErrNotFound) ||
+			before == nil && errors.Is(err, client.ErrAlreadyExists) && len(client.Violations(err)) == 0
+		if !overtaken || !pause.Wait(ctx, err) {
+			return err
+		}
+	}
+}
+
+// write creates the app if before is nil, and otherwise patches it.
+func (d *deployment) write(ctx context.Context, name names.App, before *pb.AppService) (*pb.AppService, error) {
+	patch, paths, err := d.patch(before)
+	switch {
+	case err != nil:
+		return nil, err
+	case before != nil:
+		return d.s.API.UpdateAppService(ctx, &pb.UpdateAppServiceRequest{
+			Environment: name.Environment, AppServiceId: name.ID, AppService: patch, UpdateMask: &fieldmaskpb.FieldMask{Paths: paths},
+			Message: d.Message, ValidateOnly: d.DryRun,
+		})
+	case d.image == "":
+		return nil, exit.Usagef("%s does not exist; add --image to create it", view.ShortName(name.String()))
+	default:
+		return d.s.API.CreateAppService(ctx, &pb.CreateAppServiceRequest{
+			Environment: name.Environment, AppServiceId: name.ID, AppService: patch, Message: d.Message, ValidateOnly: d.DryRun,
+		})
+	}
+}

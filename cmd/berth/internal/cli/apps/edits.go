@@ -1,0 +1,100 @@
+package apps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+// edits are the flags of deploy that change an app.
+type edits struct {
+	image            string
+	replicas, port   int32
+	setEnv, unsetEnv []string
+	labels           session.Labels
+	given            func(flag string) bool
+}
+
+func (e *edits) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&e.image, "image", "", "the `image` to run")
+	flags.Int32Var(&e.replicas, "replicas", 0, "the `number` of pods; it takes the place of autoscaling")
+	flags.Int32Var(&e.port, "port", 0, "the `port` that the container listens on, if it has just one")
+	flags.StringArrayVar(&e.setEnv, "set-env", nil, "set a variable, as `NAME=VALUE`; can be repeated")
+	flags.StringSliceVar(&e.unsetEnv, "unset-env", nil, "remove the variable with this `name`; can be repeated")
+	e.labels.AddFlags(command)
+	e.given = flags.Changed
+}
+
+// patch returns the new values and their paths. stored is nil for a new app.
+func (e *edits) patch(stored *pb.AppService) (*pb.AppService, []string, error) {
+	labels, paths, err := e.labels.Patch()
+	if err != nil {
+		return nil, nil, err
+	}
+	spec := new(pb.AppServiceSpec)
+	patch := &pb.AppService{Labels: labels, Spec: spec}
+	if e.given("image") {
+		if e.image == "" {
+			return nil, nil, exit.Usagef("--image is empty; is it a variable that is not set?")
+		}
+		spec.Image, paths = e.image, append(paths, "spec.image")
+	}
+	if e.given("replicas") {
+		spec.Replicas, paths = &e.replicas, append(paths, "spec.replicas")
+	}
+	// A list is replaced whole, so the etag keeps that from undoing someone else's change to it.
+	if e.given("port") {
+		if spec.Ports, err = e.ports(stored.GetSpec().GetPorts()); err != nil {
+			return nil, nil, err
+		}
+		patch.Etag, paths = stored.GetEtag(), append(paths, "spec.ports")
+	}
+	if len(e.setEnv)+len(e.unsetEnv) > 0 {
+		if spec.Env, err = e.variables(stored.GetSpec().GetEnv()); err != nil {
+			return nil, nil, err
+		}
+		patch.Etag, paths = stored.GetEtag(), append(paths, "spec.env")
+	}
+	if len(paths) == 0 {
+		return nil, nil, exit.Usagef("there is nothing to deploy; add --image, or another flag that says what to change")
+	}
+	return patch, paths, nil
+}
+
+func (e *edits) ports(stored []*pb.Port) ([]*pb.Port, error) {
+	// With a name, the number can later change in a rolling update.
+	port := &pb.Port{Name: "http"}
+	if len(stored) > 1 {
+		return nil, exit.Usagef("--port cannot tell which of the app's %d ports to change; use export and apply", len(stored))
+	}
+	if len(stored) == 1 {
+		port = proto.CloneOf(stored[0])
+	}
+	port.ContainerPort = e.port
+	return []*pb.Port{port}, nil
+}
+
+// variables keeps the order, since a value can refer to the variables before it.
+func (e *edits) variables(stored []*pb.EnvVar) ([]*pb.EnvVar, error) {
+	variables := slices.DeleteFunc(slices.Clone(stored), func(v *pb.EnvVar) bool { return slices.Contains(e.unsetEnv, v.GetName()) })
+	for _, pair := range e.setEnv {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, exit.Usagef("--set-env takes NAME=VALUE, not %q", pair)
+		}
+		variable := &pb.EnvVar{Name: name, Value: &value}
+		if i := slices.IndexFunc(variables, func(v *pb.EnvVar) bool { return v.GetName() == name }); i >= 0 {
+			variables[i] = variable
+		} else {
+			variables = append(variables, variable)
+		}
+	}
+	return variables, nil
+}

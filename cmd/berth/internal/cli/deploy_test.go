@@ -1,0 +1,52 @@
+package cli_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/testkit"
+)
+
+func (b *berth) web() *pb.AppService {
+	app, err := b.api.GetAppService(b.t.Context(), &pb.GetAppServiceRequest{Environment: "dev", AppServiceId: "web"})
+	require.NoError(b.t, err)
+	return app
+}
+
+func TestDeployChangesOnlyWhatIsNamed(t *testing.T) {
+	b := startBerth(t)
+	b.ok("apply -e dev -f - --no-wait", `{name: web, labels: {a: "1", b: "2"}, annotations: {c: "3"}, spec: {image: old, args: [x],
+  autoscaling: {maxReplicas: 9}, ports: [{name: admin, containerPort: 1, servicePort: 5}],
+  env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}, {name: B, value: b}, {name: C, value: c}]}}`)
+	t.Setenv("BERTH_REPLICAS", "7")
+	b.ok("deploy web -e dev --no-wait --image new --port 2 --set-env A=a=1,2 --set-env D= --unset-env B --label x.io/d=4 --unset-label a", "")
+
+	app := b.web()
+	testkit.EqualProto(t, testkit.App(t, `{"labels": {"b": "2", "x.io/d": "4"}, "annotations": {"c": "3"}, "spec": {"image": "new", "args": ["x"],
+		"autoscaling": {"maxReplicas": 9}, "ports": [{"name": "admin", "containerPort": 2, "servicePort": 5}],
+		"env": [{"name": "A", "value": "a=1,2"}, {"name": "C", "value": "c"}, {"name": "D", "value": ""}]}}`),
+		&pb.AppService{Labels: app.GetLabels(), Annotations: app.GetAnnotations(), Spec: app.GetSpec()})
+}
+
+func TestRacingDeploysLoseNothing(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	const deploys = 6
+	var running []func(exit.Code) result
+	for i := range deploys {
+		running = append(running, b.start(fmt.Sprintf("deploy web -e dev --no-wait --image x --set-env V%d=1 --label l%[1]d=1", i), ""))
+	}
+	var out strings.Builder
+	for _, finish := range running {
+		out.WriteString(finish(exit.Success).out)
+	}
+	assert.Equal(t, 1, strings.Count(out.String(), "created"))
+	assert.Len(t, b.web().GetSpec().GetEnv(), deploys)
+	assert.Len(t, b.web().GetLabels(), deploys)
+}

@@ -1,0 +1,131 @@
+package files
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"berth.dev/berth/client"
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/manifest"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	"berth.dev/berth/cmd/berth/internal/cli/view"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
+)
+
+const previewsAtOnce = 8
+
+// plan is what a set of files would change, in the order of the writes.
+type plan struct {
+	s       *session.Session
+	message string
+	changes []change
+	// parents has the changes to clusters and environments, by name.
+	parents map[string]change
+}
+
+// makePlan reads files and checks all that is in them. It writes nothing.
+func makePlan(ctx context.Context, s *session.Session, paths []string, message string) ([]change, error) {
+	intents, err := readIntents(ctx, s, paths)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Connect(ctx); err != nil {
+		return nil, err
+	}
+	p := &plan{s: s, message: message, parents: map[string]change{}}
+	for kind := range manifest.AppService + 1 {
+		if err := p.add(ctx, intents, kind); err != nil {
+			return nil, err
+		}
+	}
+	return p.changes, p.checkTogether(ctx)
+}
+
+// add previews the intents of one kind, and gathers all that would be refused.
+func (p *plan) add(ctx context.Context, all []intent, kind manifest.Kind) error {
+	var intents []intent
+	for _, i := range all {
+		if i.Kind == kind {
+			intents = append(intents, i)
+		}
+	}
+	changes, refusals := make([]change, len(intents)), make([]error, len(intents))
+	previews, ctx := errgroup.WithContext(ctx)
+	previews.SetLimit(previewsAtOnce)
+	for n, i := range intents {
+		previews.Go(func() (err error) {
+			changes[n], err = p.preview(ctx, i)
+			if _, local := errors.AsType[spec.Violations](err); local {
+				refusals[n] = exit.With(exit.Usage, i.Faults(err))
+			} else if isAboutIntent(err) {
+				refusals[n] = i.blame(p.s, err)
+			} else if err != nil {
+				return i.blame(p.s, err)
+			}
+			return nil
+		})
+	}
+	if err := previews.Wait(); err != nil {
+		return err
+	}
+	p.changes = append(p.changes, changes...)
+	if kind != manifest.AppService {
+		for _, c := range changes {
+			p.parents[c.name] = c
+		}
+	}
+	return exit.Join(refusals...)
+}
+
+// preview asks the server, which knows nothing of the set's other documents.
+// So what depends on a parent that is yet to be written is judged here.
+func (p *plan) preview(ctx context.Context, i intent) (change, error) {
+	parent, ok := p.parents[parentOf(i)]
+	if ok && parent.before == nil && i.Kind == manifest.AppService {
+		return admit(change{intent: i}, parent)
+	}
+	c, err := put(ctx, p.s, i, session.Write{Message: p.message, DryRun: true})
+	switch {
+	case !ok || parent.verb() == view.Unchanged:
+	case i.Kind == manifest.Environment && parent.before == nil && c.before == nil && isAboutCluster(err):
+		c.after, err = i.wanted(), nil
+	case i.Kind == manifest.AppService && (err == nil || errors.Is(err, client.ErrPolicyViolation)):
+		return admit(c, parent)
+	}
+	return c, err
+}
+
+func parentOf(i intent) string {
+	switch resource := i.Resource.(type) {
+	case *pb.Environment:
+		return names.Cluster(resource.GetCluster())
+	case *pb.AppService:
+		return names.Environment(i.app().Environment)
+	default:
+		return ""
+	}
+}
+
+func isAboutCluster(err error) bool {
+	violations := client.Violations(err)
+	return errors.Is(err, client.ErrNotFound) || len(violations) == 1 && violations[0].GetField() == "cluster"
+}
+
+// admit holds an app to the server's rules, under the policy that its environment is about to have.
+func admit(c change, environment change) (change, error) {
+	stored, _ := c.before.(*pb.AppService)
+	next := spec.Apply(stored, c.App())
+	next.Name, c.after = c.name, next
+	if err := spec.CheckID(names.ID(c.name), next.GetSpec()); err != nil {
+		return c, err
+	}
+	policy := environment.after.(*pb.Environment).GetPolicy()
+	if err := spec.Admit(stored, next, policy); err != nil {
+		return c, err
+	}
+	return c, spec.CheckFreeze(stored, next, policy)
+}

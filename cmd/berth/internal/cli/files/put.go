@@ -1,0 +1,131 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	"berth.dev/berth/client"
+	"berth.dev/berth/cmd/berth/internal/cli/manifest"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	"berth.dev/berth/cmd/berth/internal/cli/view"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+)
+
+// change is what a write does to a resource. before is nil if there was none.
+type change struct {
+	intent
+	before, after manifest.Resource
+}
+
+func (c change) verb() string {
+	switch {
+	case c.before == nil:
+		return "created"
+	case proto.Equal(manifest.Intent(c.before, ""), manifest.Intent(c.after, "")):
+		return view.Unchanged
+	default:
+		return "updated"
+	}
+}
+
+func (c change) String() string {
+	if app, ok := c.after.(*pb.AppService); ok {
+		return view.Written(app, c.verb())
+	}
+	return c.name + " " + c.verb()
+}
+
+// put applies an intent and tells what that changed. With an error, the change
+// still has what was there before.
+//
+// A write's answer does not say what it replaced. So it is made to depend on
+// what was read just before, and starts over if another got between.
+func put(ctx context.Context, s *session.Session, i intent, write session.Write) (change, error) {
+	var pause client.Backoff
+	for {
+		c := change{intent: i}
+		before, err := get(ctx, s, i)
+		if err == nil {
+			c.before = before
+		} else if !errors.Is(err, client.ErrNotFound) {
+			return c, err
+		}
+		if app, _ := c.before.(*pb.AppService); app.GetRedacted() {
+			return c, errRedacted(app)
+		}
+		c.after, err = replace(ctx, s, c.before, i, write)
+		overtaken := errors.Is(err, client.ErrEtagMismatch)
+		if c.before == nil && i.Kind != manifest.AppService && errors.Is(err, client.ErrAlreadyExists) {
+			// What is taken may be the name, by now, or an environment's namespace.
+			_, missing := get(ctx, s, i)
+			overtaken = missing == nil
+		}
+		if !overtaken || !pause.Wait(ctx, err) {
+			return c, err
+		}
+	}
+}
+
+func get(ctx context.Context, s *session.Session, i intent) (manifest.Resource, error) {
+	switch i.Kind {
+	case manifest.Cluster:
+		return s.API.GetCluster(ctx, &pb.GetClusterRequest{ClusterId: names.ID(i.name)})
+	case manifest.Environment:
+		return s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: names.ID(i.name)})
+	default:
+		return s.GetApp(ctx, i.app())
+	}
+}
+
+// replace applies an intent only if the resource is still as before.
+func replace(ctx context.Context, s *session.Session, before manifest.Resource, i intent, write session.Write) (manifest.Resource, error) {
+	id, wanted, everything := names.ID(i.name), i.wanted(), &fieldmaskpb.FieldMask{Paths: []string{"*"}}
+	if before != nil {
+		// A deployer may apply a set that also holds its environment, as long as that is as it is.
+		if i.Kind != manifest.AppService && proto.Equal(manifest.Intent(before, i.name), wanted) {
+			return before, nil
+		}
+		manifest.SetField(wanted, "etag", before.GetEtag())
+	}
+	switch body := wanted.(type) {
+	case *pb.Cluster:
+		if before == nil {
+			return s.API.CreateCluster(ctx, &pb.CreateClusterRequest{ClusterId: id, Cluster: body, ValidateOnly: write.DryRun})
+		}
+		return s.API.UpdateCluster(ctx, &pb.UpdateClusterRequest{ClusterId: id, Cluster: body, UpdateMask: everything, ValidateOnly: write.DryRun})
+	case *pb.Environment:
+		if before == nil {
+			return s.API.CreateEnvironment(ctx, &pb.CreateEnvironmentRequest{EnvironmentId: id, Environment: body, ValidateOnly: write.DryRun})
+		}
+		return s.API.UpdateEnvironment(ctx, &pb.UpdateEnvironmentRequest{EnvironmentId: id, Environment: body, UpdateMask: everything, ValidateOnly: write.DryRun})
+	default:
+		if before == nil {
+			ctx = metadata.AppendToOutgoingContext(ctx, "if-none-match", "*")
+		}
+		return s.API.ApplyAppService(ctx, &pb.ApplyAppServiceRequest{
+			Environment: i.app().Environment, AppServiceId: id, AppService: body.(*pb.AppService),
+			Message: write.Message, ValidateOnly: write.DryRun,
+		})
+	}
+}
+
+// wanted returns a copy of the document's resource, with what the server would fill in.
+func (i intent) wanted() manifest.Resource {
+	wanted := manifest.Intent(i.Resource, i.name)
+	if environment, ok := wanted.(*pb.Environment); ok {
+		environment.Namespace = cmp.Or(environment.GetNamespace(), names.ID(i.name))
+	}
+	return wanted
+}
+
+func errRedacted(app *pb.AppService) error {
+	return fmt.Errorf("you see %s as a viewer, without its variable values, file contents and podPatch; this command needs the role deployer",
+		view.ShortName(app.GetName()))
+}

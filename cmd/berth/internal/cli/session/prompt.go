@@ -1,0 +1,77 @@
+package session
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/output"
+)
+
+// keyboard returns the descriptor of standard input, if a person types there.
+func (s *Session) keyboard() (fd int, ok bool) {
+	file, ok := s.Stdin.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	return int(file.Fd()), term.IsTerminal(int(file.Fd())) && os.Getenv("CI") == ""
+}
+
+// IsPiped reports whether standard input is a pipe or a file, and no terminal or null device.
+func (s *Session) IsPiped() bool {
+	file, ok := s.Stdin.(*os.File)
+	if !ok {
+		return true
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+// Confirm asks a person whether to do what cannot be undone. A script is not asked.
+func (s *Session) Confirm(question string) error {
+	if _, ok := s.keyboard(); !ok {
+		return nil
+	}
+	fmt.Fprint(s.Print.Err, output.Line(question), " [y/N] ")
+	answer, _ := bufio.NewReader(s.Stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was changed")
+	}
+	return nil
+}
+
+// Insist is [Session.Confirm] for what a script, too, must agree to.
+func (s *Session) Insist(question string) error {
+	if _, ok := s.keyboard(); !ok {
+		return exit.Usagef("nothing was changed; pass --yes to go ahead")
+	}
+	return s.Confirm(question)
+}
+
+// AskForToken reads a token from standard input, and hides it if it is typed.
+func (s *Session) AskForToken() (string, error) {
+	fd, ok := s.keyboard()
+	if !ok {
+		return ReadToken(s.Stdin)
+	}
+	// In raw mode Ctrl-C is a key, so the terminal is always put back.
+	before, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, before) }()
+	typed, err := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{s.Stdin, s.Print.Err}, "").ReadPassword("Token: ")
+	if err != nil {
+		return "", exit.With(exit.Interrupted, errors.New("no token was entered"))
+	}
+	return ReadToken(strings.NewReader(typed))
+}

@@ -1,0 +1,97 @@
+// Package view puts the API's resources into words and columns.
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"berth.dev/berth/cmd/berth/internal/cli/output"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
+)
+
+// AppColumns returns the columns for the apps of an environment, or of [names.All].
+func AppColumns(environment string) []output.Column[*pb.AppService] {
+	columns := []output.Column[*pb.AppService]{
+		{Title: "NAME", Cell: ID[*pb.AppService]},
+		{Title: "STATE", Cell: State},
+		{Title: "READY", Cell: ReadyPods},
+		{Title: "IMAGE", Cell: func(app *pb.AppService) string { return app.GetSpec().GetImage() }},
+		{Title: "GENERATION", Cell: func(app *pb.AppService) string { return fmt.Sprint(app.GetGeneration()) }},
+		{Title: "AGE", Cell: Age[*pb.AppService]},
+	}
+	if environment != names.All {
+		return columns
+	}
+	return slices.Insert(columns, 0, output.Column[*pb.AppService]{
+		Title: "ENVIRONMENT", Cell: func(app *pb.AppService) string { return NameOf(app).Environment },
+	})
+}
+
+// NameOf returns the ids of an app from the server.
+func NameOf(app *pb.AppService) names.App {
+	name, _ := names.ParseApp(app.GetName())
+	return name
+}
+
+// State is an app's state, and whether it is paused.
+func State(app *pb.AppService) string {
+	if app.GetPaused() {
+		return app.GetStatus().GetState().String() + " (paused)"
+	}
+	return app.GetStatus().GetState().String()
+}
+
+// ReadyPods is "ready/desired", or "-" until the cluster has reported.
+func ReadyPods(app *pb.AppService) string {
+	replicas := app.GetStatus().GetReplicas()
+	if replicas == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%d/%d", replicas.GetReady(), replicas.GetDesired())
+}
+
+// Health is an app's state with its pods.
+func Health(app *pb.AppService) string {
+	if app.GetStatus().GetReplicas() == nil {
+		return State(app)
+	}
+	return State(app) + ", " + ReadyPods(app) + " pods ready"
+}
+
+// Problem is a problem without its hint.
+func Problem(problem *pb.Problem) string {
+	cause := problem.GetReason()
+	if container := problem.GetContainer(); container != "" {
+		cause += " in container " + container
+	}
+	if problem.GetMessage() != "" {
+		cause += ": " + problem.GetMessage()
+	}
+	return cause
+}
+
+// Problems returns indented lines, each of them harmless, for problems and their hints.
+func Problems(problems []*pb.Problem) (lines []string) {
+	for _, problem := range problems {
+		lines = append(lines, output.Line("  "+Problem(problem)))
+		if hint := problem.GetHint(); hint != "" {
+			lines = append(lines, output.Line("    hint: "+hint))
+		}
+	}
+	return lines
+}
+
+// Rollback says what a rollback did.
+func Rollback(rollback *pb.Rollback) string {
+	how := "rolled back"
+	if rollback.GetAutomatic() {
+		how = "rolled back automatically"
+	}
+	return fmt.Sprintf("%s from revision %d to %d", how, rollback.GetUndoneGeneration(), rollback.GetRevision())
+}
+
+// Promotion says where a promotion came from.
+func Promotion(promotion *pb.Promotion) string {
+	return fmt.Sprintf("promoted from %s revision %d", ShortName(promotion.GetSource()), promotion.GetSourceRevision())
+}

@@ -1,0 +1,147 @@
+// Package cluster runs a real Kubernetes control plane on loopback, with simulated nodes.
+//
+// Pods are scheduled and turn ready, Jobs complete and volume claims bind, but
+// no container runs. These image tags give a container the status that a
+// kubelet would report:
+//
+//	sim-pull-error   ImagePullBackOff, for a tag that the registry does not have
+//	sim-crash        CrashLoopBackOff after exit code 1
+//	sim-oom          CrashLoopBackOff after OOMKilled
+//	sim-never-ready  running, but not ready
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"go.etcd.io/etcd/server/v3/etcdserver"
+	"k8s.io/client-go/kubernetes"
+
+	"berth.dev/berth/internal/local/internal/datadir"
+	"berth.dev/berth/internal/local/internal/kubebin"
+	"berth.dev/berth/internal/local/internal/pki"
+	"berth.dev/berth/internal/local/internal/sim"
+)
+
+// startTimeout turns a hang into an error. It does not cover installing.
+const startTimeout = 3 * time.Minute
+
+var errStopped = errors.New("the cluster was stopped")
+
+// Config describes a cluster.
+type Config struct {
+	// Dir keeps etcd's data, the certificates, the port and the logs across runs.
+	Dir string
+	// Log receives progress in words for a person; nil is silent.
+	Log *slog.Logger
+	// CRDs are YAML definitions to install or update. They are served before
+	// the controller manager starts, so its garbage collector knows them at once.
+	CRDs [][]byte
+	// AuditLog, if set, is a file that gains a line of JSON for each write
+	// by a user from [Cluster.ConfigFor] or [Cluster.KubeconfigFor].
+	AuditLog string
+	// Stored is put in etcd before the API server starts: objects in JSON, by keys
+	// such as /registry/pods/NAMESPACE/NAME. Unlike created ones, they keep their
+	// uids, generations and status.
+	Stored map[string][]byte
+}
+
+// Cluster is a running control plane.
+type Cluster struct {
+	dir       *datadir.Dir
+	programs  kubebin.Paths
+	authority *pki.Authority
+	admin     pki.Identity
+	url       string
+	client    kubernetes.Interface
+
+	etcd           *etcdserver.EtcdServer
+	apiServerFlags []string
+	simulator      *sim.Simulator
+	// running has each program's *process.Process, unless it was ended on purpose.
+	running sync.Map
+
+	life     context.Context // ends with the first component that does
+	end      context.CancelCauseFunc
+	cleanups []func() error
+	stop     func() error
+}
+
+// Start returns a cluster that is ready for pods, first installing Kubernetes
+// if need be. The context bounds only start-up.
+func Start(ctx context.Context, cfg Config) (*Cluster, error) {
+	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
+	dir, err := datadir.Claim(cfg.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("start the cluster: %w", err)
+	}
+	c := &Cluster{dir: dir}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	c.stop = sync.OnceValue(c.shutDown)
+	c.onStop(dir.Release)
+	if err := c.start(ctx, cfg); err != nil {
+		return nil, errors.Join(fmt.Errorf("start the cluster: %w", cmp.Or(c.Err(), err)), c.Stop())
+	}
+	return c, nil
+}
+
+// Stop shuts the cluster down, keeping its data. It is safe to call more than once.
+func (c *Cluster) Stop() error { return c.stop() }
+
+// Done is closed when Stop is called or a component exits. Call Stop either way.
+func (c *Cluster) Done() <-chan struct{} { return c.life.Done() }
+
+// Err is nil until Done is closed. Then it says why, quoting the log of a component that exited.
+func (c *Cluster) Err() error { return context.Cause(c.life) }
+
+func (c *Cluster) start(ctx context.Context, cfg Config) (err error) {
+	if c.programs, err = kubebin.Ensure(ctx, cfg.Log); err != nil {
+		return fmt.Errorf("get Kubernetes: %w", err)
+	}
+	cfg.Log.Info("Starting the Kubernetes control plane")
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	context.AfterFunc(c.life, cancel) //nolint:contextcheck // Waiting is futile once a component is gone.
+
+	if err := c.prepareCredentials(); err != nil {
+		return err
+	}
+	etcdURL, err := c.startEtcd(ctx, cfg.Stored)
+	if err != nil {
+		return err
+	}
+	if err := c.startAPIServer(ctx, etcdURL, cfg.AuditLog); err != nil {
+		return err
+	}
+	if err := InstallCRDs(ctx, c.RESTConfig(), cfg.CRDs...); err != nil {
+		return err
+	}
+	if err := c.startControllers(); err != nil {
+		return err
+	}
+	if err := c.startSimulation(ctx); err != nil {
+		return err
+	}
+	if err := c.awaitUsable(ctx); err != nil {
+		return err
+	}
+	cfg.Log.Info("Kubernetes is ready; its nodes are simulated, so no container runs", "address", c.url)
+	return nil
+}
+
+// onStop registers a cleanup. Like deferred calls, they run last first.
+func (c *Cluster) onStop(cleanup func() error) { c.cleanups = append(c.cleanups, cleanup) }
+
+func (c *Cluster) shutDown() (err error) {
+	c.end(errStopped)
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
