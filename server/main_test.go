@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth.dev/berth/client"
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/server"
 	"berth.dev/berth/store"

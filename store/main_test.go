@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/testkit"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"berth.dev/berth/deploy/local/postgres/postgrestest"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/testkit"
 )
