@@ -73,11 +73,12 @@ linters:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}
         workload:
-          files: ["**/reconciler/workload/**", "**/reconciler/api/**", "**/reconciler/internal/**", "!$test"]
+          files: ["**/reconciler/workload/**", "**/reconciler/api/**", "**/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/gen, desc: the workload is a plain operator and never sees protobuf}
             - {pkg: berth.dev/berth/client, desc: the workload runs with no server}
             - {pkg: berth.dev/berth/internal/spec, desc: the workload is a plain operator and never sees protobuf}
-            - {pkg: berth.dev/berth/reconciler/mirror, desc: the workload runs with no server}
-            - {pkg: berth.dev/berth/reconciler/report, desc: the workload runs with no server}
+            - {pkg: berth.dev/berth/reconciler/internal/link, desc: the workload runs with no server}
+            - {pkg: berth.dev/berth/reconciler/internal/mirror, desc: the workload runs with no server}
+            - {pkg: berth.dev/berth/reconciler/internal/report, desc: the workload runs with no server}
             - {pkg: google.golang.org/protobuf, desc: the workload is a plain operator and never sees protobuf}

@@ -26,8 +26,8 @@ import (
 	"berth.dev/berth/client"
 	"berth.dev/berth/internal/version"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/mirror"
-	"berth.dev/berth/reconciler/report"
+	"berth.dev/berth/reconciler/internal/link"
+	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/workload"
 )
 
@@ -75,7 +75,8 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	if config.Server != nil {
-		if err := addLink(ctx, manager, operator, config); err != nil {
+		mirroring := mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair}
+		if err := link.Add(ctx, manager, config.Server, config.Cluster, mirroring); err != nil {
 			return err
 		}
 	}
@@ -127,25 +128,4 @@ func probe(passes func(context.Context) bool) http.HandlerFunc {
 		}
 		fmt.Fprintln(w, "ok")
 	}
-}
-
-func addLink(ctx context.Context, manager ctrl.Manager, operator *workload.Controller, config Config) error {
-	cluster, err := newIdentity(config.Cluster, config.Kubernetes)
-	if err != nil {
-		return err
-	}
-	connected.WithLabelValues().Set(0)
-	intents := new(mirror.Intents)
-	reporter, err := report.New(ctx, manager.GetCache(), intents)
-	if err != nil {
-		return err
-	}
-	mirrors, err := mirror.New(manager, mirror.Config{
-		Intents: intents, Namespaces: config.Namespaces, Log: config.Log,
-		CleanUp: operator.CleanUp, Repaired: operator.NoteRepair, Settled: reporter.Mark,
-	})
-	if err != nil {
-		return err
-	}
-	return manager.Add(&link{server: config.Server, cluster: cluster, mirror: mirrors, reporter: reporter, log: config.Log})
 }

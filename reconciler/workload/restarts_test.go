@@ -16,7 +16,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit/specgen"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/internal/mirror"
 )
 
 // The controller, not Render, acts on these fields: they take live Secrets and live pods.

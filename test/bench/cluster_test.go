@@ -18,7 +18,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/local/cluster"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/reconcilertest"
 	"berth.dev/berth/test/harness"
 )
 
@@ -74,7 +74,7 @@ func (c *controlPlane) awaitRest() {
 
 // resourceOf returns what the mirror would make of an app.
 func (b *bench) resourceOf(app *pb.AppService) *berthv1.AppService {
-	resource, err := mirror.Convert(&pb.Intent{AppService: app})
+	resource, err := reconcilertest.Mirror(&pb.Intent{AppService: app})
 	b.check(err)
 	resource.APIVersion, resource.Kind = "berth.dev/v1", "AppService"
 	return resource

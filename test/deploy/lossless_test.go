@@ -14,7 +14,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit/specgen"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/reconcilertest"
 )
 
 // store creates an app as the mirror would, and gives it a status as the operator would.
@@ -83,7 +83,7 @@ func randomSpecsLoseNothing(s *site) {
 	const count = 60
 	generator, kinds := specgen.New(s.t), map[string]bool{}
 	for i := range count {
-		app, err := mirror.Convert(&pb.Intent{Namespace: "default", AppService: generator.App()})
+		app, err := reconcilertest.Mirror(&pb.Intent{Namespace: "default", AppService: generator.App()})
 		require.NoError(s.t, err)
 		app.Name = fmt.Sprint("random-", i)
 		s.store(app)

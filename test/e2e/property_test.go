@@ -30,7 +30,7 @@ import (
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/specgen"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/reconcilertest"
 	"berth.dev/berth/reconciler/workload"
 )
 
@@ -43,7 +43,7 @@ func TestKubernetesAcceptsWhateverTheAPIAccepts(t *testing.T) {
 	for i := range 300 {
 		app := g.App()
 		app.Uid = "uid"
-		object, err := mirror.Convert(&pb.Intent{AppService: app, Namespace: s.namespace, Routing: routings[i%len(routings)]})
+		object, err := reconcilertest.Mirror(&pb.Intent{AppService: app, Namespace: s.namespace, Routing: routings[i%len(routings)]})
 		require.NoError(t, err, "app %d: %v", i, app)
 
 		// Decoding over the object that was sent would hide a field that the schema drops.

@@ -16,7 +16,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/specgen"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/reconcilertest"
 	"berth.dev/berth/test/harness"
 )
 
@@ -112,7 +112,7 @@ func (s *site) runAppsWithAPast() {
 
 // runAppsFromOutside leaves an app that the store has lost, one made by hand, and one that was adopted.
 func (s *site) runAppsFromOutside() {
-	lost, err := mirror.Convert(&pb.Intent{Namespace: "dev", AppService: &pb.AppService{
+	lost, err := reconcilertest.Mirror(&pb.Intent{Namespace: "dev", AppService: &pb.AppService{
 		Name: "environments/dev/appServices/lost", Uid: uuid.NewString(), Generation: 1, Etag: "lost", UpdateTime: timestamppb.Now(),
 		Spec: &pb.AppServiceSpec{Image: "nginx:1.27"},
 	}})

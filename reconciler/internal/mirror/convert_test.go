@@ -21,7 +21,7 @@ import (
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/specgen"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/workload"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/mirror"
+	"berth.dev/berth/reconciler/internal/mirror"
 )
 
 const (

@@ -1,4 +1,5 @@
-package reconciler
+// Package link connects a cluster to the server: intents come down, and reports go up.
+package link
 
 import (
 	"context"
@@ -11,12 +12,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/reconciler/mirror"
-	"berth.dev/berth/reconciler/report"
+	"berth.dev/berth/reconciler/internal/mirror"
+	"berth.dev/berth/reconciler/internal/report"
 )
 
 // connected is a vector so that the operator alone, which never sets it, has no such series.
@@ -31,6 +33,24 @@ type link struct {
 	mirror   *mirror.Controller
 	reporter *report.Reporter
 	log      *slog.Logger
+}
+
+// Add gives a manager the link of a cluster, with its mirror and its reporter.
+func Add(ctx context.Context, manager ctrl.Manager, server *client.Client, cluster string, mirroring mirror.Config) (err error) {
+	l := &link{server: server, log: mirroring.Log}
+	if l.cluster, err = newIdentity(cluster, manager.GetConfig()); err != nil {
+		return err
+	}
+	mirroring.Intents = new(mirror.Intents)
+	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents); err != nil {
+		return err
+	}
+	mirroring.Settled = l.reporter.Mark
+	if l.mirror, err = mirror.New(manager, mirroring); err != nil {
+		return err
+	}
+	connected.WithLabelValues().Set(0)
+	return manager.Add(l)
 }
 
 // Start keeps the link up until ctx ends. The workload goes on without it.
