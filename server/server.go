@@ -7,14 +7,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
-	"math"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health"
@@ -24,8 +21,13 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/version"
 	"berth.dev/berth/server/internal/access"
-	"berth.dev/berth/server/internal/webhook"
+	"berth.dev/berth/server/internal/admin"
+	"berth.dev/berth/server/internal/apps"
+	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/link"
+	"berth.dev/berth/server/internal/workers"
 )
 
 const (
@@ -65,12 +67,12 @@ func Serve(ctx context.Context, config Config) error {
 	}
 
 	config.Log.Info("serving", "rest", config.REST.Addr().String(), "grpc", config.GRPC.Addr().String())
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	workers.Go(func() { config.Store.UndoFailures(serving, undoFailure) })
-	workers.Go(func() { webhook.Deliver(serving, config.Store, webhook.NewGuard(config.WebhookNetworks), config.Log) })
 	group.Go(func() error { return grpcServer.Serve(secure(config.GRPC, config.TLS, "h2")) })
 	group.Go(func() error { return grpcServer.Serve(pipe) })
+	group.Go(func() error {
+		workers.Run(serving, config.Store, config.WebhookNetworks, config.Log)
+		return nil
+	})
 	group.Go(func() error { return httpServer.Serve(secure(config.REST, config.TLS, "h2", "http/1.1")) })
 	group.Go(func() error {
 		<-ctx.Done()
@@ -98,34 +100,23 @@ func secure(listener net.Listener, config *tls.Config, protocols ...string) net.
 }
 
 func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *health.Server) {
-	gate := &gate{
-		serving: serving, store: config.Store, recheck: config.Recheck, log: config.Log,
-		auth:     access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken),
-		limits:   access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
-		inFlight: semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32))),
-	}
-	server := grpc.NewServer(
+	auth := access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken)
+	server := gate.NewServer(serving, gate.Config{
+		Store: config.Store, Auth: auth, Limits: access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
+		MaxInFlight: config.MaxInFlight, Recheck: config.Recheck, BodyTimeout: config.BodyTimeout, Log: config.Log,
+	},
 		grpc.ConnectionTimeout(10*time.Second),
 		// A little more than REST's, so that the gateway can pass on whatever that has let in.
 		grpc.MaxHeaderListSize(maxHeaderBytes+8<<10),
-		grpc.InTapHandle(awaitArrival(config.BodyTimeout)),
-		grpc.UnaryInterceptor(gate.unary),
 		// Reused goroutines have grown their stacks already.
 		grpc.NumStreamWorkers(64),
-		grpc.StreamInterceptor(gate.stream),
 		// Pings find peers that vanished, in both directions.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
-	pb.RegisterAppServicesServer(server, &appServices{store: config.Store})
-	pb.RegisterHistoryServer(server, &history{store: config.Store})
-	pb.RegisterWebhooksServer(server, &webhooks{store: config.Store})
-	pb.RegisterTokensServer(server, &tokens{store: config.Store, auth: gate.auth})
-	pb.RegisterIdentityServer(server, &identity{config: config})
-	pb.RegisterEnvironmentsServer(server, &environments{store: config.Store})
-	pb.RegisterClustersServer(server, &clusters{store: config.Store})
-	pb.RegisterRecoveryServer(server, &recovery{store: config.Store, log: config.Log})
-	pb.RegisterSyncServiceServer(server, &syncService{store: config.Store, log: config.Log})
+	apps.Register(server, config.Store, config.Log)
+	admin.Register(server, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
+	link.Register(server, config.Store, config.Log)
 	healthServer := health.NewServer()
 	for service := range server.GetServiceInfo() {
 		healthServer.SetServingStatus(service, healthpb.HealthCheckResponse_SERVING)

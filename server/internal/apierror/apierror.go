@@ -58,6 +58,15 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_DEADLINE_EXCEEDED:      {codes.DeadlineExceeded, http.StatusGatewayTimeout},
 }
 
+// Defined is a sentinel error with a reason. Callers see the message of any error that wraps it.
+type Defined struct {
+	error
+	Reason pb.Failure_Reason
+}
+
+// Define returns a sentinel error.
+func Define(reason pb.Failure_Reason, text string) error { return &Defined{errors.New(text), reason} }
+
 // New returns a status error with a reason and a message.
 func New(reason pb.Failure_Reason, message string) error {
 	return Wrap(reason, errors.New(message))

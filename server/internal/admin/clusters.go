@@ -1,4 +1,4 @@
-package server
+package admin
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
@@ -18,11 +19,11 @@ type clusters struct {
 
 func (s *clusters) CreateCluster(ctx context.Context, request *pb.CreateClusterRequest) (*pb.Cluster, error) {
 	id, body := request.GetClusterId(), request.GetCluster()
-	if err := checkName(body, names.Cluster(id)); err != nil {
+	if err := rpc.CheckName(body, names.Cluster(id)); err != nil {
 		return nil, err
 	}
 	blank := &pb.Cluster{Status: &pb.ClusterStatus{Connected: new(false)}}
-	return s.write(ctx, request, id, "", creating(blank, body))
+	return s.write(ctx, request, id, "", rpc.Creating(blank, body))
 }
 
 func (s *clusters) GetCluster(ctx context.Context, request *pb.GetClusterRequest) (*pb.Cluster, error) {
@@ -30,21 +31,21 @@ func (s *clusters) GetCluster(ctx context.Context, request *pb.GetClusterRequest
 }
 
 func (s *clusters) ListClusters(ctx context.Context, request *pb.ListClustersRequest) (*pb.ListClustersResponse, error) {
-	page, err := s.store.ListClusters(ctx, pageOf(request))
+	page, err := s.store.ListClusters(ctx, rpc.Page(request))
 	return &pb.ListClustersResponse{Clusters: page.Items, NextPageToken: page.NextToken}, err
 }
 
 func (s *clusters) UpdateCluster(ctx context.Context, request *pb.UpdateClusterRequest) (_ *pb.Cluster, err error) {
 	id, patch := request.GetClusterId(), request.GetCluster()
-	if request.UpdateMask, err = checkPatch(patch, names.Cluster(id), request.GetUpdateMask()); err != nil {
+	if request.UpdateMask, err = rpc.CheckPatch(patch, names.Cluster(id), request.GetUpdateMask()); err != nil {
 		return nil, err
 	}
-	return s.write(ctx, request, id, patch.GetEtag(), existing(names.Cluster(id), patching(patch, request.GetUpdateMask())))
+	return s.write(ctx, request, id, patch.GetEtag(), rpc.Existing(names.Cluster(id), rpc.Patching(patch, request.GetUpdateMask())))
 }
 
 func (s *clusters) MarkClusterRebuilt(ctx context.Context, request *pb.MarkClusterRebuiltRequest) (*pb.Cluster, error) {
 	id := request.GetClusterId()
-	return s.write(ctx, request, id, request.GetEtag(), existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
+	return s.write(ctx, request, id, request.GetEtag(), rpc.Existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
 		next := proto.CloneOf(stored)
 		next.RebuildTime, next.Gone = timestamppb.Now(), false
 		next.Status.KubernetesUid, next.Status.Orphans = "", nil
@@ -54,7 +55,7 @@ func (s *clusters) MarkClusterRebuilt(ctx context.Context, request *pb.MarkClust
 
 func (s *clusters) MarkClusterGone(ctx context.Context, request *pb.MarkClusterGoneRequest) (*pb.Cluster, error) {
 	id := request.GetClusterId()
-	return s.write(ctx, request, id, request.GetEtag(), existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
+	return s.write(ctx, request, id, request.GetEtag(), rpc.Existing(names.Cluster(id), func(stored *pb.Cluster) (*pb.Cluster, error) {
 		next := proto.CloneOf(stored)
 		next.Gone, next.Status.Connected, next.Status.Orphans = true, new(false), nil
 		return next, nil
@@ -63,11 +64,11 @@ func (s *clusters) MarkClusterGone(ctx context.Context, request *pb.MarkClusterG
 
 func (s *clusters) DeleteCluster(ctx context.Context, request *pb.DeleteClusterRequest) (*pb.Cluster, error) {
 	id := request.GetClusterId()
-	return s.write(ctx, request, id, request.GetEtag(), existing(names.Cluster(id), removing[*pb.Cluster]))
+	return s.write(ctx, request, id, request.GetEtag(), rpc.Existing(names.Cluster(id), rpc.Removing[*pb.Cluster]))
 }
 
-func (s *clusters) write(ctx context.Context, request writeRequest, id, etag string, verb store.Verb[*pb.Cluster]) (*pb.Cluster, error) {
-	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Cluster], error) {
+func (s *clusters) write(ctx context.Context, request rpc.WriteRequest, id, etag string, verb store.Verb[*pb.Cluster]) (*pb.Cluster, error) {
+	return rpc.Commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Cluster], error) {
 		return s.store.WriteCluster(ctx, w, id, verb)
 	})
 }

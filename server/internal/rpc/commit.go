@@ -1,4 +1,5 @@
-package server
+// Package rpc holds what the handlers of all services share.
+package rpc
 
 import (
 	"context"
@@ -7,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
@@ -14,25 +17,30 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/store"
 )
 
-// writeRequest is the request of any mutating call.
-type writeRequest interface {
+var replays = promauto.NewCounter(prometheus.CounterOpts{
+	Name: "berth_replays_total", Help: "Writes that were answered from their idempotency key.",
+})
+
+// WriteRequest is the request of any mutating call.
+type WriteRequest interface {
 	proto.Message
 	GetRequestId() string
 	GetValidateOnly() bool
 }
 
-// commit gathers what all writes share from a request and its metadata, runs the
+// Commit gathers what all writes share from a request and its metadata, runs the
 // write, and marks a replayed answer. etag is the one in the request, if any.
-func commit[T proto.Message](ctx context.Context, request writeRequest, etag string, run func(store.Write) (store.Result[T], error)) (reply T, err error) {
-	c := callOf(ctx)
-	w := store.Write{Origin: c.origin(request), Caller: c.caller.ID, ValidateOnly: request.GetValidateOnly()}
+func Commit[T proto.Message](ctx context.Context, request WriteRequest, etag string, run func(store.Write) (store.Result[T], error)) (reply T, err error) {
+	c := gate.CallOf(ctx)
+	w := store.Write{Origin: c.Origin(request), Caller: c.Caller.ID, ValidateOnly: request.GetValidateOnly()}
 	if deletion, ok := request.(interface{ GetAllowMissing() bool }); ok {
 		w.AllowMissing = deletion.GetAllowMissing()
 	}
-	if w.Key, err = idempotencyKey(ctx, request.GetRequestId()); err != nil {
+	if w.Key, err = gate.IdempotencyKey(ctx, request.GetRequestId()); err != nil {
 		return reply, err
 	}
 	if w.IfMatch, w.IfAbsent, err = preconditions(ctx, etag); err != nil {
@@ -49,24 +57,6 @@ func commit[T proto.Message](ctx context.Context, request writeRequest, etag str
 		err = grpc.SetHeader(ctx, metadata.Pairs("idempotent-replayed", "true"))
 	}
 	return result.Resource, err
-}
-
-func idempotencyKey(ctx context.Context, key string) (string, error) {
-	const rule = "must be 1 to 255 printable ASCII characters, such as a UUID"
-	valid := func(key string) bool { return key != "" && len(key) <= 255 && spec.IsPrintableASCII(key) }
-	if key != "" && !valid(key) {
-		return "", spec.Invalid("requestId", rule)
-	}
-	for _, header := range metadata.ValueFromIncomingContext(ctx, "idempotency-key") {
-		switch header = unquote(header); {
-		case !valid(header):
-			return "", spec.Invalid("Idempotency-Key", rule)
-		case key != "" && key != header:
-			return "", spec.Invalid("Idempotency-Key", "differs from another key in the same request; send one")
-		}
-		key = header
-	}
-	return key, nil
 }
 
 func preconditions(ctx context.Context, etag string) (ifMatch []string, ifAbsent bool, err error) {
@@ -91,15 +81,8 @@ func preconditions(ctx context.Context, etag string) (ifMatch []string, ifAbsent
 }
 
 // bareEtag also drops the W/ that a compressing proxy puts on an ETag header.
-func bareEtag(tag string) string { return unquote(strings.TrimPrefix(strings.TrimSpace(tag), "W/")) }
-
-var quotedPairs = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
-
-func unquote(text string) string {
-	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
-		return quotedPairs.Replace(text[1 : len(text)-1])
-	}
-	return text
+func bareEtag(tag string) string {
+	return gate.Unquote(strings.TrimPrefix(strings.TrimSpace(tag), "W/"))
 }
 
 // digest identifies what a request asks for, whether its key and etag came as
@@ -125,17 +108,17 @@ func clearFields(message protoreflect.Message, names ...protoreflect.Name) {
 	}
 }
 
-// checkName refuses a body that names another resource than the request does.
-func checkName(body store.Resource, name string) error {
+// CheckName refuses a body that names another resource than the request does.
+func CheckName(body store.Resource, name string) error {
 	if given := body.GetName(); given != "" && given != name {
 		return spec.Invalid("name", "is %q, but the request is for %s; remove it or make them agree", spec.Clip(given), name)
 	}
 	return nil
 }
 
-// checkPatch checks an Update's name and mask, and returns the mask in canonical form.
-func checkPatch(patch store.Resource, name string, mask *fieldmaskpb.FieldMask) (*fieldmaskpb.FieldMask, error) {
-	if err := checkName(patch, name); err != nil {
+// CheckPatch checks an Update's name and mask, and returns the mask in canonical form.
+func CheckPatch(patch store.Resource, name string, mask *fieldmaskpb.FieldMask) (*fieldmaskpb.FieldMask, error) {
+	if err := CheckName(patch, name); err != nil {
 		return nil, err
 	}
 	paths, err := spec.CanonicalMask(patch, mask.GetPaths())

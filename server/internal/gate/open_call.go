@@ -1,4 +1,4 @@
-package server
+package gate
 
 import (
 	"context"
@@ -18,12 +18,12 @@ import (
 // holdOpen runs a call that may last, and ends it when the server stops or the
 // caller loses the right to it.
 func (g *gate) holdOpen(ctx context.Context, request proto.Message, run func(context.Context) error) error {
-	release, err := g.limits.Stream(callOf(ctx).caller)
+	release, err := g.Limits.Stream(CallOf(ctx).Caller)
 	if err != nil {
 		return err
 	}
 	defer release()
-	callOf(ctx).staysOpen = true
+	CallOf(ctx).staysOpen = true
 	openStreams.Inc()
 	defer openStreams.Dec()
 	ctx, end := untilShutdown(ctx, g.serving)
@@ -37,7 +37,7 @@ func (g *gate) holdOpen(ctx context.Context, request proto.Message, run func(con
 
 // supervise returns once a call should end, with the reason.
 func (g *gate) supervise(ctx context.Context, request proto.Message) error {
-	ticker := time.NewTicker(g.recheck)
+	ticker := time.NewTicker(g.Recheck)
 	defer ticker.Stop()
 	for {
 		select {
@@ -53,17 +53,17 @@ func (g *gate) supervise(ctx context.Context, request proto.Message) error {
 }
 
 func (g *gate) reauthorize(ctx context.Context, request proto.Message) error {
-	c := callOf(ctx)
-	if err := c.caller.CheckExpiry(); err != nil {
+	c := CallOf(ctx)
+	if err := c.Caller.CheckExpiry(); err != nil {
 		return err
 	}
-	caller, err := g.auth.Authenticate(ctx, bearerToken(ctx))
+	caller, err := g.Auth.Authenticate(ctx, bearerToken(ctx))
 	if err != nil {
 		return err
 	}
-	role, err := access.Authorize(ctx, g.store, caller, c.method, request)
-	if err == nil && role < c.role {
-		err = fmt.Errorf("%s %w any longer as %s; call again", caller.Actor, access.ErrDenied, c.role)
+	role, err := access.Authorize(ctx, g.Store, caller, c.method, request)
+	if err == nil && role < c.Role {
+		err = fmt.Errorf("%s %w any longer as %s; call again", caller.Actor, access.ErrDenied, c.Role)
 	}
 	return err
 }

@@ -1,10 +1,12 @@
-package server
+package gate
 
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -16,12 +18,11 @@ import (
 )
 
 var (
-	errBeingDeleted = errors.New("is being deleted; its name is free once the cluster confirms")
-	errShuttingDown = errors.New("this server is stopping; try again")
-	errOverloaded   = errors.New("this server has all the calls that it can take; try again")
+	errShuttingDown = apierror.Define(pb.Failure_SHUTTING_DOWN, "this server is stopping; try again")
+	errOverloaded   = apierror.Define(pb.Failure_OVERLOADED, "this server has all the calls that it can take; try again")
 )
 
-// reasons gives the reason of each error whose message is fit for callers, and
+// reasons gives the reason of each error from a lower layer whose message is fit for callers, and
 // the field to blame where the error does not name one.
 var reasons = []struct {
 	err    error
@@ -32,16 +33,10 @@ var reasons = []struct {
 	{err: access.ErrDenied, reason: pb.Failure_PERMISSION_DENIED},
 	{err: access.ErrLimited, reason: pb.Failure_RATE_LIMITED},
 	{err: oidc.ErrUnavailable, reason: pb.Failure_ISSUER_UNAVAILABLE},
-	{err: errNoGoodRevision, reason: pb.Failure_NO_GOOD_REVISION},
-	{err: errSourceNotReady, reason: pb.Failure_SOURCE_NOT_READY},
 	{err: store.ErrFull, reason: pb.Failure_POLICY_VIOLATION},
 	{err: store.ErrWrongCluster, reason: pb.Failure_WRONG_CLUSTER},
 	{err: store.ErrNotSurveyed, reason: pb.Failure_CLUSTER_NOT_CONNECTED},
-	{err: errNotRecoverable, reason: pb.Failure_NOT_RECOVERABLE},
 	{err: spec.ErrStoreBehind, reason: pb.Failure_STORE_BEHIND_CLUSTER},
-	{err: errOverloaded, reason: pb.Failure_OVERLOADED},
-	{err: errBeingDeleted, reason: pb.Failure_BEING_DELETED},
-	{err: errShuttingDown, reason: pb.Failure_SHUTTING_DOWN},
 	{err: spec.ErrPolicy, reason: pb.Failure_POLICY_VIOLATION},
 	{err: spec.ErrTooLarge, reason: pb.Failure_TOO_LARGE},
 	{err: store.ErrNotFound, reason: pb.Failure_NOT_FOUND},
@@ -61,12 +56,15 @@ var reasons = []struct {
 	{err: context.DeadlineExceeded, reason: pb.Failure_DEADLINE_EXCEEDED},
 }
 
-// toStatus picks every gRPC code. What it does not recognise goes to the log
+// ToStatus picks every gRPC code. What it does not recognise goes to the log
 // and not to the caller.
-func toStatus(ctx context.Context, log *slog.Logger, err error) error {
+func ToStatus(ctx context.Context, log *slog.Logger, err error) error {
 	if errors.Is(err, store.ErrUnavailable) {
-		callOf(ctx).logger(log).DebugContext(ctx, "the database is unavailable", "error", err) // The store logs the outage once.
+		CallOf(ctx).logger(log).DebugContext(ctx, "the database is unavailable", "error", err) // The store logs the outage once.
 		return apierror.New(pb.Failure_STORE_UNAVAILABLE, "the database is unavailable; try again with the same idempotency key")
+	}
+	if defined, ok := errors.AsType[*apierror.Defined](err); ok {
+		return apierror.Wrap(defined.Reason, err)
 	}
 	for _, known := range reasons {
 		if !errors.Is(err, known.err) {
@@ -85,6 +83,19 @@ func toStatus(ctx context.Context, log *slog.Logger, err error) error {
 	if _, fromTransport := status.FromError(err); fromTransport {
 		return err
 	}
-	callOf(ctx).logger(log).ErrorContext(ctx, "call failed", "error", err)
+	CallOf(ctx).logger(log).ErrorContext(ctx, "call failed", "error", err)
 	return apierror.New(pb.Failure_INTERNAL, "something went wrong in Berth; the server's log has the cause")
+}
+
+// IsRefusal reports whether a code is an answer to the request, and not a failure to give one.
+func IsRefusal(code codes.Code) bool {
+	return code != codes.Unavailable && code != codes.Internal && code != codes.Canceled && code != codes.DeadlineExceeded
+}
+
+// IgnoreEOF drops the error of a stream that its client has closed.
+func IgnoreEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }

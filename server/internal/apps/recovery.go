@@ -1,4 +1,4 @@
-package server
+package apps
 
 import (
 	"context"
@@ -7,17 +7,19 @@ import (
 	"log/slog"
 	"strings"
 
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
+	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
-var errNotRecoverable = errors.New("cannot be recovered yet")
+var errNotRecoverable = apierror.Define(pb.Failure_NOT_RECOVERABLE, "cannot be recovered yet")
 
 type recovery struct {
 	pb.UnimplementedRecoveryServer
@@ -27,9 +29,9 @@ type recovery struct {
 
 // RecoverAppService is not held to a freeze, as it changes nothing that runs.
 func (s *recovery) RecoverAppService(ctx context.Context, request *pb.RecoverAppServiceRequest) (*pb.AppService, error) {
-	return commit(ctx, request, request.GetEtag(), func(w store.Write) (store.Result[*pb.AppService], error) {
+	return rpc.Commit(ctx, request, request.GetEtag(), func(w store.Write) (store.Result[*pb.AppService], error) {
 		w.Message = "Recovered from what the cluster runs."
-		return s.store.WriteApp(ctx, w, appName(request), recovering(ctx, appName(request)))
+		return s.store.WriteApp(ctx, w, gate.AppName(request), recovering(ctx, gate.AppName(request)))
 	})
 }
 
@@ -81,7 +83,7 @@ func describeRouting(routing *pb.Routing) string {
 }
 
 func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryRequest) (*pb.PlanRecoveryResponse, error) {
-	page, err := s.store.ListStrays(ctx, request.GetClusterId(), pageOf(request))
+	page, err := s.store.ListStrays(ctx, request.GetClusterId(), rpc.Page(request))
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +92,8 @@ func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryReq
 		app := stray.GetIntent().GetAppService()
 		step := &pb.RecoveryStep{Name: app.GetName(), Image: app.GetSpec().GetImage(), WriteTime: app.GetUpdateTime()}
 		if err := s.rehearse(ctx, request.GetClusterId(), stray, step); err != nil {
-			refusal := status.Convert(toStatus(ctx, s.log, err))
-			if !isRefusal(refusal.Code()) {
+			refusal := status.Convert(gate.ToStatus(ctx, s.log, err))
+			if !gate.IsRefusal(refusal.Code()) {
 				return nil, refusal.Err()
 			}
 			step.Action, step.Obstacle = pb.RecoveryStep_BLOCKED, refusal.Message()
@@ -101,11 +103,6 @@ func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryReq
 		}
 	}
 	return plan, nil
-}
-
-// isRefusal tells an answer about one app from a failure to find out.
-func isRefusal(code codes.Code) bool {
-	return code != codes.Unavailable && code != codes.Internal && code != codes.Canceled && code != codes.DeadlineExceeded
 }
 
 // rehearse runs the very write that would recover a stray, and rolls it back.

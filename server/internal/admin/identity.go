@@ -1,4 +1,4 @@
-package server
+package admin
 
 import (
 	"context"
@@ -6,16 +6,16 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/version"
+	"berth.dev/berth/server/internal/gate"
 )
 
 type identity struct {
 	pb.UnimplementedIdentityServer
-	config Config
+	login *pb.LoginOptions
 }
 
 func (s *identity) GetCaller(ctx context.Context, _ *pb.GetCallerRequest) (*pb.Caller, error) {
-	caller := callOf(ctx).caller
+	caller := gate.CallOf(ctx).Caller
 	shown := &pb.Caller{Actor: caller.Actor, Grants: caller.Grants}
 	if !caller.Expiry.IsZero() {
 		shown.ExpireTime = timestamppb.New(caller.Expiry)
@@ -24,5 +24,5 @@ func (s *identity) GetCaller(ctx context.Context, _ *pb.GetCallerRequest) (*pb.C
 }
 
 func (s *identity) GetLoginOptions(context.Context, *pb.GetLoginOptionsRequest) (*pb.LoginOptions, error) {
-	return &pb.LoginOptions{Open: s.config.NoAuth, Issuers: s.config.OIDC.LoginIssuers(), ServerVersion: version.String()}, nil
+	return s.login, nil
 }

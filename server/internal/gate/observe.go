@@ -1,4 +1,4 @@
-package server
+package gate
 
 import (
 	"context"
@@ -25,9 +25,6 @@ var (
 		Name: "berth_request_duration_seconds", Help: "How long calls took, leaving out those that stay open.",
 		Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10},
 	}, []string{"method"})
-	replays = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "berth_replays_total", Help: "Writes that were answered from their idempotency key.",
-	})
 	openStreams = promauto.NewGauge(prometheus.GaugeOpts{
 		Name: "berth_open_streams", Help: "Watches, waits and reconcilers' streams that are open.",
 	})
@@ -37,7 +34,7 @@ var (
 
 // observe starts a call's span, within the caller's trace if there is one. end
 // takes the call's status.
-func (c *call) observe(ctx context.Context, log *slog.Logger) (_ context.Context, end func(error)) {
+func (c *Call) observe(ctx context.Context, log *slog.Logger) (_ context.Context, end func(error)) {
 	began := time.Now()
 	if parent := metadata.ValueFromIncomingContext(ctx, "traceparent"); len(parent) > 0 {
 		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent[0]})
@@ -52,7 +49,7 @@ func (c *call) observe(ctx context.Context, log *slog.Logger) (_ context.Context
 		if span.IsRecording() {
 			span.SetAttributes(attribute.String("rpc.system.name", "grpc"), attribute.String("rpc.response.status_code", code.String()),
 				attribute.String("berth.request_id", c.id), attribute.String("berth.app", c.app))
-			if !isRefusal(code) {
+			if !IsRefusal(code) {
 				span.SetStatus(otelcodes.Error, code.String())
 			}
 		}
@@ -63,10 +60,10 @@ func (c *call) observe(ctx context.Context, log *slog.Logger) (_ context.Context
 	}
 }
 
-func (c *call) logger(log *slog.Logger) *slog.Logger {
+func (c *Call) logger(log *slog.Logger) *slog.Logger {
 	log = log.With("method", path.Base(c.method), "request_id", c.id)
-	if c.caller != nil {
-		log = log.With("actor", c.caller.Actor)
+	if c.Caller != nil {
+		log = log.With("actor", c.Caller.Actor)
 	}
 	if c.app != "" {
 		log = log.With("app", c.app)

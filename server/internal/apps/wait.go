@@ -1,4 +1,4 @@
-package server
+package apps
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/store"
 )
 
@@ -18,7 +19,7 @@ const defaultWait = 60 * time.Second
 var errWaitOver = errors.New("the wait timed out")
 
 func (s *appServices) WaitAppService(ctx context.Context, request *pb.WaitAppServiceRequest) (*pb.WaitAppServiceResponse, error) {
-	app, err := s.store.GetApp(ctx, appName(request))
+	app, err := s.store.GetApp(ctx, gate.AppName(request))
 	if err != nil && (request.GetUid() == "" || !errors.Is(err, store.ErrNotFound)) {
 		return nil, err
 	}
@@ -40,7 +41,7 @@ func (s *appServices) WaitAppService(ctx context.Context, request *pb.WaitAppSer
 
 // conclude adds the cause of a failure, also of one that a rollback has since undone.
 func (s *appServices) conclude(ctx context.Context, awaited rollout, outcome pb.WaitAppServiceResponse_Outcome, app *pb.AppService) (*pb.WaitAppServiceResponse, error) {
-	response := &pb.WaitAppServiceResponse{Outcome: outcome, AppService: showApp(app, callOf(ctx).role)}
+	response := &pb.WaitAppServiceResponse{Outcome: outcome, AppService: showApp(app, gate.CallOf(ctx).Role)}
 	switch outcome {
 	case pb.WaitAppServiceResponse_FAILED:
 		response.Problems = response.GetAppService().GetStatus().GetProblems()
@@ -51,7 +52,7 @@ func (s *appServices) conclude(ctx context.Context, awaited rollout, outcome pb.
 		}
 		// If revisions are missing in between, next undid some later rollout.
 		if rollback := next.GetRollback(); len(rollback.GetProblems()) > 0 && rollback.GetUndoneGeneration() <= awaited.generation {
-			response.Outcome, response.Problems = pb.WaitAppServiceResponse_FAILED, showRevision(next, callOf(ctx).role).GetRollback().GetProblems()
+			response.Outcome, response.Problems = pb.WaitAppServiceResponse_FAILED, showRevision(next, gate.CallOf(ctx).Role).GetRollback().GetProblems()
 		}
 	}
 	return response, nil
@@ -64,7 +65,7 @@ func (s *appServices) awaitWithin(ctx context.Context, request *pb.WaitAppServic
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errWaitOver)
 	defer cancel()
-	outcome, app, err := s.await(ctx, appName(request), awaited, app)
+	outcome, app, err := s.await(ctx, gate.AppName(request), awaited, app)
 	if err != nil && errors.Is(context.Cause(ctx), errWaitOver) {
 		return pb.WaitAppServiceResponse_TIMEOUT, app, nil
 	}

@@ -1,4 +1,4 @@
-package server
+package apps
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
@@ -16,19 +18,19 @@ type history struct {
 }
 
 func (s *history) ListRevisions(ctx context.Context, request *pb.ListRevisionsRequest) (*pb.ListRevisionsResponse, error) {
-	app, err := s.store.GetApp(ctx, appName(request))
+	app, err := s.store.GetApp(ctx, gate.AppName(request))
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.store.ListRevisions(ctx, app, pageOf(request))
+	page, err := s.store.ListRevisions(ctx, app, rpc.Page(request))
 	for i, revision := range page.Items {
-		page.Items[i] = showRevision(revision, callOf(ctx).role)
+		page.Items[i] = showRevision(revision, gate.CallOf(ctx).Role)
 	}
 	return &pb.ListRevisionsResponse{Revisions: page.Items, NextPageToken: page.NextToken}, err
 }
 
 func (s *history) GetRevision(ctx context.Context, request *pb.GetRevisionRequest) (*pb.Revision, error) {
-	app, err := s.store.GetApp(ctx, appName(request))
+	app, err := s.store.GetApp(ctx, gate.AppName(request))
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +38,7 @@ func (s *history) GetRevision(ctx context.Context, request *pb.GetRevisionReques
 	if err != nil {
 		return nil, err
 	}
-	return showRevision(revision, callOf(ctx).role), nil
+	return showRevision(revision, gate.CallOf(ctx).Role), nil
 }
 
 func showRevision(revision *pb.Revision, to access.Role) *pb.Revision {
@@ -48,20 +50,20 @@ func showRevision(revision *pb.Revision, to access.Role) *pb.Revision {
 
 func (s *history) ListAppServiceEvents(ctx context.Context, request *pb.ListAppServiceEventsRequest) (*pb.ListAppServiceEventsResponse, error) {
 	scope := store.EventScope{Environment: request.GetEnvironment(), App: request.GetAppServiceId(), Current: isTenant(ctx)}
-	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), pageOf(request))
+	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), rpc.Page(request))
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" {
-		_, err = s.store.GetApp(ctx, appName(request)) // So that a misspelt name is not just empty.
+		_, err = s.store.GetApp(ctx, gate.AppName(request)) // So that a misspelt name is not just empty.
 	}
 	return &pb.ListAppServiceEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, err
 }
 
 func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
 	scope := store.EventScope{Environment: request.GetEnvironment()}
-	if caller := callOf(ctx).caller; scope.Environment == names.All {
+	if caller := gate.CallOf(ctx).Caller; scope.Environment == names.All {
 		scope = store.EventScope{Visible: caller.Visibility(), Administration: caller.RoleEverywhere() == access.Admin}
 	}
 	scope.Current = isTenant(ctx)
-	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), pageOf(request))
+	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), rpc.Page(request))
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" && scope.Environment != "" {
 		_, err = s.store.GetEnvironment(ctx, scope.Environment)
 	}
@@ -69,4 +71,6 @@ func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest)
 }
 
 // isTenant reports whether the caller's rights may be younger than an environment's id.
-func isTenant(ctx context.Context) bool { return callOf(ctx).caller.RoleEverywhere() == access.None }
+func isTenant(ctx context.Context) bool {
+	return gate.CallOf(ctx).Caller.RoleEverywhere() == access.None
+}

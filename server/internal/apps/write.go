@@ -1,39 +1,45 @@
-package server
+// Package apps serves apps, their history and their recovery.
+package apps
 
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
+	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
+
+// Register adds this package's services to a server.
+func Register(server *grpc.Server, db *store.Store, log *slog.Logger) {
+	pb.RegisterAppServicesServer(server, &appServices{store: db})
+	pb.RegisterHistoryServer(server, &history{store: db})
+	pb.RegisterRecoveryServer(server, &recovery{store: db, log: log})
+}
 
 type appServices struct {
 	pb.UnimplementedAppServicesServer
 	store *store.Store
 }
 
-// appRequest is the request of any call on one app.
-type appRequest interface {
-	GetEnvironment() string
-	GetAppServiceId() string
-}
-
 type appWriteRequest interface {
-	appRequest
-	writeRequest
+	gate.AppRequest
+	rpc.WriteRequest
 }
 
-func appName(request appRequest) names.App {
-	return names.App{Environment: request.GetEnvironment(), ID: request.GetAppServiceId()}
-}
+var errBeingDeleted = apierror.Define(pb.Failure_BEING_DELETED, "is being deleted; its name is free once the cluster confirms")
 
 var errRedactedBody = spec.Invalid("redacted", "says that a viewer read this app, so its variable values and file contents are missing; get it again as a deployer")
 
@@ -41,17 +47,17 @@ func checkBody(body *pb.AppService, name names.App) error {
 	if body.GetRedacted() {
 		return errRedactedBody
 	}
-	return checkName(body, name.String())
+	return rpc.CheckName(body, name.String())
 }
 
 func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
-	if err := checkBody(body, appName(request)); err != nil {
+	if err := checkBody(body, gate.AppName(request)); err != nil {
 		return nil, err
 	}
 	return s.put(ctx, request, "", func(stored *pb.AppService) (*pb.AppService, error) {
 		if stored != nil {
-			return nil, alreadyExists(stored.GetName())
+			return nil, fmt.Errorf("%s %w", stored.GetName(), store.ErrAlreadyExists)
 		}
 		return spec.Apply(nil, body), nil
 	})
@@ -59,7 +65,7 @@ func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAp
 
 func (s *appServices) ApplyAppService(ctx context.Context, request *pb.ApplyAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
-	if err := checkBody(body, appName(request)); err != nil {
+	if err := checkBody(body, gate.AppName(request)); err != nil {
 		return nil, err
 	}
 	return s.put(ctx, request, body.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
@@ -72,7 +78,7 @@ func (s *appServices) UpdateAppService(ctx context.Context, request *pb.UpdateAp
 	if patch.GetRedacted() {
 		return nil, errRedactedBody
 	}
-	if request.UpdateMask, err = checkPatch(patch, appName(request).String(), request.GetUpdateMask()); err != nil {
+	if request.UpdateMask, err = rpc.CheckPatch(patch, gate.AppName(request).String(), request.GetUpdateMask()); err != nil {
 		return nil, err
 	}
 	return s.edit(ctx, request, patch.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
@@ -116,7 +122,7 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 	return s.write(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
 		switch {
 		case basis.App == nil:
-			return nil, store.NotFound(appName(request).String())
+			return nil, store.NotFound(gate.AppName(request).String())
 		case request.GetUid() != "" && request.GetUid() != basis.App.GetUid():
 			return nil, store.NotFound(basis.App.GetName() + " with this uid")
 		case request.GetOrphan() && slices.ContainsFunc(basis.App.GetStatus().GetProblems(), isUnserved):
@@ -132,7 +138,7 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 	})
 }
 
-func isUnserved(problem *pb.Problem) bool { return problem.GetReason() == "NAMESPACE_NOT_SERVED" }
+func isUnserved(problem *pb.Problem) bool { return problem.GetReason() == reason.NamespaceNotServed }
 
 // put applies a verb that needs only the stored app, which may be nil.
 func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
@@ -141,21 +147,21 @@ func (s *appServices) put(ctx context.Context, request appWriteRequest, etag str
 
 // edit is put for an app that must exist.
 func (s *appServices) edit(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
-	return s.put(ctx, request, etag, existing(appName(request).String(), verb))
+	return s.put(ctx, request, etag, rpc.Existing(gate.AppName(request).String(), verb))
 }
 
 // revise is edit for a verb that reads more than the app.
 func (s *appServices) revise(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
 	return s.write(ctx, request, etag, admitted(request, func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App == nil {
-			return nil, store.NotFound(appName(request).String())
+			return nil, store.NotFound(gate.AppName(request).String())
 		}
 		return verb(basis)
 	}))
 }
 
 // admitted limits a verb to an app that is not being deleted, and holds its result to policy.
-func admitted(request appRequest, verb store.AppVerb) store.AppVerb {
+func admitted(request gate.AppRequest, verb store.AppVerb) store.AppVerb {
 	return func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App.GetDeleteTime() != nil {
 			return nil, fmt.Errorf("%s %w", basis.App.GetName(), errBeingDeleted)
@@ -173,8 +179,8 @@ func admitted(request appRequest, verb store.AppVerb) store.AppVerb {
 
 // write is where every call on an app ends up, Delete too, so a freeze is checked here.
 func (s *appServices) write(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
-	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.AppService], error) {
-		return s.store.WriteApp(ctx, w, appName(request), func(basis store.Basis) (*pb.AppService, error) {
+	return rpc.Commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.AppService], error) {
+		return s.store.WriteApp(ctx, w, gate.AppName(request), func(basis store.Basis) (*pb.AppService, error) {
 			next, err := verb(basis)
 			if err != nil {
 				return nil, err

@@ -1,4 +1,4 @@
-package server
+package admin
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
@@ -27,8 +28,8 @@ func (s *tokens) CreateToken(ctx context.Context, request *pb.CreateTokenRequest
 	}
 	id := "t" + strings.ToLower(rand.Text()[:11])
 	secret, hash := access.NewSecret()
-	return commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Token], error) {
-		result, err := s.store.WriteToken(ctx, w, id, hash, creating(blank, request.GetToken()))
+	return rpc.Commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Token], error) {
+		result, err := s.store.WriteToken(ctx, w, id, hash, rpc.Creating(blank, request.GetToken()))
 		// Added only now, or it would be stored with the key's reply.
 		if err == nil && !result.Replayed && !w.ValidateOnly {
 			result.Resource.Secret = secret
@@ -42,14 +43,14 @@ func (s *tokens) GetToken(ctx context.Context, request *pb.GetTokenRequest) (*pb
 }
 
 func (s *tokens) ListTokens(ctx context.Context, request *pb.ListTokensRequest) (*pb.ListTokensResponse, error) {
-	page, err := s.store.ListTokens(ctx, pageOf(request))
+	page, err := s.store.ListTokens(ctx, rpc.Page(request))
 	return &pb.ListTokensResponse{Tokens: page.Items, NextPageToken: page.NextToken}, err
 }
 
 func (s *tokens) RevokeToken(ctx context.Context, request *pb.RevokeTokenRequest) (*pb.Token, error) {
 	defer s.auth.Forget()
 	id := request.GetTokenId()
-	return commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Token], error) {
-		return s.store.WriteToken(ctx, w, id, nil, existing(names.Token(id), removing[*pb.Token]))
+	return rpc.Commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Token], error) {
+		return s.store.WriteToken(ctx, w, id, nil, rpc.Existing(names.Token(id), rpc.Removing[*pb.Token]))
 	})
 }

@@ -1,4 +1,4 @@
-package server
+package apps
 
 import (
 	"context"
@@ -7,10 +7,11 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/store"
 )
 
-var errNoGoodRevision = errors.New("no other revision that was ready with pods is kept")
+var errNoGoodRevision = apierror.Define(pb.Failure_NO_GOOD_REVISION, "no other revision that was ready with pods is kept")
 
 func (s *appServices) RollbackAppService(ctx context.Context, request *pb.RollbackAppServiceRequest) (*pb.AppService, error) {
 	return s.revise(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
@@ -43,9 +44,9 @@ func rollbackTarget(ctx context.Context, basis store.Basis, number int32) (*pb.R
 	return target, err
 }
 
-// undoFailure is rollout.autoRollback's verb. It decides on the app as it is
+// UndoFailure is rollout.autoRollback's verb. It decides on the app as it is
 // now, so it does nothing the second time, or after a newer deploy.
-func undoFailure(ctx context.Context, failed store.FailedRollout, basis store.Basis) (*pb.AppService, error) {
+func UndoFailure(ctx context.Context, failed store.FailedRollout, basis store.Basis) (*pb.AppService, error) {
 	app := basis.App
 	recovering := app.GetGeneration() == failed.Generation && app.GetStatus().GetState() == pb.AppServiceStatus_PROGRESSING
 	switch {

@@ -1,17 +1,23 @@
-package server
+// Package link serves the stream that each cluster's reconciler dials.
+package link
 
 import (
 	"context"
-	"errors"
-	"io"
 	"log/slog"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/store"
 )
+
+// Register adds the service to a server.
+func Register(server *grpc.Server, db *store.Store, log *slog.Logger) {
+	pb.RegisterSyncServiceServer(server, &syncService{store: db, log: log})
+}
 
 type syncService struct {
 	pb.UnimplementedSyncServiceServer
@@ -22,7 +28,7 @@ type syncService struct {
 func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 	first, err := stream.Recv()
 	if err != nil {
-		return ignoreEOF(err)
+		return gate.IgnoreEOF(err)
 	}
 	hello := first.GetHello()
 	if hello == nil {
@@ -55,7 +61,7 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 	case <-ctx.Done():
 	}
 	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", context.Cause(ctx))
-	return ignoreEOF(context.Cause(ctx))
+	return gate.IgnoreEOF(context.Cause(ctx))
 }
 
 func receiveInventory(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection, due int) error {
@@ -137,11 +143,4 @@ type intentVersion struct {
 
 func (v intentVersion) covers(event store.Event) bool {
 	return v.etag == event.App.GetEtag() && proto.Equal(v.routing, routingOf(event))
-}
-
-func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }

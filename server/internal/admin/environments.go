@@ -1,4 +1,4 @@
-package server
+package admin
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
@@ -17,11 +19,11 @@ type environments struct {
 
 func (s *environments) CreateEnvironment(ctx context.Context, request *pb.CreateEnvironmentRequest) (*pb.Environment, error) {
 	id, body := request.GetEnvironmentId(), request.GetEnvironment()
-	if err := checkName(body, names.Environment(id)); err != nil {
+	if err := rpc.CheckName(body, names.Environment(id)); err != nil {
 		return nil, err
 	}
 	body.Namespace = cmp.Or(body.GetNamespace(), id)
-	return s.write(ctx, request, id, "", creating(new(pb.Environment), body))
+	return s.write(ctx, request, id, "", rpc.Creating(new(pb.Environment), body))
 }
 
 func (s *environments) GetEnvironment(ctx context.Context, request *pb.GetEnvironmentRequest) (*pb.Environment, error) {
@@ -29,16 +31,16 @@ func (s *environments) GetEnvironment(ctx context.Context, request *pb.GetEnviro
 }
 
 func (s *environments) ListEnvironments(ctx context.Context, request *pb.ListEnvironmentsRequest) (*pb.ListEnvironmentsResponse, error) {
-	page, err := s.store.ListEnvironments(ctx, callOf(ctx).caller.Visibility(), pageOf(request))
+	page, err := s.store.ListEnvironments(ctx, gate.CallOf(ctx).Caller.Visibility(), rpc.Page(request))
 	return &pb.ListEnvironmentsResponse{Environments: page.Items, NextPageToken: page.NextToken}, err
 }
 
 func (s *environments) UpdateEnvironment(ctx context.Context, request *pb.UpdateEnvironmentRequest) (_ *pb.Environment, err error) {
 	id, patch := request.GetEnvironmentId(), request.GetEnvironment()
-	if request.UpdateMask, err = checkPatch(patch, names.Environment(id), request.GetUpdateMask()); err != nil {
+	if request.UpdateMask, err = rpc.CheckPatch(patch, names.Environment(id), request.GetUpdateMask()); err != nil {
 		return nil, err
 	}
-	return s.write(ctx, request, id, patch.GetEtag(), existing(names.Environment(id), func(stored *pb.Environment) (*pb.Environment, error) {
+	return s.write(ctx, request, id, patch.GetEtag(), rpc.Existing(names.Environment(id), func(stored *pb.Environment) (*pb.Environment, error) {
 		next, err := spec.Merge(stored, patch, request.GetUpdateMask().GetPaths())
 		if err != nil {
 			return nil, err
@@ -53,11 +55,11 @@ func (s *environments) UpdateEnvironment(ctx context.Context, request *pb.Update
 
 func (s *environments) DeleteEnvironment(ctx context.Context, request *pb.DeleteEnvironmentRequest) (*pb.Environment, error) {
 	id := request.GetEnvironmentId()
-	return s.write(ctx, request, id, request.GetEtag(), existing(names.Environment(id), removing[*pb.Environment]))
+	return s.write(ctx, request, id, request.GetEtag(), rpc.Existing(names.Environment(id), rpc.Removing[*pb.Environment]))
 }
 
-func (s *environments) write(ctx context.Context, request writeRequest, id, etag string, verb store.Verb[*pb.Environment]) (*pb.Environment, error) {
-	return commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Environment], error) {
+func (s *environments) write(ctx context.Context, request rpc.WriteRequest, id, etag string, verb store.Verb[*pb.Environment]) (*pb.Environment, error) {
+	return rpc.Commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Environment], error) {
 		return s.store.WriteEnvironment(ctx, w, id, verb)
 	})
 }

@@ -1,4 +1,4 @@
-package server
+package admin
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/server/internal/webhook"
 	"berth.dev/berth/store"
 )
@@ -24,7 +25,7 @@ type webhookRequest interface {
 
 type webhookWriteRequest interface {
 	webhookRequest
-	writeRequest
+	rpc.WriteRequest
 }
 
 func webhookName(request webhookRequest) names.Webhook {
@@ -32,10 +33,10 @@ func webhookName(request webhookRequest) names.Webhook {
 }
 
 func (s *webhooks) CreateWebhook(ctx context.Context, request *pb.CreateWebhookRequest) (*pb.Webhook, error) {
-	if err := checkName(request.GetWebhook(), webhookName(request).String()); err != nil {
+	if err := rpc.CheckName(request.GetWebhook(), webhookName(request).String()); err != nil {
 		return nil, err
 	}
-	return s.write(ctx, request, "", creating(&pb.Webhook{Secret: webhook.NewSecret()}, request.GetWebhook()))
+	return s.write(ctx, request, "", rpc.Creating(&pb.Webhook{Secret: webhook.NewSecret()}, request.GetWebhook()))
 }
 
 func (s *webhooks) GetWebhook(ctx context.Context, request *pb.GetWebhookRequest) (*pb.Webhook, error) {
@@ -46,7 +47,7 @@ func (s *webhooks) ListWebhooks(ctx context.Context, request *pb.ListWebhooksReq
 	if _, err := s.store.GetEnvironment(ctx, request.GetEnvironment()); err != nil {
 		return nil, err
 	}
-	page, err := s.store.ListWebhooks(ctx, request.GetEnvironment(), pageOf(request))
+	page, err := s.store.ListWebhooks(ctx, request.GetEnvironment(), rpc.Page(request))
 	for _, listed := range page.Items {
 		listed.Secret = ""
 	}
@@ -55,18 +56,18 @@ func (s *webhooks) ListWebhooks(ctx context.Context, request *pb.ListWebhooksReq
 
 func (s *webhooks) UpdateWebhook(ctx context.Context, request *pb.UpdateWebhookRequest) (_ *pb.Webhook, err error) {
 	name, patch := webhookName(request).String(), request.GetWebhook()
-	if request.UpdateMask, err = checkPatch(patch, name, request.GetUpdateMask()); err != nil {
+	if request.UpdateMask, err = rpc.CheckPatch(patch, name, request.GetUpdateMask()); err != nil {
 		return nil, err
 	}
-	return withoutSecret(s.write(ctx, request, patch.GetEtag(), existing(name, patching(patch, request.GetUpdateMask()))))
+	return withoutSecret(s.write(ctx, request, patch.GetEtag(), rpc.Existing(name, rpc.Patching(patch, request.GetUpdateMask()))))
 }
 
 func (s *webhooks) DeleteWebhook(ctx context.Context, request *pb.DeleteWebhookRequest) (*pb.Webhook, error) {
-	return withoutSecret(s.write(ctx, request, request.GetEtag(), existing(webhookName(request).String(), removing[*pb.Webhook])))
+	return withoutSecret(s.write(ctx, request, request.GetEtag(), rpc.Existing(webhookName(request).String(), rpc.Removing[*pb.Webhook])))
 }
 
 func (s *webhooks) RotateWebhookSecret(ctx context.Context, request *pb.RotateWebhookSecretRequest) (*pb.Webhook, error) {
-	return s.write(ctx, request, request.GetEtag(), existing(webhookName(request).String(), func(stored *pb.Webhook) (*pb.Webhook, error) {
+	return s.write(ctx, request, request.GetEtag(), rpc.Existing(webhookName(request).String(), func(stored *pb.Webhook) (*pb.Webhook, error) {
 		next := proto.CloneOf(stored)
 		next.Secret = webhook.NewSecret()
 		return next, nil
@@ -77,18 +78,18 @@ func (s *webhooks) ListDeliveries(ctx context.Context, request *pb.ListDeliverie
 	if _, err := s.store.GetWebhook(ctx, webhookName(request)); err != nil {
 		return nil, err
 	}
-	page, err := s.store.ListDeliveries(ctx, webhookName(request), pageOf(request))
+	page, err := s.store.ListDeliveries(ctx, webhookName(request), rpc.Page(request))
 	return &pb.ListDeliveriesResponse{Deliveries: page.Items, NextPageToken: page.NextToken}, err
 }
 
 func (s *webhooks) Redeliver(ctx context.Context, request *pb.RedeliverRequest) (*pb.Delivery, error) {
-	return commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Delivery], error) {
+	return rpc.Commit(ctx, request, "", func(w store.Write) (store.Result[*pb.Delivery], error) {
 		return s.store.Redeliver(ctx, w, webhookName(request), request.GetEventId())
 	})
 }
 
 func (s *webhooks) write(ctx context.Context, request webhookWriteRequest, etag string, verb store.Verb[*pb.Webhook]) (*pb.Webhook, error) {
-	written, err := commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Webhook], error) {
+	written, err := rpc.Commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.Webhook], error) {
 		return s.store.WriteWebhook(ctx, w, webhookName(request), verb)
 	})
 	if request.GetValidateOnly() {

@@ -1,4 +1,4 @@
-package server
+package apps
 
 import (
 	"context"
@@ -11,12 +11,14 @@ import (
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
 func (s *appServices) GetAppService(ctx context.Context, request *pb.GetAppServiceRequest) (*pb.AppService, error) {
-	app, err := s.store.GetApp(ctx, appName(request))
-	return showApp(app, callOf(ctx).role), err
+	app, err := s.store.GetApp(ctx, gate.AppName(request))
+	return showApp(app, gate.CallOf(ctx).Role), err
 }
 
 func showApp(app *pb.AppService, to access.Role) *pb.AppService {
@@ -31,9 +33,9 @@ func (s *appServices) ListAppServices(ctx context.Context, request *pb.ListAppSe
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.store.ListApps(ctx, scope, request.GetFilter(), pageOf(request))
+	page, err := s.store.ListApps(ctx, scope, request.GetFilter(), rpc.Page(request))
 	for i, app := range page.Items {
-		page.Items[i] = showApp(app, callOf(ctx).caller.RoleIn(page.Environments[i]))
+		page.Items[i] = showApp(app, gate.CallOf(ctx).Caller.RoleIn(page.Environments[i]))
 	}
 	return &pb.ListAppServicesResponse{AppServices: page.Items, NextPageToken: page.NextToken, Cursor: page.Cursor}, err
 }
@@ -50,7 +52,7 @@ func (s *appServices) WatchAppServices(request *pb.WatchAppServicesRequest, stre
 		}
 		response := &pb.WatchAppServicesResponse{Type: event.Type, Cursor: event.Cursor}
 		if event.App != nil {
-			field, err := encodeOnce(event, callOf(stream.Context()).caller.RoleIn(event.Environment))
+			field, err := encodeOnce(event, gate.CallOf(stream.Context()).Caller.RoleIn(event.Environment))
 			if err != nil {
 				return err
 			}
@@ -78,19 +80,10 @@ func encodeOnce(event store.Event, role access.Role) ([]byte, error) {
 
 // scopeOf looks the environment up, so that a misspelt one is not just empty.
 func (s *appServices) scopeOf(ctx context.Context, environment string) (store.Scope, error) {
-	visible := callOf(ctx).caller.Visibility()
+	visible := gate.CallOf(ctx).Caller.Visibility()
 	if environment == names.All {
 		return store.Scope{Visible: visible}, nil
 	}
 	_, err := s.store.GetEnvironment(ctx, environment)
 	return store.Scope{Environment: environment, Visible: visible}, err
-}
-
-type pageRequest interface {
-	GetPageSize() int32
-	GetPageToken() string
-}
-
-func pageOf(request pageRequest) store.PageRequest {
-	return store.PageRequest{Size: request.GetPageSize(), Token: request.GetPageToken()}
 }

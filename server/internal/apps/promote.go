@@ -1,21 +1,22 @@
-package server
+package apps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
+	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/store"
 )
 
-var errSourceNotReady = errors.New("only an image that has proved itself can be promoted")
+var errSourceNotReady = apierror.Define(pb.Failure_SOURCE_NOT_READY, "only an image that has proved itself can be promoted")
 
 func (s *appServices) PromoteAppService(ctx context.Context, request *pb.PromoteAppServiceRequest) (*pb.AppService, error) {
 	name, _ := names.ParseApp(request.GetSource()) // Validation has seen to its form.
-	if name == appName(request) {
+	if name == gate.AppName(request) {
 		return nil, spec.Invalid("source", "is the app itself; name the one to copy the image from")
 	}
 	return s.revise(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {

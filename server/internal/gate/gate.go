@@ -1,9 +1,13 @@
-package server
+// Package gate is what every call of Berth's own services passes: authentication, limits,
+// authorization and validation on the way in, and the mapping of errors on the way out.
+package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -19,17 +23,27 @@ import (
 	"berth.dev/berth/store"
 )
 
-// gate is what every call of Berth's own services passes: authentication, limits,
-// authorization and validation on the way in, and the mapping of errors on the way out.
+// Config configures the gate. The server's own Config explains the numbers.
+type Config struct {
+	Store                *store.Store
+	Auth                 *access.Authenticator
+	Limits               *access.Limits
+	MaxInFlight          int
+	Recheck, BodyTimeout time.Duration
+	Log                  *slog.Logger
+}
+
 type gate struct {
-	// serving ends when calls that stay open should move to another server.
+	Config
 	serving  context.Context
-	store    *store.Store
-	auth     *access.Authenticator
-	limits   *access.Limits
 	inFlight *semaphore.Weighted
-	recheck  time.Duration
-	log      *slog.Logger
+}
+
+// NewServer returns a gRPC server behind the gate. Calls that stay open end with serving.
+func NewServer(serving context.Context, config Config, options ...grpc.ServerOption) *grpc.Server {
+	g := &gate{config, serving, semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32)))}
+	return grpc.NewServer(append(options,
+		grpc.InTapHandle(awaitArrival(config.BodyTimeout)), grpc.UnaryInterceptor(g.unary), grpc.StreamInterceptor(g.stream))...)
 }
 
 // isGRPCsOwn reports whether a method is health or reflection, which are open to all.
@@ -44,7 +58,7 @@ func (g *gate) unary(ctx context.Context, message any, info *grpc.UnaryServerInf
 	err = g.guard(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
 		_, waits := request.(*pb.WaitAppServiceRequest)
 		if !waits {
-			release, err := g.limits.Work(callOf(ctx).caller)
+			release, err := g.Limits.Work(CallOf(ctx).Caller)
 			if err != nil {
 				return err
 			}
@@ -81,7 +95,7 @@ func (g *gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamSer
 		// The first message says what the call is about, so it is read ahead of the handler.
 		request, err := receiveFirst(stream, info.FullMethod)
 		if err != nil {
-			return ignoreEOF(err)
+			return IgnoreEOF(err)
 		}
 		if err := g.admit(ctx, request); err != nil {
 			return err
@@ -94,14 +108,14 @@ func (g *gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamSer
 
 // guard runs a call with its caller known and counted, and turns its error into a status.
 func (g *gate) guard(ctx context.Context, method string, request proto.Message, run func(context.Context) error) (err error) {
-	c := &call{method: method, id: requestID(ctx, request)}
-	ctx, end := c.observe(context.WithValue(ctx, callKey{}, c), g.log)
+	c := &Call{method: method, id: requestID(ctx, request)}
+	ctx, end := c.observe(context.WithValue(ctx, callKey{}, c), g.Log)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		if err != nil {
-			err = toStatus(ctx, g.log, err)
+			err = ToStatus(ctx, g.Log, err)
 		}
 		end(err)
 	}()
@@ -111,10 +125,10 @@ func (g *gate) guard(ctx context.Context, method string, request proto.Message, 
 	if access.NeedsNoToken(method) {
 		return run(ctx)
 	}
-	if c.caller, err = g.auth.Authenticate(ctx, bearerToken(ctx)); err != nil {
+	if c.Caller, err = g.Auth.Authenticate(ctx, bearerToken(ctx)); err != nil {
 		return err
 	}
-	if err := g.limits.Call(c.caller); err != nil {
+	if err := g.Limits.Call(c.Caller); err != nil {
 		return err
 	}
 	return run(ctx)
@@ -123,8 +137,8 @@ func (g *gate) guard(ctx context.Context, method string, request proto.Message, 
 // admit authorizes before it validates, so that an outsider learns nothing. It
 // runs for a repeated key as for the first, before the store is asked.
 func (g *gate) admit(ctx context.Context, request proto.Message) (err error) {
-	if c := callOf(ctx); !access.NeedsNoToken(c.method) {
-		if c.role, err = access.Authorize(ctx, g.store, c.caller, c.method, request); err != nil {
+	if c := CallOf(ctx); !access.NeedsNoToken(c.method) {
+		if c.Role, err = access.Authorize(ctx, g.Store, c.Caller, c.method, request); err != nil {
 			return err
 		}
 	}
@@ -137,8 +151,8 @@ func (g *gate) admit(ctx context.Context, request proto.Message) (err error) {
 	if err := spec.Validate(request); err != nil {
 		return err
 	}
-	if request, ok := request.(appRequest); ok {
-		callOf(ctx).app = appName(request).String()
+	if request, ok := request.(AppRequest); ok {
+		CallOf(ctx).app = AppName(request).String()
 	}
 	return nil
 }
