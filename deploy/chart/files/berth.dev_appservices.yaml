@@ -144,6 +144,11 @@ spec:
                   paused:
                     description: Whether the app's objects are left alone.
                     type: boolean
+                  pinnedDigest:
+                    description: The digest that pods run, even if the image's tag
+                      has moved.
+                    pattern: ^[a-z0-9]+:[a-f0-9]{32,128}$
+                    type: string
                   restartStamp:
                     description: Any change of this text replaces every pod.
                     type: string
@@ -151,6 +156,12 @@ spec:
                     description: 'What serves the routes. Default: the cluster''s
                       Ingress class.'
                     properties:
+                      drainSeconds:
+                        description: The default of rollout.drainSeconds.
+                        format: int32
+                        maximum: 3600
+                        minimum: 0
+                        type: integer
                       gateway:
                         description: Routes become HTTPRoutes on this Gateway.
                         properties:
@@ -2999,6 +3010,13 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  drainSeconds:
+                    description: 'How long a pod goes on serving after it is told
+                      to stop. Default: control.routing.drainSeconds, or else 5.'
+                    format: int32
+                    maximum: 3600
+                    minimum: 0
+                    type: integer
                   maxSurge:
                     anyOf:
                     - type: integer
@@ -3018,6 +3036,13 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  readyWhen:
+                    description: 'When a pod with neither a readiness nor a startup
+                      probe gets traffic. Default: Listening.'
+                    enum:
+                    - Listening
+                    - Started
+                    type: string
                   strategy:
                     description: 'Default: RollingUpdate; with storage, Recreate.'
                     enum:

@@ -200,7 +200,10 @@ type AppService struct {
 	// left as it runs, and takes only Apply, Delete and Recover.
 	LostWrite *LostWrite `protobuf:"bytes,19,opt,name=lost_write,json=lostWrite,proto3" json:"lost_write,omitempty"`
 	// The W3C `traceparent` of the last write, if that was traced.
-	TraceParent   string `protobuf:"bytes,20,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`
+	TraceParent string `protobuf:"bytes,20,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`
+	// The digest that pods run, even if the tag in `spec.image` has moved. A
+	// rollback or a promotion sets it. A restart or another image clears it.
+	PinnedDigest  string `protobuf:"bytes,21,opt,name=pinned_digest,json=pinnedDigest,proto3" json:"pinned_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -371,6 +374,13 @@ func (x *AppService) GetLostWrite() *LostWrite {
 func (x *AppService) GetTraceParent() string {
 	if x != nil {
 		return x.TraceParent
+	}
+	return ""
+}
+
+func (x *AppService) GetPinnedDigest() string {
+	if x != nil {
+		return x.PinnedDigest
 	}
 	return ""
 }
@@ -654,9 +664,15 @@ type AppServiceStatus struct {
 	// How each of the spec's jobs last ran.
 	Jobs []*JobStatus `protobuf:"bytes,9,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	// The last ten changes made outside Berth that were put back, oldest first.
-	Repairs       []*Repair `protobuf:"bytes,10,rep,name=repairs,proto3" json:"repairs,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Repairs []*Repair `protobuf:"bytes,10,rep,name=repairs,proto3" json:"repairs,omitempty"`
+	// The digest of the image that this generation's pods run, such as `sha256:…`.
+	// It is empty until one has started, and where nodes report no registry digest.
+	ImageDigest string `protobuf:"bytes,11,opt,name=image_digest,json=imageDigest,proto3" json:"image_digest,omitempty"`
+	// Set if the rollout was ready, and is `FAILED` because its containers began to
+	// restart within five minutes of that.
+	FailedProbation bool `protobuf:"varint,12,opt,name=failed_probation,json=failedProbation,proto3" json:"failed_probation,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *AppServiceStatus) Reset() {
@@ -757,6 +773,20 @@ func (x *AppServiceStatus) GetRepairs() []*Repair {
 		return x.Repairs
 	}
 	return nil
+}
+
+func (x *AppServiceStatus) GetImageDigest() string {
+	if x != nil {
+		return x.ImageDigest
+	}
+	return ""
+}
+
+func (x *AppServiceStatus) GetFailedProbation() bool {
+	if x != nil {
+		return x.FailedProbation
+	}
+	return false
 }
 
 // A change made outside Berth that the reconciler has put back.
@@ -1106,7 +1136,9 @@ type Problem struct {
 	// What to do about it.
 	Hint string `protobuf:"bytes,3,opt,name=hint,proto3" json:"hint,omitempty"`
 	// The container at fault, if it is one.
-	Container     string `protobuf:"bytes,4,opt,name=container,proto3" json:"container,omitempty"`
+	Container string `protobuf:"bytes,4,opt,name=container,proto3" json:"container,omitempty"`
+	// The last lines that a crashed container wrote. Viewers do not get them.
+	LogTail       string `protobuf:"bytes,5,opt,name=log_tail,json=logTail,proto3" json:"log_tail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1169,11 +1201,18 @@ func (x *Problem) GetContainer() string {
 	return ""
 }
 
+func (x *Problem) GetLogTail() string {
+	if x != nil {
+		return x.LogTail
+	}
+	return ""
+}
+
 var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9b\t\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\t\n" +
 	"\n" +
 	"AppService\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x16\n" +
@@ -1202,7 +1241,8 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x128\n" +
 	"\n" +
 	"lost_write\x18\x13 \x01(\v2\x13.berth.v1.LostWriteB\x04\xe2A\x01\x03R\tlostWrite\x12'\n" +
-	"\ftrace_parent\x18\x14 \x01(\tB\x04\xe2A\x01\x03R\vtraceParent\x1a9\n" +
+	"\ftrace_parent\x18\x14 \x01(\tB\x04\xe2A\x01\x03R\vtraceParent\x12)\n" +
+	"\rpinned_digest\x18\x15 \x01(\tB\x04\xe2A\x01\x03R\fpinnedDigest\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -1226,7 +1266,7 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"source_uid\x18\x03 \x01(\tR\tsourceUid\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xa4\x05\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xf2\x05\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -1241,7 +1281,9 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bproblems\x18\b \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12'\n" +
 	"\x04jobs\x18\t \x03(\v2\x13.berth.v1.JobStatusR\x04jobs\x12*\n" +
 	"\arepairs\x18\n" +
-	" \x03(\v2\x10.berth.v1.RepairR\arepairs\"|\n" +
+	" \x03(\v2\x10.berth.v1.RepairR\arepairs\x12!\n" +
+	"\fimage_digest\x18\v \x01(\tR\vimageDigest\x12)\n" +
+	"\x10failed_probation\x18\f \x01(\bR\x0ffailedProbation\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\x0f\n" +
@@ -1293,12 +1335,13 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12/\n" +
 	"\x13observed_generation\x18\x05 \x01(\x05R\x12observedGeneration\x12L\n" +
-	"\x14last_transition_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x12lastTransitionTime\"m\n" +
+	"\x14last_transition_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x12lastTransitionTime\"\x88\x01\n" +
 	"\aProblem\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
 	"\x04hint\x18\x03 \x01(\tR\x04hint\x12\x1c\n" +
-	"\tcontainer\x18\x04 \x01(\tR\tcontainerB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\tcontainer\x18\x04 \x01(\tR\tcontainer\x12\x19\n" +
+	"\blog_tail\x18\x05 \x01(\tR\alogTailB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_app_service_proto_rawDescOnce sync.Once

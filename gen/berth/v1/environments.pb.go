@@ -150,7 +150,10 @@ type Routing struct {
 	// Routes become Ingresses of this class.
 	IngressClass string `protobuf:"bytes,1,opt,name=ingress_class,json=ingressClass,proto3" json:"ingress_class,omitempty"`
 	// Routes become HTTPRoutes on this Gateway.
-	Gateway       *GatewayReference `protobuf:"bytes,2,opt,name=gateway,proto3" json:"gateway,omitempty"`
+	Gateway *GatewayReference `protobuf:"bytes,2,opt,name=gateway,proto3" json:"gateway,omitempty"`
+	// The default of `rollout.drainSeconds` here, for load balancers that are slow
+	// to drop a pod. An app takes it up with its next change that replaces pods.
+	DrainSeconds  *int32 `protobuf:"varint,3,opt,name=drain_seconds,json=drainSeconds,proto3,oneof" json:"drain_seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +200,13 @@ func (x *Routing) GetGateway() *GatewayReference {
 		return x.Gateway
 	}
 	return nil
+}
+
+func (x *Routing) GetDrainSeconds() int32 {
+	if x != nil && x.DrainSeconds != nil {
+		return *x.DrainSeconds
+	}
+	return 0
 }
 
 // A Gateway of the Gateway API.
@@ -831,12 +841,15 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\arouting\x18\t \x01(\v2\x11.berth.v1.RoutingR\arouting\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x91\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd9\x01\n" +
 	"\aRouting\x121\n" +
 	"\ringress_class\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\fingressClass\x124\n" +
-	"\agateway\x18\x02 \x01(\v2\x1a.berth.v1.GatewayReferenceR\agateway:\x1d\xbaH\x1a\"\x18\n" +
+	"\agateway\x18\x02 \x01(\v2\x1a.berth.v1.GatewayReferenceR\agateway\x124\n" +
+	"\rdrain_seconds\x18\x03 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\x90\x1c(\x00H\x00R\fdrainSeconds\x88\x01\x01:\x1d\xbaH\x1a\"\x18\n" +
 	"\ringress_class\n" +
-	"\agateway\"\x8e\x01\n" +
+	"\agatewayB\x10\n" +
+	"\x0e_drain_seconds\"\x8e\x01\n" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
@@ -959,6 +972,7 @@ func file_berth_v1_environments_proto_init() {
 		return
 	}
 	file_berth_v1_rules_proto_init()
+	file_berth_v1_environments_proto_msgTypes[1].OneofWrappers = []any{}
 	file_berth_v1_environments_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

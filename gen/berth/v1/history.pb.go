@@ -222,7 +222,11 @@ type Revision struct {
 	// Set if it is a promotion.
 	Promotion *Promotion `protobuf:"bytes,12,opt,name=promotion,proto3" json:"promotion,omitempty"`
 	// Set if the caller is a viewer, so that variable values, file contents and `podPatch` are left out.
-	Redacted      bool `protobuf:"varint,13,opt,name=redacted,proto3" json:"redacted,omitempty"`
+	Redacted bool `protobuf:"varint,13,opt,name=redacted,proto3" json:"redacted,omitempty"`
+	// The digest of the image that its pods ran, if the nodes reported one.
+	ImageDigest string `protobuf:"bytes,14,opt,name=image_digest,json=imageDigest,proto3" json:"image_digest,omitempty"`
+	// The app's annotations, which reach its objects in the cluster.
+	Annotations   map[string]string `protobuf:"bytes,15,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -346,6 +350,20 @@ func (x *Revision) GetRedacted() bool {
 		return x.Redacted
 	}
 	return false
+}
+
+func (x *Revision) GetImageDigest() string {
+	if x != nil {
+		return x.ImageDigest
+	}
+	return ""
+}
+
+func (x *Revision) GetAnnotations() map[string]string {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
 }
 
 // Something that happened. It never holds variable values, file contents or a
@@ -1012,7 +1030,7 @@ var File_berth_v1_history_proto protoreflect.FileDescriptor
 
 const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x16berth/v1/history.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x04\n" +
+	"\x16berth/v1/history.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x06\n" +
 	"\bRevision\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x05R\brevision\x12,\n" +
@@ -1028,7 +1046,12 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	" \x01(\bR\x04good\x12.\n" +
 	"\brollback\x18\v \x01(\v2\x12.berth.v1.RollbackR\brollback\x121\n" +
 	"\tpromotion\x18\f \x01(\v2\x13.berth.v1.PromotionR\tpromotion\x12\x1a\n" +
-	"\bredacted\x18\r \x01(\bR\bredacted\"Z\n" +
+	"\bredacted\x18\r \x01(\bR\bredacted\x12!\n" +
+	"\fimage_digest\x18\x0e \x01(\tR\vimageDigest\x12E\n" +
+	"\vannotations\x18\x0f \x03(\v2#.berth.v1.Revision.AnnotationsEntryR\vannotations\x1a>\n" +
+	"\x10AnnotationsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Z\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vROLLING_OUT\x10\x01\x12\t\n" +
@@ -1133,7 +1156,7 @@ func file_berth_v1_history_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_berth_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_berth_v1_history_proto_goTypes = []any{
 	(Revision_Outcome)(0),                // 0: berth.v1.Revision.Outcome
 	(Event_Type)(0),                      // 1: berth.v1.Event.Type
@@ -1146,41 +1169,43 @@ var file_berth_v1_history_proto_goTypes = []any{
 	(*ListAppServiceEventsResponse)(nil), // 8: berth.v1.ListAppServiceEventsResponse
 	(*ListEventsRequest)(nil),            // 9: berth.v1.ListEventsRequest
 	(*ListEventsResponse)(nil),           // 10: berth.v1.ListEventsResponse
-	(*AppServiceSpec)(nil),               // 11: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil),        // 12: google.protobuf.Timestamp
-	(*Problem)(nil),                      // 13: berth.v1.Problem
-	(*Rollback)(nil),                     // 14: berth.v1.Rollback
-	(*Promotion)(nil),                    // 15: berth.v1.Promotion
+	nil,                                  // 11: berth.v1.Revision.AnnotationsEntry
+	(*AppServiceSpec)(nil),               // 12: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil),        // 13: google.protobuf.Timestamp
+	(*Problem)(nil),                      // 14: berth.v1.Problem
+	(*Rollback)(nil),                     // 15: berth.v1.Rollback
+	(*Promotion)(nil),                    // 16: berth.v1.Promotion
 }
 var file_berth_v1_history_proto_depIdxs = []int32{
-	11, // 0: berth.v1.Revision.spec:type_name -> berth.v1.AppServiceSpec
-	12, // 1: berth.v1.Revision.create_time:type_name -> google.protobuf.Timestamp
+	12, // 0: berth.v1.Revision.spec:type_name -> berth.v1.AppServiceSpec
+	13, // 1: berth.v1.Revision.create_time:type_name -> google.protobuf.Timestamp
 	0,  // 2: berth.v1.Revision.outcome:type_name -> berth.v1.Revision.Outcome
-	12, // 3: berth.v1.Revision.end_time:type_name -> google.protobuf.Timestamp
-	13, // 4: berth.v1.Revision.problems:type_name -> berth.v1.Problem
-	14, // 5: berth.v1.Revision.rollback:type_name -> berth.v1.Rollback
-	15, // 6: berth.v1.Revision.promotion:type_name -> berth.v1.Promotion
-	1,  // 7: berth.v1.Event.type:type_name -> berth.v1.Event.Type
-	12, // 8: berth.v1.Event.time:type_name -> google.protobuf.Timestamp
-	13, // 9: berth.v1.Event.problems:type_name -> berth.v1.Problem
-	14, // 10: berth.v1.Event.rollback:type_name -> berth.v1.Rollback
-	15, // 11: berth.v1.Event.promotion:type_name -> berth.v1.Promotion
-	2,  // 12: berth.v1.ListRevisionsResponse.revisions:type_name -> berth.v1.Revision
-	3,  // 13: berth.v1.ListAppServiceEventsResponse.events:type_name -> berth.v1.Event
-	3,  // 14: berth.v1.ListEventsResponse.events:type_name -> berth.v1.Event
-	4,  // 15: berth.v1.History.ListRevisions:input_type -> berth.v1.ListRevisionsRequest
-	6,  // 16: berth.v1.History.GetRevision:input_type -> berth.v1.GetRevisionRequest
-	7,  // 17: berth.v1.History.ListAppServiceEvents:input_type -> berth.v1.ListAppServiceEventsRequest
-	9,  // 18: berth.v1.History.ListEvents:input_type -> berth.v1.ListEventsRequest
-	5,  // 19: berth.v1.History.ListRevisions:output_type -> berth.v1.ListRevisionsResponse
-	2,  // 20: berth.v1.History.GetRevision:output_type -> berth.v1.Revision
-	8,  // 21: berth.v1.History.ListAppServiceEvents:output_type -> berth.v1.ListAppServiceEventsResponse
-	10, // 22: berth.v1.History.ListEvents:output_type -> berth.v1.ListEventsResponse
-	19, // [19:23] is the sub-list for method output_type
-	15, // [15:19] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	13, // 3: berth.v1.Revision.end_time:type_name -> google.protobuf.Timestamp
+	14, // 4: berth.v1.Revision.problems:type_name -> berth.v1.Problem
+	15, // 5: berth.v1.Revision.rollback:type_name -> berth.v1.Rollback
+	16, // 6: berth.v1.Revision.promotion:type_name -> berth.v1.Promotion
+	11, // 7: berth.v1.Revision.annotations:type_name -> berth.v1.Revision.AnnotationsEntry
+	1,  // 8: berth.v1.Event.type:type_name -> berth.v1.Event.Type
+	13, // 9: berth.v1.Event.time:type_name -> google.protobuf.Timestamp
+	14, // 10: berth.v1.Event.problems:type_name -> berth.v1.Problem
+	15, // 11: berth.v1.Event.rollback:type_name -> berth.v1.Rollback
+	16, // 12: berth.v1.Event.promotion:type_name -> berth.v1.Promotion
+	2,  // 13: berth.v1.ListRevisionsResponse.revisions:type_name -> berth.v1.Revision
+	3,  // 14: berth.v1.ListAppServiceEventsResponse.events:type_name -> berth.v1.Event
+	3,  // 15: berth.v1.ListEventsResponse.events:type_name -> berth.v1.Event
+	4,  // 16: berth.v1.History.ListRevisions:input_type -> berth.v1.ListRevisionsRequest
+	6,  // 17: berth.v1.History.GetRevision:input_type -> berth.v1.GetRevisionRequest
+	7,  // 18: berth.v1.History.ListAppServiceEvents:input_type -> berth.v1.ListAppServiceEventsRequest
+	9,  // 19: berth.v1.History.ListEvents:input_type -> berth.v1.ListEventsRequest
+	5,  // 20: berth.v1.History.ListRevisions:output_type -> berth.v1.ListRevisionsResponse
+	2,  // 21: berth.v1.History.GetRevision:output_type -> berth.v1.Revision
+	8,  // 22: berth.v1.History.ListAppServiceEvents:output_type -> berth.v1.ListAppServiceEventsResponse
+	10, // 23: berth.v1.History.ListEvents:output_type -> berth.v1.ListEventsResponse
+	20, // [20:24] is the sub-list for method output_type
+	16, // [16:20] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_history_proto_init() }
@@ -1197,7 +1222,7 @@ func file_berth_v1_history_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_history_proto_rawDesc), len(file_berth_v1_history_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

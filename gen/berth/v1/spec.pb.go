@@ -49,8 +49,8 @@ type AppServiceSpec struct {
 	EnvFrom []*EnvFromSource `protobuf:"bytes,15,rep,name=env_from,json=envFrom,proto3" json:"env_from,omitempty"`
 	// What the main container needs and may use.
 	Resources *Resources `protobuf:"bytes,5,opt,name=resources,proto3" json:"resources,omitempty"`
-	// Decides when a pod gets traffic and counts as ready. Without it, a pod is
-	// ready as soon as its process starts.
+	// Decides when a pod gets traffic and counts as ready. Without it or a
+	// `startupProbe`, `rollout.readyWhen` decides.
 	ReadinessProbe *Probe `protobuf:"bytes,6,opt,name=readiness_probe,json=readinessProbe,proto3" json:"readiness_probe,omitempty"`
 	// Restarts the container when it fails.
 	LivenessProbe *Probe `protobuf:"bytes,7,opt,name=liveness_probe,json=livenessProbe,proto3" json:"liveness_probe,omitempty"`
@@ -111,7 +111,6 @@ type AppServiceSpec struct {
 	// Restarts no pods.
 	Jobs []*Job `protobuf:"bytes,35,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	// How pods are replaced when the spec changes.
-	// Restarts no pods.
 	Rollout *Rollout `protobuf:"bytes,11,opt,name=rollout,proto3" json:"rollout,omitempty"`
 	// What must be ready before a rollout starts. One that fails later stops nothing that runs.
 	// Restarts no pods.
@@ -526,23 +525,39 @@ type Rollout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `RollingUpdate`, or `Recreate` to stop all old pods first.
 	// Default: `RollingUpdate`; with `storage`, `Recreate`.
+	// Restarts no pods.
 	Strategy string `protobuf:"bytes,1,opt,name=strategy,proto3" json:"strategy,omitempty"`
 	// How many extra pods a rolling update may run: a number or a percentage.
 	// Default: `25%`.
+	// Restarts no pods.
 	MaxSurge *structpb.Value `protobuf:"bytes,2,opt,name=max_surge,json=maxSurge,proto3" json:"max_surge,omitempty"`
 	// How many pods may be missing during a rolling update: a number or a percentage.
-	// Default: `25%`.
+	// Default: 0; if `maxSurge` is 0, `25%`.
+	// Restarts no pods.
 	MaxUnavailable *structpb.Value `protobuf:"bytes,3,opt,name=max_unavailable,json=maxUnavailable,proto3" json:"max_unavailable,omitempty"`
-	// How long a pod must stay ready to count as available.
-	// Default: 0.
+	// How long a new pod must stay ready before it counts as available and an old one goes.
+	// Default: 10.
+	// Restarts no pods.
 	MinReadySeconds *int32 `protobuf:"varint,4,opt,name=min_ready_seconds,json=minReadySeconds,proto3,oneof" json:"min_ready_seconds,omitempty"`
 	// How long a rollout may make no progress before it is `FAILED`.
 	// Default: 600 more than `minReadySeconds`.
+	// Restarts no pods.
 	DeadlineSeconds *int32 `protobuf:"varint,5,opt,name=deadline_seconds,json=deadlineSeconds,proto3,oneof" json:"deadline_seconds,omitempty"`
-	// Whether the server goes back to the last good revision when a change that
-	// has never been ready is `FAILED`.
+	// Whether the server goes back to the last good revision when a change is
+	// `FAILED`, either before it was ready or in its first five minutes.
 	// Default: `false`.
-	AutoRollback  *bool `protobuf:"varint,6,opt,name=auto_rollback,json=autoRollback,proto3,oneof" json:"auto_rollback,omitempty"`
+	// Restarts no pods.
+	AutoRollback *bool `protobuf:"varint,6,opt,name=auto_rollback,json=autoRollback,proto3,oneof" json:"auto_rollback,omitempty"`
+	// When a pod with neither `readinessProbe` nor `startupProbe` gets traffic:
+	// `Listening`, once it accepts connections on the first exposed TCP port, or
+	// `Started`, as soon as its process starts.
+	// Default: `Listening`.
+	ReadyWhen string `protobuf:"bytes,7,opt,name=ready_when,json=readyWhen,proto3" json:"ready_when,omitempty"`
+	// How long a pod goes on serving after it is told to stop, while proxies drop
+	// it. The time is added to its grace period. It applies to an app that has a
+	// Service and no `lifecycle.preStop`.
+	// Default: the environment's `routing.drainSeconds`, or else 5.
+	DrainSeconds  *int32 `protobuf:"varint,8,opt,name=drain_seconds,json=drainSeconds,proto3,oneof" json:"drain_seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -617,6 +632,20 @@ func (x *Rollout) GetAutoRollback() bool {
 		return *x.AutoRollback
 	}
 	return false
+}
+
+func (x *Rollout) GetReadyWhen() string {
+	if x != nil {
+		return x.ReadyWhen
+	}
+	return ""
+}
+
+func (x *Rollout) GetDrainSeconds() int32 {
+	if x != nil && x.DrainSeconds != nil {
+		return *x.DrainSeconds
+	}
+	return 0
 }
 
 // Something that a rollout waits for. Set exactly one field.
@@ -824,7 +853,7 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x12memory_utilization\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x11memoryUtilization\x88\x01\x01B\x0f\n" +
 	"\r_min_replicasB\x12\n" +
 	"\x10_cpu_utilizationB\x15\n" +
-	"\x13_memory_utilization\"\xfe\x06\n" +
+	"\x13_memory_utilization\"\x83\b\n" +
 	"\aRollout\x12=\n" +
 	"\bstrategy\x18\x01 \x01(\tB!\xbaH\x1e\xd8\x01\x01r\x19R\rRollingUpdateR\bRecreateR\bstrategy\x12\x99\x02\n" +
 	"\tmax_surge\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xe3\x01\xbaH\xdf\x01\xba\x01\xdb\x01\n" +
@@ -834,10 +863,15 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x11min_ready_seconds\x18\x04 \x01(\x05B\r\xbaH\n" +
 	"\x1a\b\x18\x80\x94\xeb\xdc\x03(\x00H\x00R\x0fminReadySeconds\x88\x01\x01\x127\n" +
 	"\x10deadline_seconds\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x0fdeadlineSeconds\x88\x01\x01\x12(\n" +
-	"\rauto_rollback\x18\x06 \x01(\bH\x02R\fautoRollback\x88\x01\x01B\x14\n" +
+	"\rauto_rollback\x18\x06 \x01(\bH\x02R\fautoRollback\x88\x01\x01\x12;\n" +
+	"\n" +
+	"ready_when\x18\a \x01(\tB\x1c\xbaH\x19\xd8\x01\x01r\x14R\tListeningR\aStartedR\treadyWhen\x124\n" +
+	"\rdrain_seconds\x18\b \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\x90\x1c(\x00H\x03R\fdrainSeconds\x88\x01\x01B\x14\n" +
 	"\x12_min_ready_secondsB\x13\n" +
 	"\x11_deadline_secondsB\x10\n" +
-	"\x0e_auto_rollback\"\x94\x01\n" +
+	"\x0e_auto_rollbackB\x10\n" +
+	"\x0e_drain_seconds\"\x94\x01\n" +
 	"\n" +
 	"Dependency\x12-\n" +
 	"\vapp_service\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\n" +

@@ -699,7 +699,7 @@ type Intent struct {
 	AppService *AppService `protobuf:"bytes,1,opt,name=app_service,json=appService,proto3" json:"app_service,omitempty"`
 	// The namespace to run it in.
 	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	// The environment's routing, if the app has routes.
+	// The environment's routing. What serves routes is set only if the app has some.
 	Routing       *Routing `protobuf:"bytes,3,opt,name=routing,proto3" json:"routing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

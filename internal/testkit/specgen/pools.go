@@ -193,6 +193,7 @@ var values = map[string]pool{
 	"strategy": oneOf("RollingUpdate", "Recreate"),
 	"maxSurge": countOrPercentage, "maxUnavailable": countOrPercentage,
 	"minReadySeconds": count(0, 1), "deadlineSeconds": count(300),
+	"readyWhen": oneOf("Listening", "Started"), "drainSeconds": count(0, 1),
 
 	// Dependencies.
 	"appService":                   label("db"),

@@ -13,6 +13,10 @@ type Control struct {
 	// Any change of this text replaces every pod.
 	RestartStamp string `json:"restartStamp,omitempty"`
 
+	// The digest that pods run, even if the image's tag has moved.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]+:[a-f0-9]{32,128}$`
+	PinnedDigest string `json:"pinnedDigest,omitempty"`
+
 	// Whether the app's objects are left alone.
 	Paused bool `json:"paused,omitempty"`
 
@@ -46,6 +50,11 @@ type Routing struct {
 
 	// Routes become HTTPRoutes on this Gateway.
 	Gateway *GatewayReference `json:"gateway,omitempty"`
+
+	// The default of rollout.drainSeconds.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=3600
+	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
 }
 
 // GatewayReference names a Gateway of the Gateway API.

@@ -139,6 +139,15 @@ type Rollout struct {
 
 	// Whether Berth's server rolls back a failed change. The operator alone does not.
 	AutoRollback bool `json:"autoRollback,omitempty"`
+
+	// When a pod with neither a readiness nor a startup probe gets traffic. Default: Listening.
+	// +kubebuilder:validation:Enum=Listening;Started
+	ReadyWhen string `json:"readyWhen,omitempty"`
+
+	// How long a pod goes on serving after it is told to stop. Default: control.routing.drainSeconds, or else 5.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=3600
+	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
 }
 
 // Dependency is something that a rollout waits for.

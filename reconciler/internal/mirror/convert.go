@@ -47,7 +47,7 @@ func controlOf(intent *pb.Intent) berthv1.Control {
 	app := intent.GetAppService()
 	control := berthv1.Control{
 		Intent: &berthv1.Intent{Name: app.GetName(), UID: app.GetUid(), Generation: int64(app.GetGeneration())},
-		Paused: app.GetPaused(),
+		Paused: app.GetPaused(), PinnedDigest: app.GetPinnedDigest(),
 	}
 	if app.GetRestartTime() != nil {
 		control.RestartStamp = app.GetRestartTime().AsTime().Format(time.RFC3339Nano)
@@ -55,13 +55,16 @@ func controlOf(intent *pb.Intent) berthv1.Control {
 	if app.GetDeleteTime() != nil {
 		control.Deletion = &berthv1.Deletion{Orphan: app.GetDeletion().GetOrphan(), DeleteStorage: app.GetDeletion().GetDeleteStorage()}
 	}
-	if class := intent.GetRouting().GetIngressClass(); class != "" {
-		control.Routing = &berthv1.Routing{IngressClass: &class}
-	}
-	if gateway := intent.GetRouting().GetGateway(); gateway != nil {
-		control.Routing = &berthv1.Routing{Gateway: &berthv1.GatewayReference{
-			Name: gateway.GetName(), Namespace: gateway.GetNamespace(), SectionName: gateway.GetSectionName(),
-		}}
+	if routing := intent.GetRouting(); proto.Size(routing) > 0 {
+		control.Routing = &berthv1.Routing{DrainSeconds: routing.DrainSeconds}
+		if class := routing.GetIngressClass(); class != "" {
+			control.Routing.IngressClass = &class
+		}
+		if gateway := routing.GetGateway(); gateway != nil {
+			control.Routing.Gateway = &berthv1.GatewayReference{
+				Name: gateway.GetName(), Namespace: gateway.GetNamespace(), SectionName: gateway.GetSectionName(),
+			}
+		}
 	}
 	return control
 }
