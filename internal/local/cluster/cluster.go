@@ -1,13 +1,23 @@
 // Package cluster runs a real Kubernetes control plane on loopback, with simulated nodes.
 //
-// Pods are scheduled and turn ready, Jobs complete and volume claims bind, but
-// no container runs. These image tags give a container the status that a
-// kubelet would report:
+// Pods are scheduled and turn ready, Jobs complete, volume claims bind and load
+// balancers get addresses, but no container runs. These image tags have a container
+// go through the states and events that a kubelet on containerd would report:
 //
-//	sim-pull-error   ImagePullBackOff, for a tag that the registry does not have
-//	sim-crash        CrashLoopBackOff after exit code 1
-//	sim-oom          CrashLoopBackOff after OOMKilled
-//	sim-never-ready  running, but not ready
+//	sim-pull-error      the registry does not have the tag
+//	sim-registry-down   the registry refuses connections
+//	sim-no-command      the command is not in the image
+//	sim-root            runs as root, unless the pod names a user
+//	sim-crash           exits with code 1 before it listens
+//	sim-oom             runs out of memory before it listens
+//	sim-unhealthy       listens, but fails liveness probes and any that ask for an answer
+//	sim-wrong-port      listens only on port 9999
+//	sim-listen-after-D  listens after a time, such as 10s
+//	sim-never-ready     is never ready, even with no probe
+//
+// With -after-D, sim-crash, sim-oom and sim-unhealthy are healthy for that long, and
+// for at most 5 seconds after a restart. A container's first argument can stand in
+// for its tag. Restarts back off for a tenth of a kubelet's time.
 package cluster
 
 import (
@@ -64,6 +74,7 @@ type Cluster struct {
 	etcd           *etcdserver.EtcdServer
 	apiServerFlags []string
 	simulator      *sim.Simulator
+	registry       *sim.Registry
 	// running has each program's *process.Process, unless it was ended on purpose.
 	running sync.Map
 
@@ -81,7 +92,7 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster: %w", err)
 	}
-	c := &Cluster{dir: dir}
+	c := &Cluster{dir: dir, registry: sim.NewRegistry()}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.stop = sync.OnceValue(c.shutDown)
 	c.onStop(dir.Release)

@@ -23,9 +23,9 @@ func TestDataSurvivesARestart(t *testing.T) {
 	client := kubernetes.NewForConfigOrDie(config)
 	healthy := runPod(t, client, "default", newPod("healthy"))
 	require.True(t, isReady(healthy))
-	crashing := newPod("crashing")
-	crashing.Spec.Containers[0].Image = "app:sim-crash"
-	crashing = runPod(t, client, "default", crashing)
+	unready := newPod("unready")
+	unready.Spec.Containers[0].Image = "app:sim-never-ready"
+	unready = runPod(t, client, "default", unready)
 
 	began := time.Now()
 	require.NoError(t, first.Stop())
@@ -35,8 +35,8 @@ func TestDataSurvivesARestart(t *testing.T) {
 
 	// The old kubeconfig still works, and once the nodes are back at work neither pod has been touched.
 	later := runPod(t, client, "default", newPod("later"))
-	require.NotContains(t, []string{healthy.Status.PodIP, crashing.Status.PodIP}, later.Status.PodIP)
-	for name, version := range map[string]string{healthy.Name: healthy.ResourceVersion, crashing.Name: crashing.ResourceVersion} {
+	require.NotContains(t, []string{healthy.Status.PodIP, unready.Status.PodIP}, later.Status.PodIP)
+	for name, version := range map[string]string{healthy.Name: healthy.ResourceVersion, unready.Name: unready.ResourceVersion} {
 		pod, err := client.CoreV1().Pods("default").Get(t.Context(), name, metav1.GetOptions{})
 		require.NoError(t, err)
 		require.Equal(t, version, pod.ResourceVersion, name)

@@ -52,7 +52,7 @@ func (c *Cluster) startSimulation(ctx context.Context) error {
 		return err
 	}
 	c.onStop(log.Close)
-	simulator, err := sim.Start(ctx, c.client, log)
+	simulator, err := sim.Start(ctx, c.client, c.registry, log)
 	if err != nil {
 		return process.WithLogTail(err, log.Name())
 	}

@@ -99,6 +99,16 @@ func runPod(t *testing.T, client kubernetes.Interface, namespace string, pod *co
 	return nil
 }
 
+// awaitPod waits until a check of the pod's present state passes.
+func awaitPod(t *testing.T, pod *corev1.Pod, check func(*assert.CollectT, *corev1.Pod)) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		now, err := client.CoreV1().Pods(pod.Namespace).Get(t.Context(), pod.Name, metav1.GetOptions{})
+		require.NoError(c, err)
+		check(c, now)
+	})
+}
+
 func isReady(pod *corev1.Pod) bool {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReady {

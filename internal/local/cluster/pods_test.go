@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -11,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/internal/local/cluster"
 )
 
 func TestImageTags(t *testing.T) {
@@ -20,8 +23,8 @@ func TestImageTags(t *testing.T) {
 
 		done, up, held = "Completed", "ready", "PodInitializing"
 		pull           = "ImagePullBackOff"
-		crash          = "CrashLoopBackOff after 3 restarts: Error 1"
-		oom            = "CrashLoopBackOff after 3 restarts: OOMKilled 137"
+		crash          = "CrashLoopBackOff after Error 1"
+		oom            = "CrashLoopBackOff after OOMKilled 137"
 		unready        = "not ready"
 	)
 	namespace := newNamespace(t)
@@ -56,36 +59,70 @@ func TestImageTags(t *testing.T) {
 		pod.Spec.InitContainers, pod.Spec.Containers = containers[:app], containers[app:]
 
 		t.Run(pod.Name, func(t *testing.T) {
-			pod := runPod(t, client, namespace, pod)
-			var got []string
-			for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-				got = append(got, summarize(status))
-			}
-			require.Equal(t, test.want, got)
-			require.Equal(t, test.phase, pod.Status.Phase)
-			require.Equal(t, test.tag == "healthy", isReady(pod))
+			t.Parallel()
+			awaitPod(t, runPod(t, client, namespace, pod), func(c *assert.CollectT, pod *corev1.Pod) {
+				var got []string
+				for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+					got = append(got, summarize(status))
+				}
+				require.Equal(c, test.want, got)
+				require.Equal(c, test.phase, pod.Status.Phase)
+				require.Equal(c, test.tag == "healthy", isReady(pod))
+			})
 		})
 	}
 }
 
-func TestPullErrorNamesTheMissingImage(t *testing.T) {
+func TestARepeatedEventIsCounted(t *testing.T) {
 	t.Parallel()
-	pod := newPod("web")
-	pod.Spec.Containers[0].Image = "web:sim-pull-error"
-	pod = runPod(t, client, newNamespace(t), pod)
-	require.Regexp(t, `^Back-off pulling image "web:sim-pull-error": .* docker.io/library/web:sim-pull-error: not found$`,
-		pod.Status.ContainerStatuses[0].State.Waiting.Message)
+	pod := runPod(t, client, newNamespace(t), podWith(t,
+		`containers: [{name: app, image: "app:sim-wrong-port", readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}]`))
+	eventually(t, func(c *assert.CollectT) {
+		events, err := client.CoreV1().Events(pod.Namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "reason=Unhealthy"})
+		require.NoError(c, err)
+		require.Len(c, events.Items, 1)
+		require.Equal(c, "Readiness probe failed: dial tcp "+pod.Status.PodIP+":80: connect: connection refused", events.Items[0].Message)
+		require.Greater(c, events.Items[0].Count, int32(1))
+	})
 }
 
-func TestDeletedPodsGoAway(t *testing.T) {
+func TestADeletedPodGoesAfterItsPreStopSleep(t *testing.T) {
 	t.Parallel()
-	pod := runPod(t, client, newNamespace(t), newPod("web"))
-	pods := client.CoreV1().Pods(pod.Namespace)
-	require.NoError(t, pods.Delete(t.Context(), pod.Name, metav1.DeleteOptions{}))
+	pod := runPod(t, client, newNamespace(t), podWith(t, `containers: [{name: app, image: app, lifecycle: {preStop: {sleep: {seconds: 3}}}}]`))
+	pods, deleted := client.CoreV1().Pods(pod.Namespace), time.Now().Truncate(time.Second)
+	require.NoError(t, pods.Delete(t.Context(), pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(3600))}))
 	eventually(t, func(c *assert.CollectT) {
 		_, err := pods.Get(t.Context(), pod.Name, metav1.GetOptions{})
 		require.True(c, apierrors.IsNotFound(err))
 	})
+	require.GreaterOrEqual(t, time.Since(deleted), 3*time.Second)
+}
+
+func TestALoadBalancerGetsAnAddressUnlessItIsHeld(t *testing.T) {
+	t.Parallel()
+	services := client.CoreV1().Services(newNamespace(t))
+	create := func(meta metav1.ObjectMeta) *corev1.Service {
+		service, err := services.Create(t.Context(), &corev1.Service{
+			ObjectMeta: meta, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
+		}, metav1.CreateOptions{})
+		require.NoError(t, err)
+		return service
+	}
+	awaitAddress := func(name string) {
+		eventually(t, func(c *assert.CollectT) {
+			service, err := services.Get(t.Context(), name, metav1.GetOptions{})
+			require.NoError(c, err)
+			require.Len(c, service.Status.LoadBalancer.Ingress, 1)
+		})
+	}
+	held := create(metav1.ObjectMeta{Name: "held", Annotations: map[string]string{cluster.PendingAnnotation: "true"}})
+	awaitAddress(create(metav1.ObjectMeta{Name: "later"}).Name)
+
+	// This update would conflict if the first Service had been given an address too.
+	held.Annotations = nil
+	_, err := services.Update(t.Context(), held, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	awaitAddress(held.Name)
 }
 
 func TestJobsFinish(t *testing.T) {
@@ -115,7 +152,7 @@ func summarize(status corev1.ContainerStatus) string {
 	case state.Terminated != nil:
 		return state.Terminated.Reason
 	case state.Waiting != nil && last != nil:
-		return fmt.Sprintf("%s after %d restarts: %s %d", state.Waiting.Reason, status.RestartCount, last.Reason, last.ExitCode)
+		return fmt.Sprintf("%s after %s %d", state.Waiting.Reason, last.Reason, last.ExitCode)
 	case state.Waiting != nil:
 		return state.Waiting.Reason
 	case status.Ready:

@@ -11,13 +11,12 @@ import (
 	"k8s.io/klog/v2"
 )
 
-const (
-	workersPerKind = 8
-	lookAgainAfter = 500 * time.Millisecond
-)
+const workersPerKind = 8
 
-// errLookAgain is no failure: the object waits for something that will not change the object itself.
-var errLookAgain = errors.New("look again soon")
+// lookAgain is no failure: the object waits for a time, or for something that will not change the object itself.
+type lookAgain struct{ at time.Time }
+
+func (l lookAgain) Error() string { return "look again at " + l.at.String() }
 
 // watch runs an informer until ctx ends, and returns once its cache is full.
 func (s *Simulator) watch(ctx context.Context, informer cache.SharedIndexInformer) error {
@@ -39,8 +38,8 @@ func follow[T interface{ DeepCopy() T }](
 		if exists && ctx.Err() == nil {
 			err = react(ctx, object.(T).DeepCopy())
 		}
-		if errors.Is(err, errLookAgain) {
-			queue.AddAfter(key, lookAgainAfter)
+		if again, ok := errors.AsType[lookAgain](err); ok {
+			queue.AddAfter(key, time.Until(again.at))
 			err = nil
 		}
 		if err == nil || ctx.Err() != nil {

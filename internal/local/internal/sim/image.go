@@ -1,57 +1,64 @@
 package sim
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"github.com/distribution/reference"
 )
 
-// Image tags that make a container misbehave.
-const (
-	tagPullError    = "sim-pull-error"
-	tagRegistryDown = "sim-registry-down"
-	tagRoot         = "sim-root"
-	tagNoCommand    = "sim-no-command"
-	tagUnhealthy    = "sim-unhealthy"
-	tagCrash        = "sim-crash"
-	tagOOM          = "sim-oom"
-	tagNeverReady   = "sim-never-ready"
-)
-
+// image is a reference to an image, taken apart.
 type image struct {
 	written    string // as in the pod's spec
-	resolved   string // as a runtime reports it, with its registry
-	repository string
-	tag        string
+	repository string // with its registry
+	tag        string // empty only beside a digest
+	digest     string // empty unless it was written
 }
 
 func parseImage(written string) image {
+	parsed := image{written: written, repository: written}
 	named, err := reference.ParseNormalizedNamed(written)
 	if err != nil {
-		return image{written: written, resolved: written, repository: written}
+		return parsed
 	}
-	parsed := image{written: written, resolved: reference.TagNameOnly(named).String(), repository: named.Name()}
-	if tagged, ok := named.(reference.Tagged); ok {
+	parsed.repository = named.Name()
+	if tagged, ok := reference.TagNameOnly(named).(reference.Tagged); ok {
 		parsed.tag = tagged.Tag()
+	}
+	if digested, ok := named.(reference.Digested); ok {
+		parsed.digest = digested.Digest().String()
 	}
 	return parsed
 }
 
-func (i image) id() string {
-	return fmt.Sprintf("%s@sha256:%x", i.repository, sha256.Sum256([]byte(i.resolved)))
+// name is what a runtime pulls. A digest makes it ignore the tag.
+func (i image) name() string {
+	if i.digest != "" {
+		return i.repository + "@" + i.digest
+	}
+	return i.tagged()
 }
 
-// notFoundMessage is what a kubelet on containerd says of a tag that the registry does not have.
-func (i image) notFoundMessage() string {
-	return fmt.Sprintf("Back-off pulling image %q: ErrImagePull: rpc error: code = NotFound desc = "+
-		"failed to pull and unpack image %[2]q: failed to resolve reference %[2]q: %[2]s: not found",
-		i.written, i.resolved)
+func (i image) tagged() string { return i.repository + ":" + i.tag }
+
+// firstDigest is the digest that the tag has until it is moved.
+func (i image) firstDigest() string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(i.tagged())))
 }
 
-// unavailableMessage is what it says when the registry itself fails.
-func (i image) unavailableMessage() string {
-	return fmt.Sprintf("Back-off pulling image %q: ErrImagePull: "+
-		"failed to pull and unpack image %[2]q: failed to resolve reference %[2]q: unexpected status from HEAD request: 503 Service Unavailable",
-		i.written, i.resolved)
+// pullError is what containerd says when it cannot pull the image of a program, if it cannot.
+func (i image) pullError(p program) string {
+	failed := fmt.Sprintf("failed to pull and unpack image %[1]q: failed to resolve reference %[1]q", i.name())
+	switch {
+	case p.missing:
+		return fmt.Sprintf("rpc error: code = NotFound desc = %s: %s: not found", failed, i.name())
+	case p.unreachable:
+		host, path, _ := strings.Cut(i.repository, "/")
+		return fmt.Sprintf(`%s: failed to do request: Head "https://%s/v2/%s/manifests/%s": dial tcp 192.0.2.100:443: connect: connection refused`,
+			failed, host, path, cmp.Or(i.digest, i.tag))
+	default:
+		return ""
+	}
 }

@@ -3,12 +3,14 @@ package sim
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
 )
 
 // kubelet reports on the pods of every simulated node.
@@ -17,10 +19,12 @@ import (
 // so a status meant for one pod can land on its successor of the same name.
 type kubelet struct {
 	client    kubernetes.Interface
+	registry  *Registry
+	events    *recorder
 	addresses podAddresses
 }
 
-func (s *Simulator) simulatePods(ctx context.Context) error {
+func (s *Simulator) simulatePods(ctx context.Context, registry *Registry) error {
 	pods := s.informers.Core().V1().Pods()
 	if err := s.watch(ctx, pods.Informer()); err != nil {
 		return err
@@ -29,7 +33,7 @@ func (s *Simulator) simulatePods(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	k := &kubelet{client: s.client}
+	k := &kubelet{client: s.client, registry: registry, events: newRecorder(s.client)}
 	for _, pod := range existing {
 		k.addresses.reserve(pod.Status.PodIP)
 	}
@@ -49,31 +53,38 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
+	v := visit{pod: pod, now: time.Now().Truncate(moment), registry: k.registry, inTheWay: inTheWay}
 	before := pod.Status.DeepCopy()
 	if pod.Status.StartTime == nil {
-		admit(pod)
+		admit(pod, v.now)
 	}
-	if !hasSandbox(pod) && !inTheWay.unmounted {
+	if !hasSandbox(pod) && inTheWay.mountError == "" {
 		k.createSandbox(pod)
 	}
-	reportStatus(pod, inTheWay)
-	if !equality.Semantic.DeepEqual(before, &pod.Status) {
-		// As under a kubelet, the events come before the status that they explain.
-		if err := k.reportProbes(ctx, pod); err != nil {
-			return err
-		}
+	v.advance()
+
+	// The events come before the status that they explain.
+	if err := k.events.record(ctx, pod, v.occurrences); err != nil {
+		return err
+	}
+	switch {
+	case !equality.Semantic.DeepEqual(before, &pod.Status):
+		// The change itself brings the next visit.
 		_, err = k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+		return err
+	case inTheWay.exist():
+		return lookAgain{time.Now().Add(obstaclePoll)}
+	case !v.next.IsZero():
+		return lookAgain{v.next}
+	default:
+		return nil
 	}
-	if err == nil && inTheWay.exist() {
-		return errLookAgain
-	}
-	return err
 }
 
 // admit settles the facts that hold for the pod's whole life.
-func admit(pod *corev1.Pod) {
+func admit(pod *corev1.Pod, now time.Time) {
 	status := &pod.Status
-	status.StartTime = new(metav1.Now())
+	status.StartTime = new(metav1.NewTime(now))
 	if i := slices.IndexFunc(machines, func(m machine) bool { return m.name == pod.Spec.NodeName }); i >= 0 {
 		status.HostIP = machines[i].ip
 		status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
@@ -93,6 +104,9 @@ func (k *kubelet) createSandbox(pod *corev1.Pod) {
 func hasSandbox(pod *corev1.Pod) bool { return pod.Status.PodIP != "" }
 
 func (k *kubelet) remove(ctx context.Context, pod *corev1.Pod) error {
+	if at := stopsAt(pod); time.Now().Before(at) {
+		return lookAgain{at}
+	}
 	pods := k.client.CoreV1().Pods(pod.Namespace)
 	// Whoever holds a finalizer, such as the Job controller, may be waiting for the pod to end.
 	if len(pod.Finalizers) > 0 && !finished(pod.Status.Phase) {
@@ -105,4 +119,17 @@ func (k *kubelet) remove(ctx context.Context, pod *corev1.Pod) error {
 		GracePeriodSeconds: new(int64(0)),
 		Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
 	})
+}
+
+// stopsAt is when the containers of a deleted pod have slept through their preStop hooks.
+func stopsAt(pod *corev1.Pod) time.Time {
+	var longest time.Duration
+	for i, status := range pod.Status.ContainerStatuses {
+		if status.State.Running != nil {
+			longest = max(longest, preStopSleep(pod.Spec.Containers[i]))
+		}
+	}
+	// The deletion time is the end of the grace period.
+	grace := seconds(ptr.Deref(pod.DeletionGracePeriodSeconds, 0))
+	return pod.DeletionTimestamp.Add(min(longest, grace) - grace)
 }

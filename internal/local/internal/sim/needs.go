@@ -51,20 +51,20 @@ func variableNeeds(spec corev1.Container) (needs []need) {
 	return needs
 }
 
-// volumeNeeds lists what a pod's volumes are filled from. A kubelet skips a volume that nothing mounts.
-func volumeNeeds(pod *corev1.Pod) (needs []need) {
-	for _, volume := range pod.Spec.Volumes {
-		switch {
-		case !isMounted(pod, volume.Name):
-		case volume.Secret != nil:
-			needs = append(needs, fileNeed(kindSecret, volume.Secret.SecretName, volume.Secret.Optional, volume.Secret.Items))
-		case volume.ConfigMap != nil:
-			needs = append(needs, fileNeed(kindConfigMap, volume.ConfigMap.Name, volume.ConfigMap.Optional, volume.ConfigMap.Items))
-		case volume.Projected != nil:
-			needs = append(needs, projectedNeeds(volume.Projected)...)
-		}
+// volumeNeeds lists what a volume is filled from. A kubelet skips a volume that nothing mounts.
+func volumeNeeds(pod *corev1.Pod, volume corev1.Volume) []need {
+	switch {
+	case !isMounted(pod, volume.Name):
+		return nil
+	case volume.Secret != nil:
+		return []need{fileNeed(kindSecret, volume.Secret.SecretName, volume.Secret.Optional, volume.Secret.Items)}
+	case volume.ConfigMap != nil:
+		return []need{fileNeed(kindConfigMap, volume.ConfigMap.Name, volume.ConfigMap.Optional, volume.ConfigMap.Items)}
+	case volume.Projected != nil:
+		return projectedNeeds(volume.Projected)
+	default:
+		return nil
 	}
-	return needs
 }
 
 func projectedNeeds(volume *corev1.ProjectedVolumeSource) (needs []need) {

@@ -6,27 +6,32 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+const obstaclePoll = 500 * time.Millisecond
+
 // obstacles is how missing Secrets, ConfigMaps and keys hold a pod back.
 type obstacles struct {
-	// unmounted holds back the whole pod.
-	unmounted bool
+	// mountError is a kubelet's message for a volume that holds back the whole pod.
+	mountError string
 	// configErrors has a kubelet's message for each container whose variables cannot be read.
 	configErrors map[string]string
 }
 
-func (o obstacles) exist() bool { return o.unmounted || len(o.configErrors) > 0 }
+func (o obstacles) exist() bool { return o.mountError != "" || len(o.configErrors) > 0 }
 
 // findObstacles looks only at what has yet to start, so a later delete stops nothing.
 func (k *kubelet) findObstacles(ctx context.Context, pod *corev1.Pod) (obstacles, error) {
 	if !hasSandbox(pod) {
-		if missing, err := k.firstMissing(ctx, pod.Namespace, volumeNeeds(pod)); err != nil || missing != "" {
-			return obstacles{unmounted: true}, err
+		for _, volume := range pod.Spec.Volumes {
+			if missing, err := k.firstMissing(ctx, pod.Namespace, volumeNeeds(pod, volume)); err != nil || missing != "" {
+				return obstacles{mountError: fmt.Sprintf("MountVolume.SetUp failed for volume %q : %s", volume.Name, missing)}, err
+			}
 		}
 	}
 	found := obstacles{configErrors: map[string]string{}}

@@ -1,5 +1,5 @@
 // Package sim stands in for the parts of a cluster that need real machines:
-// nodes, their kubelets and a volume provisioner. No container ever runs.
+// nodes, their kubelets, registries, load balancers and disks. No container ever runs.
 package sim
 
 import (
@@ -26,7 +26,7 @@ type Simulator struct {
 
 // Start registers the nodes and the storage class, and simulates them until Stop.
 // The context bounds only start-up.
-func Start(ctx context.Context, client kubernetes.Interface, log io.Writer) (*Simulator, error) {
+func Start(ctx context.Context, client kubernetes.Interface, registry *Registry, log io.Writer) (*Simulator, error) {
 	// Loggers travel in the context so that the program's global ones are left alone.
 	life := klog.NewContext(context.Background(), textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(log))))
 	life = kwoklog.NewContext(life, kwoklog.NewLogger(log, kwoklog.LevelWarn))
@@ -34,7 +34,7 @@ func Start(ctx context.Context, client kubernetes.Interface, log io.Writer) (*Si
 	detach := context.AfterFunc(ctx, cancel)
 
 	s := &Simulator{client: client, informers: informers.NewSharedInformerFactory(client, 0), cancel: cancel}
-	err := errors.Join(s.simulateNodes(life), s.simulatePods(life), s.simulateVolumes(life))
+	err := errors.Join(s.simulateNodes(life), s.simulatePods(life, registry), s.simulateVolumes(life), s.simulateBalancers(life))
 	if !detach() {
 		err = ctx.Err()
 	}
