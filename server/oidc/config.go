@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"berth.dev/berth/internal/loopback"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // Config lists the issuers to trust. [Parse] makes one; the zero value trusts none.
@@ -64,7 +63,7 @@ func Parse(data []byte) (Config, error) {
 	return config, nil
 }
 
-func (r *reader) issuer(node *yaml.Node, at string) issuerConfig {
+func (r *reader) issuer(node *yamltree.Node, at string) issuerConfig {
 	fields := r.object(node, at, "name", "url", "audience", "clientId", "scopes", "usernameClaim", "groupsClaim", "caFile", "rules")
 	c := issuerConfig{
 		name:          r.text(fields.required("name", `choose a short id, such as "github"`)),

@@ -1,16 +1,16 @@
 package oidc
 
 import (
-	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // rule gives grants to callers who are in one of its groups and have all of its claims.
@@ -29,13 +29,12 @@ func (r rule) matches(claims claims, groupsClaim string) bool {
 	return r.groups == nil || claims.match(groupsClaim, r.groups...)
 }
 
-func (r *reader) rule(node *yaml.Node, at, issuerURL string) rule {
+func (r *reader) rule(node *yamltree.Node, at, issuerURL string) rule {
 	faults := len(r.faults)
 	fields := r.object(node, at, "groups", "claims", "grants")
 	parsed := rule{groups: r.texts(fields.optional("groups")), claims: map[string]string{}}
-	patterns := r.entries(fields.optional("claims"))
-	for _, name := range slices.Sorted(maps.Keys(patterns)) {
-		parsed.claims[name] = r.text(patterns[name], at+".claims."+name)
+	for _, claim := range r.fields(fields.optional("claims")) {
+		parsed.claims[claim.Key] = r.text(claim, at+".claims."+claim.Key)
 	}
 	if len(r.faults) == faults {
 		if err := parsed.checkNarrow(issuerURL); err != nil {
@@ -49,16 +48,14 @@ func (r *reader) rule(node *yaml.Node, at, issuerURL string) rule {
 }
 
 // grant goes through JSON, so that a grant reads here exactly as it does in the API.
-func (r *reader) grant(node *yaml.Node, at string) *pb.Grant {
-	var fields map[string]any
-	err := node.Decode(&fields)
-	data, jsonErr := json.Marshal(fields)
-	if err != nil || jsonErr != nil || fields == nil {
-		r.faultf(at, "must be an object such as {role: viewer, environment: dev}, with each field once")
+func (r *reader) grant(node *yamltree.Node, at string) *pb.Grant {
+	if node.Kind != yaml.MappingNode {
+		r.faultf(at, "must be an object such as {role: viewer, environment: dev}")
 		return nil
 	}
 	grant := new(pb.Grant)
-	if err = spec.ParseJSON(data, grant); err == nil {
+	err := spec.ParseJSON([]byte(protojson.Format(asJSON(node))), grant)
+	if err == nil {
 		// Inside a token, a fault of the grant as a whole has a path too.
 		err = spec.Validate(&pb.Token{DisplayName: "rule", Grants: []*pb.Grant{grant}})
 	}
@@ -74,4 +71,21 @@ func (r *reader) grant(node *yaml.Node, at string) *pb.Grant {
 		r.faultf(at+field, "%s", violation.Description)
 	}
 	return grant
+}
+
+// asJSON keeps every scalar as text, which is all that a grant holds.
+func asJSON(node *yamltree.Node) *structpb.Value {
+	switch {
+	case node.IsNull():
+		return structpb.NewNullValue()
+	case node.Kind == yaml.ScalarNode:
+		return structpb.NewStringValue(node.Value)
+	case node.Kind == yaml.SequenceNode:
+		return structpb.NewListValue(new(structpb.ListValue))
+	}
+	fields := map[string]*structpb.Value{}
+	for _, field := range node.Children {
+		fields[field.Key] = asJSON(field)
+	}
+	return structpb.NewStructValue(&structpb.Struct{Fields: fields})
 }

@@ -4,27 +4,32 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"berth.dev/berth/internal/yamltree"
 )
 
-func parseDocument(data []byte) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var document yaml.Node
-	switch err := decoder.Decode(&document); {
-	case errors.Is(err, io.EOF):
-		return nil, errors.New("issuers: is required; list at least one issuer")
-	case err != nil:
-		return nil, err
-	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
-		return nil, errors.New(`the file must be one YAML document; remove the "---" and list all issuers together`)
+func parseDocument(data []byte) (document *yamltree.Node, _ error) {
+	for root, err := range yamltree.Read(bytes.NewReader(data)) {
+		if err == nil {
+			err = root.Check(true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if document != nil {
+			return nil, errors.New(`the file must be one YAML document; remove the "---" and list all issuers together`)
+		}
+		document = root
 	}
-	return document.Content[0], nil
+	if document == nil {
+		return nil, errors.New("issuers: is required; list at least one issuer")
+	}
+	return document, nil
 }
 
 // reader takes values from a YAML tree. Unlike decoding into a struct, it knows
@@ -42,10 +47,10 @@ func (r *reader) faultf(at, format string, args ...any) {
 
 // is reports whether a node is there, of a kind and not empty. An empty value is
 // never taken as an absent one: it may be a condition that a template left out.
-func (r *reader) is(node *yaml.Node, at string, kind yaml.Kind, description string) bool {
+func (r *reader) is(node *yamltree.Node, at string, kind yaml.Kind, description string) bool {
 	switch {
 	case node == nil:
-	case node.Tag == "!!null" || node.Value == "" && len(node.Content) == 0:
+	case node.Text() == "" && len(node.Children) == 0:
 		r.faultf(at, "is empty; it must be %s", description)
 	case node.Kind != kind:
 		r.faultf(at, "must be %s", description)
@@ -55,14 +60,14 @@ func (r *reader) is(node *yaml.Node, at string, kind yaml.Kind, description stri
 	return false
 }
 
-func (r *reader) text(node *yaml.Node, at string) string {
+func (r *reader) text(node *yamltree.Node, at string) string {
 	if !r.is(node, at, yaml.ScalarNode, "a single value") {
 		return ""
 	}
 	return node.Value
 }
 
-func (r *reader) texts(node *yaml.Node, at string) (texts []string) {
+func (r *reader) texts(node *yamltree.Node, at string) (texts []string) {
 	for at, item := range r.list(node, at) {
 		texts = append(texts, r.text(item, at))
 	}
@@ -70,64 +75,48 @@ func (r *reader) texts(node *yaml.Node, at string) (texts []string) {
 }
 
 // list yields the items of a list with their paths.
-func (r *reader) list(node *yaml.Node, at string) iter.Seq2[string, *yaml.Node] {
-	return func(yield func(string, *yaml.Node) bool) {
+func (r *reader) list(node *yamltree.Node, at string) iter.Seq2[string, *yamltree.Node] {
+	return func(yield func(string, *yamltree.Node) bool) {
 		if !r.is(node, at, yaml.SequenceNode, "a list") {
 			return
 		}
-		for i, item := range node.Content {
-			if !yield(fmt.Sprintf("%s[%d]", at, i), resolve(item)) {
+		for i, item := range node.Children {
+			if !yield(fmt.Sprintf("%s[%d]", at, i), item) {
 				return
 			}
 		}
 	}
 }
 
-func (r *reader) entries(node *yaml.Node, at string) map[string]*yaml.Node {
+func (r *reader) fields(node *yamltree.Node, at string) []*yamltree.Node {
 	if !r.is(node, at, yaml.MappingNode, "an object") {
 		return nil
 	}
-	entries := map[string]*yaml.Node{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		key := resolve(pair[0]).Value
-		if entries[key] != nil {
-			r.faultf(at+"."+key, "is given twice; keep one")
-		}
-		entries[key] = resolve(pair[1])
-	}
-	return entries
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
+	return node.Children
 }
 
 // object is a YAML object with a fixed set of fields.
 type object struct {
 	reader *reader
 	at     string
-	fields map[string]*yaml.Node
+	node   *yamltree.Node
 }
 
-func (r *reader) object(node *yaml.Node, at string, known ...string) object {
-	fields := r.entries(node, at)
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if !slices.Contains(known, name) {
-			r.faultf(at+"."+name, "is not a known field; use one of %s", strings.Join(known, ", "))
+func (r *reader) object(node *yamltree.Node, at string, known ...string) object {
+	for _, field := range r.fields(node, at) {
+		if !slices.Contains(known, field.Key) {
+			r.faultf(at+"."+field.Key, "is not a known field; use one of %s", strings.Join(known, ", "))
 		}
 	}
-	return object{reader: r, at: at, fields: fields}
+	return object{reader: r, at: at, node: node}
 }
 
-func (o object) optional(name string) (node *yaml.Node, at string) {
-	return o.fields[name], o.at + "." + name
+func (o object) optional(name string) (node *yamltree.Node, at string) {
+	return o.node.Field(name), o.at + "." + name
 }
 
-func (o object) required(name, fix string) (node *yaml.Node, at string) {
-	if node, at = o.optional(name); node == nil && o.fields != nil {
+func (o object) required(name, fix string) (node *yamltree.Node, at string) {
+	if node, at = o.optional(name); node == nil && o.node.Kind == yaml.MappingNode && len(o.node.Children) > 0 {
 		o.reader.faultf(at, "is required; %s", fix)
 	}
 	return node, at

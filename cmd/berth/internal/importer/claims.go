@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.dev/berth/internal/yamltree"
 )
 
 // joinClaims makes storage of each claim that is just what Berth would make, and
@@ -25,7 +27,7 @@ func (d *draft) joinClaims() (volumes []string) {
 			}
 			disk := tree{"name": volume["name"], "size": o.fields.get("spec.resources.requests.storage")}
 			disk.set("storageClass", o.fields.get("spec.storageClassName"))
-			d.trace(indexPath("spec.storage", d.app.add("spec.storage", disk)), o.at(""))
+			d.trace(yamltree.IndexPath("spec.storage", d.app.add("spec.storage", disk)), o.at(""))
 			volumes = append(volumes, volume.text("name"))
 		}
 	}

@@ -3,10 +3,11 @@ package importer
 import (
 	"iter"
 	"reflect"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"berth.dev/berth/internal/yamltree"
 )
 
 // decoder turns YAML into a tree, guided by Kubernetes' Go types. Unlike their
@@ -14,12 +15,12 @@ import (
 type decoder struct{ notes *notes }
 
 // value returns nil for what is null, empty or broken.
-func (d decoder) value(node *yaml.Node, schema reflect.Type, at place) any {
+func (d decoder) value(node *yamltree.Node, schema reflect.Type, at place) any {
 	if schema.Kind() == reflect.Pointer {
 		schema = schema.Elem()
 	}
 	switch kind := schema.Kind(); {
-	case isNull(node):
+	case node.IsNull():
 		return nil
 	case isScalar(schema):
 		value, err := scalar(node, schema)
@@ -41,18 +42,18 @@ func (d decoder) value(node *yaml.Node, schema reflect.Type, at place) any {
 	return nil
 }
 
-func (d decoder) object(node *yaml.Node, schema reflect.Type, at place) tree {
+func (d decoder) object(node *yamltree.Node, schema reflect.Type, at place) tree {
 	fields := tree{}
 	for key, value := range d.members(node, at.field) {
 		field, known := fieldNamed(schema, key)
 		switch {
-		case isServers(schema, key):
+		case isSetByServer(schema, key):
 		case known:
 			// Only a pointer tells zero from absent.
 			if decoded := d.value(value, field, at.field(key)); decoded != nil && (field.Kind() == reflect.Pointer || !isZero(decoded)) {
 				fields[key] = decoded
 			}
-		case !isNull(value):
+		case !value.IsNull():
 			d.notes.add(Dropped, at.field(key), "is not a field of Kubernetes' %s; check its spelling and indentation", schema.Name())
 		}
 	}
@@ -60,16 +61,16 @@ func (d decoder) object(node *yaml.Node, schema reflect.Type, at place) tree {
 	return fields
 }
 
-func (d decoder) list(node *yaml.Node, schema reflect.Type, at place) any {
+func (d decoder) list(node *yamltree.Node, schema reflect.Type, at place) any {
 	var items []any
-	for i, item := range node.Content {
+	for i, item := range node.Children {
 		at.lines[at.index(i).path] = item.Line
 		switch value := d.value(item, schema, at.index(i)); {
 		case value != nil:
 			items = append(items, value)
 		case schema.Kind() == reflect.String:
 			items = append(items, "")
-		case isNull(item):
+		case item.IsNull():
 			d.notes.add(Dropped, at.index(i), "is an empty item; remove it")
 		}
 	}
@@ -79,7 +80,7 @@ func (d decoder) list(node *yaml.Node, schema reflect.Type, at place) any {
 	return items
 }
 
-func (d decoder) entries(node *yaml.Node, schema reflect.Type, at place) tree {
+func (d decoder) entries(node *yamltree.Node, schema reflect.Type, at place) tree {
 	entries := tree{}
 	for key, entry := range d.members(node, at.key) {
 		if value := d.value(entry, schema, at.key(key)); value != nil {
@@ -91,25 +92,19 @@ func (d decoder) entries(node *yaml.Node, schema reflect.Type, at place) tree {
 	return entries
 }
 
-// members yields a mapping's pairs and records their lines. Charts repeat keys
+// members yields a mapping's fields and records their lines. Charts repeat keys
 // freely, and for kubectl the last one wins.
-func (d decoder) members(mapping *yaml.Node, placeOf func(key string) place) iter.Seq2[string, *yaml.Node] {
-	last := map[string]*yaml.Node{}
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		last[pair[0].Value] = pair[1]
-	}
-	return func(yield func(string, *yaml.Node) bool) {
-		for pair := range slices.Chunk(mapping.Content, 2) {
-			key, value := pair[0].Value, pair[1]
-			at, winner := placeOf(key), last[key]
-			at.lines[at.path] = pair[0].Line
-			switch {
-			case value == winner:
-				if !yield(key, value) {
-					return
+func (d decoder) members(mapping *yamltree.Node, placeOf func(key string) place) iter.Seq2[string, *yamltree.Node] {
+	return func(yield func(string, *yamltree.Node) bool) {
+		for _, field := range mapping.Children {
+			at := placeOf(field.Key)
+			for earlier := field.Earlier; earlier != nil; earlier = earlier.Earlier {
+				if at.lines[at.path] = earlier.Line; earlier.Kind != yaml.ScalarNode || earlier.Value != field.Value {
+					d.notes.add(Dropped, at, "is given again further down, which wins as it does for kubectl; remove one")
 				}
-			case value.Kind != yaml.ScalarNode || value.Value != winner.Value:
-				d.notes.add(Dropped, at, "is given again further down, which wins as it does for kubectl; remove one")
+			}
+			if at.lines[at.path] = field.Line; !yield(field.Key, field) {
+				return
 			}
 		}
 	}

@@ -17,8 +17,8 @@ var serverMetadata = []string{
 	"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
 }
 
-// isServers reports whether a field is never a person's to write.
-func isServers(schema reflect.Type, field string) bool {
+// isSetByServer reports whether a field is never a person's to write.
+func isSetByServer(schema reflect.Type, field string) bool {
 	if schema == reflect.TypeFor[metav1.ObjectMeta]() {
 		return slices.Contains(serverMetadata, field)
 	}

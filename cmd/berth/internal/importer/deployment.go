@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.dev/berth/internal/yamltree"
 )
 
 const defaultDeadlineSeconds = 600
@@ -67,7 +69,7 @@ func (d *draft) carryPodMetadata() {
 			continue
 		}
 		d.app.make("spec.selector")[key] = selector[key]
-		d.trace(keyPath("spec.selector", key), at.key(key))
+		d.trace(yamltree.KeyPath("spec.selector", key), at.key(key))
 		delete(labels, key)
 	}
 	d.carryEntries("spec.podLabels", labels, template.field("labels"))
@@ -93,7 +95,7 @@ func (d *draft) selector(labels tree) tree {
 	at := d.deployment.at("spec.selector")
 	given := d.deployment.fields.child(at.path)
 	if len(given) == 0 {
-		return maps.Clone(labels) // As the beta versions of Deployment had it.
+		return maps.Clone(labels) // Kubernetes requires one, but the intent is clear.
 	}
 	selector := tree{}
 	maps.Copy(selector, given.child("matchLabels"))

@@ -7,6 +7,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // draft is one attempt at an app.
@@ -89,7 +90,7 @@ func (d *draft) parse() (*pb.AppService, spec.Violations) {
 func (d *draft) learn(violations spec.Violations) bool {
 	known := len(d.refused)
 	for _, violation := range violations {
-		from, traced := closest(d.origins, violation.Field)
+		from, traced := yamltree.Closest(d.origins, violation.Field)
 		if _, repeated := d.refused[from.place]; traced && !from.essential && !repeated {
 			d.refused[from.place] = violation
 		}
@@ -98,7 +99,7 @@ func (d *draft) learn(violations spec.Violations) bool {
 		return true
 	}
 	for _, violation := range violations {
-		from, traced := closest(d.origins, violation.Field)
+		from, traced := yamltree.Closest(d.origins, violation.Field)
 		if !traced {
 			from.place = d.deployment.at("")
 		}

@@ -6,15 +6,14 @@ import (
 	"cmp"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
-
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/yamltree"
 )
 
-// Source is one Kubernetes object, with its aliases expanded.
+// Source is one Kubernetes object.
 type Source struct {
 	File string
-	Node *yaml.Node
+	Node *yamltree.Node
 }
 
 // Options adjust an import.

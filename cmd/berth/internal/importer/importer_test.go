@@ -215,7 +215,13 @@ func TestLabelsAreSharedAndThoseThatCannotBeAreReported(t *testing.T) {
 	}, fates(result))
 }
 
-func TestABetaDeploymentSelectsByItsLabels(t *testing.T) {
-	result := run(t, Options{}, manifest("extensions/v1beta1", "Deployment", "web", "template: {metadata: {labels: {a: b}}, spec: {"+webPod+"}}"))
+func TestADeploymentWithNoSelectorSelectsByItsLabels(t *testing.T) {
+	result := run(t, Options{}, manifest("apps/v1", "Deployment", "web", "template: {metadata: {labels: {a: b}}, spec: {"+webPod+"}}"))
 	require.Equal(t, map[string]string{"a": "b"}, result.Apps[0].GetSpec().GetSelector())
+}
+
+func TestAVersionThatNoClusterServesIsRefused(t *testing.T) {
+	result := run(t, Options{}, strings.Replace(web, "apps/v1", "extensions/v1beta1", 1))
+	require.Equal(t, []string{"broken: Deployment web: apiVersion"}, fates(result))
+	require.Contains(t, result.Notes[0].Message, "change it to apps/v1")
 }

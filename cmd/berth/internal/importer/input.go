@@ -15,13 +15,13 @@ import (
 
 var joinedKinds = []string{"Deployment", "Service", "HorizontalPodAutoscaler", "Ingress", "PersistentVolumeClaim"}
 
+// removedVersions of Deployment left Kubernetes in 1.16.
+var removedVersions = []string{"extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"}
+
 // schemas has the objects that are read in full, by apiVersion and kind. Of any
 // other, such as a Secret, only the name can reach the output.
 var schemas = map[[2]string]reflect.Type{
 	{"apps/v1", "Deployment"}:                          reflect.TypeFor[appsv1.Deployment](),
-	{"apps/v1beta1", "Deployment"}:                     reflect.TypeFor[appsv1.Deployment](),
-	{"apps/v1beta2", "Deployment"}:                     reflect.TypeFor[appsv1.Deployment](),
-	{"extensions/v1beta1", "Deployment"}:               reflect.TypeFor[appsv1.Deployment](),
 	{"v1", "Service"}:                                  reflect.TypeFor[corev1.Service](),
 	{"v1", "PersistentVolumeClaim"}:                    reflect.TypeFor[corev1.PersistentVolumeClaim](),
 	{"autoscaling/v1", "HorizontalPodAutoscaler"}:      reflect.TypeFor[autoscalingv1.HorizontalPodAutoscaler](),
@@ -44,13 +44,15 @@ func read(sources []Source, namespace string) *input {
 		o := newObject(source, order)
 		switch {
 		case o.kind == "" || o.apiVersion == "":
-			in.noteStranger(o)
+			in.noteMissingHeader(o)
 			continue
 		case namespace != "" && o.namespace != "" && o.namespace != namespace:
 			continue
 		}
 		if schema := schemas[[2]string{o.apiVersion, o.kind}]; schema != nil {
 			in.decode(o, schema)
+		} else if o.kind == "Deployment" && slices.Contains(removedVersions, o.apiVersion) {
+			in.notes.add(Broken, o.at("apiVersion"), "no supported cluster serves %s; change it to apps/v1, and add spec.selector", o.apiVersion)
 		} else if i := slices.IndexFunc(joinedKinds, func(kind string) bool { return kind != o.kind && strings.EqualFold(kind, o.kind) }); i >= 0 {
 			in.notes.add(Broken, o.at("kind"), "must be spelt %s", joinedKinds[i])
 		}
@@ -65,9 +67,9 @@ func read(sources []Source, namespace string) *input {
 	return in
 }
 
-// noteStranger tells a manifest that lacks its header from a file such as a chart's values.
-func (in *input) noteStranger(o *object) {
-	if lookup(o.node, "metadata") != nil && lookup(o.node, "spec") != nil {
+// noteMissingHeader tells a manifest that lacks its header from a file such as a chart's values.
+func (in *input) noteMissingHeader(o *object) {
+	if o.node.Get("metadata") != nil && o.node.Get("spec") != nil {
 		in.notes.add(Broken, o.at(""), "needs both apiVersion and kind")
 	} else {
 		in.notes.add(Dropped, o.at(""), "is not a Kubernetes object, which has apiVersion and kind; it was skipped")

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/yamltree"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/workload"
 )
@@ -22,9 +22,10 @@ func run(t *testing.T, options Options, documents ...string) Result {
 	t.Helper()
 	var sources []Source
 	for i, document := range documents {
-		var root yaml.Node
-		require.NoError(t, yaml.Unmarshal([]byte(document), &root), document)
-		sources = append(sources, Source{File: fmt.Sprint(i), Node: root.Content[0]})
+		for root, err := range yamltree.Read(strings.NewReader(document)) {
+			require.Nil(t, err, document)
+			sources = append(sources, Source{File: fmt.Sprint(i), Node: root})
+		}
 	}
 	return Import(sources, options)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // bookkeeping are the labels and annotations that Kubernetes and Berth write for themselves.
@@ -75,7 +76,7 @@ func (d *draft) carryEntries(path string, entries tree, at place) {
 			d.notes.add(Dropped, at, "only an adopted object keeps it, so check that nothing relies on it (%s)", refusal)
 		case present == nil:
 			d.app.make(path)[key] = entries[key]
-			d.trace(keyPath(path, key), at)
+			d.trace(yamltree.KeyPath(path, key), at)
 		case present != entries[key]:
 			d.notes.add(Dropped, at, "all of an app's objects share one value, which is %q; check that nothing relies on this one", present)
 		}

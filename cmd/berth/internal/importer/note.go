@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // Fate is what became of a field or an object.
@@ -65,23 +65,23 @@ func (n notes) has(fate Fate) bool {
 	return slices.ContainsFunc(n, func(note Note) bool { return note.Fate == fate })
 }
 
-// place is a field of an object. Its path is spelt as a [spec.Violation]'s is.
+// place is a field of an object. Its path is spelt as in the API's violations.
 type place struct {
 	*object
 	path string
 }
 
 func (p place) field(name string) place {
-	return place{p.object, strings.TrimPrefix(p.path+"."+spec.Clip(name), ".")}
+	return place{p.object, yamltree.FieldPath(p.path, name)}
 }
 
-func (p place) index(i int) place { return place{p.object, indexPath(p.path, i)} }
+func (p place) index(i int) place { return place{p.object, yamltree.IndexPath(p.path, i)} }
 
-func (p place) key(key string) place { return place{p.object, keyPath(p.path, key)} }
+func (p place) key(key string) place { return place{p.object, yamltree.KeyPath(p.path, key)} }
 
 // line is that of the closest thing around a field that is missing.
 func (p place) line() int {
-	if line, ok := closest(p.lines, p.path); ok {
+	if line, ok := yamltree.Closest(p.lines, p.path); ok {
 		return line
 	}
 	return p.node.Line
@@ -95,16 +95,4 @@ type objection struct {
 
 func (p place) objectf(format string, args ...any) *objection {
 	return &objection{p, fmt.Sprintf(format, args...)}
-}
-
-func indexPath(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
-
-func keyPath(path, key string) string { return fmt.Sprintf("%s[%q]", path, spec.Clip(key)) }
-
-// closest returns the entry for a path, or else for the nearest one that contains it.
-func closest[V any](entries map[string]V, path string) (value V, ok bool) {
-	for ; path != "" && !ok; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
-		value, ok = entries[path]
-	}
-	return value, ok
 }

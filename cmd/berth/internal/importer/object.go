@@ -1,19 +1,19 @@
 package importer
 
 import (
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // object is one Kubernetes object.
 type object struct {
 	file  string
 	order int
-	node  *yaml.Node
+	node  *yamltree.Node
 
 	apiVersion, kind, namespace, name string
 	// pods is set for a workload of any kind.
@@ -28,8 +28,8 @@ func newObject(source Source, order int) *object {
 	node := source.Node
 	o := &object{
 		file: source.File, order: order, node: node, lines: map[string]int{},
-		apiVersion: textAt(node, "apiVersion"), kind: textAt(node, "kind"),
-		namespace: textAt(node, "metadata.namespace"), name: textAt(node, "metadata.name"),
+		apiVersion: node.Get("apiVersion").Text(), kind: node.Get("kind").Text(),
+		namespace: node.Get("metadata.namespace").Text(), name: node.Get("metadata.name").Text(),
 	}
 	o.pods = podsOf(o)
 	return o
@@ -48,7 +48,7 @@ func (o *object) isNear(other *object) bool {
 
 // isLive reports whether the object was read from a cluster.
 func (o *object) isLive() bool {
-	return textAt(o.node, "metadata.uid")+textAt(o.node, "metadata.creationTimestamp") != ""
+	return o.node.Get("metadata.uid").Text()+o.node.Get("metadata.creationTimestamp").Text() != ""
 }
 
 // controlled objects to an object that has a controller, which would fight an app over it.
@@ -70,41 +70,39 @@ type pods struct {
 }
 
 func podsOf(o *object) *pods {
-	template := lookup(o.node, "spec.template")
+	template := o.node.Get("spec.template")
 	switch o.kind {
 	case "ReplicaSet", "Pod":
 		// One that has an owner is listed beside it by kubectl get all.
-		if lookup(o.node, "metadata.ownerReferences") != nil {
+		if o.node.Get("metadata.ownerReferences") != nil {
 			return nil
 		}
 		if o.kind == "Pod" {
 			template = o.node
 		}
 	case "CronJob":
-		template = lookup(o.node, "spec.jobTemplate.spec.template")
+		template = o.node.Get("spec.jobTemplate.spec.template")
 	}
 	if template == nil {
 		return nil
 	}
 	found := &pods{labels: map[string]string{}, passing: o.kind == "Job" || o.kind == "CronJob" || o.kind == "Pod" && isHook(o)}
-	if labels := lookup(template, "metadata.labels"); labels != nil && labels.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(labels.Content, 2) {
-			found.labels[pair[0].Value] = textOf(pair[1])
+	if labels := template.Get("metadata.labels"); labels != nil && labels.Kind == yaml.MappingNode {
+		for _, label := range labels.Children {
+			found.labels[label.Key] = label.Text()
 		}
 	}
-	if volumes := lookup(template, "spec.volumes"); volumes != nil {
-		for _, volume := range volumes.Content {
-			found.claims = append(found.claims, textAt(volume, "persistentVolumeClaim.claimName"))
+	if volumes := template.Get("spec.volumes"); volumes != nil {
+		for _, volume := range volumes.Children {
+			found.claims = append(found.claims, volume.Get("persistentVolumeClaim.claimName").Text())
 		}
 	}
 	return found
 }
 
 func isHook(o *object) bool {
-	annotations := lookup(o.node, "metadata.annotations")
-	return annotations != nil && slices.ContainsFunc(annotations.Content, func(key *yaml.Node) bool {
-		return key.Value == "helm.sh/hook" || key.Value == "argocd.argoproj.io/hook"
-	})
+	annotations := o.node.Get("metadata.annotations")
+	return annotations.Field("helm.sh/hook") != nil || annotations.Field("argocd.argoproj.io/hook") != nil
 }
 
 // match reports whether a selector finds the pods. An empty one finds none, as for a Service.
@@ -116,31 +114,3 @@ func (p pods) match(selector tree) bool {
 	}
 	return len(selector) > 0
 }
-
-// lookup returns the node at a path of keys, or nil. Of a repeated key, the last counts.
-func lookup(node *yaml.Node, path string) *yaml.Node {
-	for key := range strings.SplitSeq(path, ".") {
-		if node == nil || node.Kind != yaml.MappingNode {
-			return nil
-		}
-		mapping := node
-		node = nil
-		for pair := range slices.Chunk(mapping.Content, 2) {
-			if pair[0].Value == key {
-				node = pair[1]
-			}
-		}
-	}
-	return node
-}
-
-func textAt(node *yaml.Node, path string) string { return textOf(lookup(node, path)) }
-
-func textOf(node *yaml.Node) string {
-	if node == nil || isNull(node) {
-		return ""
-	}
-	return node.Value
-}
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -1,6 +1,10 @@
 package importer
 
-import "slices"
+import (
+	"slices"
+
+	"berth.dev/berth/internal/yamltree"
+)
 
 // Directives of a strategic merge patch.
 const (
@@ -46,7 +50,7 @@ func (d *draft) carryItems(to target, key string, items []tree, at place, elsewh
 		switch refusal := d.refusal(at.index(i)); {
 		case slices.Contains(elsewhere, item.text("name")):
 		case refusal == "":
-			d.trace(indexPath(to.path+"."+key, to.fields.add(key, item)), at.index(i))
+			d.trace(yamltree.IndexPath(to.path+"."+key, to.fields.add(key, item)), at.index(i))
 		default:
 			if key == "volumeMounts" && d.isPatchedVolume(item.text("name")) {
 				refusal = "its volume is there"

@@ -5,6 +5,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 const podPath = "spec.template.spec"
@@ -106,7 +107,7 @@ func (d *draft) carryOther(c container, service *service) (patch tree) {
 		list = "spec.sidecars"
 	}
 	to := target{fields: tree{"name": c.fields["name"]}, patch: tree{}}
-	to.path = indexPath(list, d.app.add(list, to.fields))
+	to.path = yamltree.IndexPath(list, d.app.add(list, to.fields))
 	d.require(to.path, c.at)
 	if service.targets(c) {
 		// The app's ports have those that the Service needs, and a spec declares none twice.

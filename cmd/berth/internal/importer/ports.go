@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"berth.dev/berth/internal/yamltree"
 )
 
 // socket is a port's number and protocol. TCP, being the default, is empty.
@@ -43,7 +45,7 @@ func (d *draft) carryPorts(to target, main container, service *service) {
 		if service != nil {
 			port["expose"] = false
 		}
-		d.require(indexPath("spec.ports", to.fields.add("ports", port)), at.index(i))
+		d.require(yamltree.IndexPath("spec.ports", to.fields.add("ports", port)), at.index(i))
 	}
 
 	switch own := to.fields.list("ports"); {
@@ -83,7 +85,7 @@ func (d *draft) exposePorts(to target, service *service) (added []socket) {
 			port.set("protocol", exposed.target.protocol)
 			port.set("name", exposed.fields.text("targetPort"))
 			i, added = to.fields.add("ports", port), append(added, exposed.target)
-			d.trace(indexPath("spec.ports", i), service.at(""))
+			d.trace(yamltree.IndexPath("spec.ports", i), service.at(""))
 			if !exposed.declared {
 				d.notes.add(Patched, exposed.at, "no container declares port %d, and an app's would; the patch undoes that, and removing it costs one restart", exposed.target.number)
 			}
@@ -92,7 +94,7 @@ func (d *draft) exposePorts(to target, service *service) (added []socket) {
 		delete(port, "expose")
 		for field, value := range exposed.settings(port.text("name")) {
 			port.set(field, value)
-			d.trace(indexPath("spec.ports", i)+"."+field, service.at(""))
+			d.trace(yamltree.IndexPath("spec.ports", i)+"."+field, service.at(""))
 		}
 	}
 	return added

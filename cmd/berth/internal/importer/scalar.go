@@ -2,7 +2,6 @@ package importer
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"regexp"
@@ -12,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 var (
@@ -30,19 +29,19 @@ func isScalar(schema reflect.Type) bool {
 
 // scalar returns a string, a bool or an int. Text stays as it was typed,
 // whatever else YAML would take it for.
-func scalar(node *yaml.Node, schema reflect.Type) (any, error) {
-	switch tag := node.ShortTag(); {
+func scalar(node *yamltree.Node, schema reflect.Type) (any, error) {
+	switch {
 	case node.Kind != yaml.ScalarNode:
 		return nil, errors.New("must be a single value; if it is text, put it in quotes")
-	case !strings.HasPrefix(tag, "!!") || tag == "!!binary":
-		return nil, fmt.Errorf("has the YAML tag %s, which Berth does not expand; if it is text, put it in quotes", spec.Clip(tag))
+	case node.CheckTag() != nil:
+		return nil, node.CheckTag()
 	case schema == quantityType:
 		return quantity(strings.TrimSpace(node.Value))
-	case schema.Kind() == reflect.String, schema == numberOrNameType && tag == "!!str":
+	case schema.Kind() == reflect.String, schema == numberOrNameType && node.Tag == "!!str":
 		return node.Value, nil
 	case schema.Kind() == reflect.Bool:
-		var truth bool
-		if node.Decode(&truth) != nil {
+		truth, ok := yamltree.Decode[bool](node)
+		if !ok {
 			return nil, errors.New("must be true or false, without quotes")
 		}
 		return truth, nil
@@ -60,14 +59,14 @@ func quantity(text string) (any, error) {
 	return nil, errors.New(`must be a quantity such as 2, "100m" or "64Mi"`)
 }
 
-func integer(node *yaml.Node, wide bool) (any, error) {
+func integer(node *yamltree.Node, wide bool) (any, error) {
 	limit := float64(math.MaxInt32)
 	if wide {
 		limit = 1 << 53 // A podPatch holds numbers as floats.
 	}
-	var number float64
-	switch err := node.Decode(&number); {
-	case err != nil || number != math.Trunc(number):
+	number, ok := yamltree.Decode[float64](node)
+	switch {
+	case !ok || number != math.Trunc(number):
 		return nil, errors.New("must be a whole number, without quotes")
 	case math.Abs(number) > limit:
 		return nil, errors.New("is too large a number")

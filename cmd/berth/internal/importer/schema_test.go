@@ -44,7 +44,7 @@ func leaves(schema reflect.Type, path []string) iter.Seq2[[]string, any] {
 				switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 				case name == "":
 					enter(field.Type)
-				case !isServers(schema, name):
+				case !isSetByServer(schema, name):
 					enter(field.Type, name)
 				}
 			}

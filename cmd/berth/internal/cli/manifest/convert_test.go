@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,11 +41,10 @@ func TestAnchorsMergesAndNulls(t *testing.T) {
 }
 
 func TestFreeFormKeepsTypesAndNulls(t *testing.T) {
-	roots, flaw := parseYAML(`{a: 1, b: "1", c: true, d: ~, e: [{defaultMode: 0644}], f: 2030-01-02}`)
-	require.Nil(t, flaw)
+	objects, faults := ReadObjects([]string{"-"}, strings.NewReader(`{a: 1, b: "1", c: true, d: ~, e: [{defaultMode: 0644}], f: 2030-01-02}`))
+	require.Empty(t, faults)
 	var p parser
-	p.budget.startDocument()
-	value := p.freeForm(roots[0], "", "", 0)
+	value := p.freeForm(objects[0].Node, "", "")
 	assert.Empty(t, p.faults)
 	assert.JSONEq(t, `{"a": 1, "b": "1", "c": true, "d": null, "e": [{"defaultMode": 420}], "f": "2030-01-02"}`, protojson.Format(value))
 }

@@ -10,6 +10,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 const apiVersion = "berth.dev/v1"
@@ -34,53 +35,53 @@ func isHeader(path string) bool {
 	return path == "kind" || path == "apiVersion" || strings.HasPrefix(path, "metadata")
 }
 
-// fromCustomResource rearranges the members of a custom resource into the API's form.
+// fromCustomResource rearranges the fields of a custom resource into the API's form.
 // Only apps are custom resources in a cluster, but people write the other kinds alike.
-func (p *parser) fromCustomResource(resource []member) (app []member) {
+func (p *parser) fromCustomResource(resource *yamltree.Node) (app []*yamltree.Node) {
 	p.document.customResource = true
 	for _, header := range [][2]string{{"kind", "AppService"}, {"apiVersion", apiVersion}} {
-		if !has(resource, header[0]) {
+		if resource.Field(header[0]) == nil {
 			p.failf(p.document.Position.Line, header[0], "is missing; add %q", header[0]+": "+header[1])
 			return nil
 		}
 	}
-	for _, m := range resource {
-		switch m.key {
+	for _, m := range resource.Children {
+		switch m.Key {
 		case "apiVersion", "kind", "status":
 		case "metadata":
 			app = append(app, p.fromMetadata(m)...)
 		case "spec":
 			app = append(app, p.fromSpec(m)...)
 		default:
-			p.faults = append(p.faults, Fault{Position{p.file, m.line}, spec.Clip(m.key), "is not a known field; " + suggestInResource(m.key)})
+			p.faults = append(p.faults, Fault{Position{p.document.Position.File, m.Line}, spec.Clip(m.Key), "is not a known field; " + suggestInResource(m.Key)})
 		}
 	}
 	return app
 }
 
 // fromSpec lifts the fields of the kinds that have no spec in the API.
-func (p *parser) fromSpec(m member) []member {
+func (p *parser) fromSpec(m *yamltree.Node) []*yamltree.Node {
 	switch {
 	case p.document.Kind == AppService:
-		return []member{m}
-	case m.value.Kind == yaml.MappingNode:
-		return p.members(m.value, "", 1)
-	case !isNull(m.value):
-		p.failf(m.line, "", "spec must be an object")
+		return []*yamltree.Node{m}
+	case m.Kind == yaml.MappingNode:
+		return m.Children
+	case !m.IsNull():
+		p.failf(m.Line, "", "spec must be an object")
 	}
 	return nil
 }
 
-func (p *parser) fromMetadata(metadata member) (app []member) {
-	if metadata.value.Kind != yaml.MappingNode {
-		p.failf(metadata.line, "metadata", "must be an object with a name")
+func (p *parser) fromMetadata(metadata *yamltree.Node) (app []*yamltree.Node) {
+	if metadata.Kind != yaml.MappingNode {
+		p.failf(metadata.Line, "metadata", "must be an object with a name")
 		return nil
 	}
-	for _, m := range p.members(metadata.value, "metadata", 1) {
-		if slices.Contains(appMetadata, m.key) {
+	for _, m := range metadata.Children {
+		if slices.Contains(appMetadata, m.Key) {
 			app = append(app, m)
-		} else if !slices.Contains(clusterMetadata, m.key) {
-			p.failf(m.line, fieldPath("metadata", m.key), "is not a known field; %s", suggestAmong(appMetadata, m.key))
+		} else if !slices.Contains(clusterMetadata, m.Key) {
+			p.failf(m.Line, yamltree.FieldPath("metadata", m.Key), "is not a known field; %s", suggestAmong(appMetadata, m.Key))
 		}
 	}
 	return app

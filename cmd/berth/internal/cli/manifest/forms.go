@@ -8,72 +8,60 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // listKeys hold the items of a kubectl List, and of the API's list responses.
 var listKeys = []string{"items", "appServices", "environments", "clusters"}
 
+// envelopeKeys may stand beside one of listKeys.
+var envelopeKeys = []string{"apiVersion", "kind", "metadata", "cursor", "nextPageToken"}
+
 // unwrapList returns the items of an array, of a kubectl List or of the API's
 // list response. Any other document is one resource.
-func unwrapList(root *yaml.Node) []*yaml.Node {
+func unwrapList(root *yamltree.Node) []*yamltree.Node {
 	if root.Kind == yaml.SequenceNode {
-		return root.Content
+		return root.Children
 	}
-	for pair := range slices.Chunk(root.Content, 2) {
-		key, value := pair[0].Value, pair[1]
-		if slices.Contains(listKeys, key) && value.Kind == yaml.SequenceNode && isListEnvelope(root, key) {
-			return value.Content
-		}
+	// Nothing may be lost by reading only the list.
+	rest := slices.DeleteFunc(slices.Clone(root.Children), func(field *yamltree.Node) bool { return slices.Contains(envelopeKeys, field.Key) })
+	if len(rest) == 1 && slices.Contains(listKeys, rest[0].Key) && rest[0].Kind == yaml.SequenceNode && rest[0].Earlier == nil {
+		return rest[0].Children
 	}
-	return []*yaml.Node{root}
+	return []*yamltree.Node{root}
 }
 
-// isListEnvelope reports whether nothing would be lost by reading only the list at key.
-func isListEnvelope(root *yaml.Node, key string) bool {
-	others := []string{"apiVersion", "kind", "metadata", "cursor", "nextPageToken"}
-	lists := 0
-	for pair := range slices.Chunk(root.Content, 2) {
-		if pair[0].Value == key {
-			lists++
-		} else if !slices.Contains(others, pair[0].Value) {
-			return false
-		}
-	}
-	return lists == 1
-}
-
-// resourceMembers settles a document's kind, and returns what it asks for in the API's form.
-func (p *parser) resourceMembers(document *yaml.Node) []member {
+// resourceFields settles a document's kind, and returns what it asks for in the API's form.
+func (p *parser) resourceFields(document *yamltree.Node) []*yamltree.Node {
 	if document.Kind != yaml.MappingNode {
 		p.failf(document.Line, "", `is not an app; write an object with "name" and "spec"`)
 		return nil
 	}
-	members := p.members(document, "", 0)
-	kind, ok := p.kindOf(members)
+	kind, ok := p.kindOf(document)
 	if !ok {
 		return nil
 	}
 	p.document.Kind, p.document.Resource = kind, kind.empty()
-	if version, ok := find(members, "apiVersion"); ok && version.value.Value != apiVersion {
-		p.failf(version.line, "apiVersion", "must be %s, not %q", apiVersion, spec.Clip(version.value.Value))
+	if version := document.Field("apiVersion"); version != nil && version.Value != apiVersion {
+		p.failf(version.Line, "apiVersion", "must be %s, not %q", apiVersion, spec.Clip(version.Value))
 	}
 	// Applied, it would wipe what the viewer could not see.
-	if redacted, ok := find(members, "redacted"); ok && redacted.value.Value != "false" {
-		p.failf(redacted.line, "redacted", "says that a viewer saved this app, without its variable values and file contents; export it as a deployer")
+	if redacted := document.Field("redacted"); redacted != nil && redacted.Value != "false" {
+		p.failf(redacted.Line, "redacted", "says that a viewer saved this app, without its variable values and file contents; export it as a deployer")
 	}
-	if has(members, "metadata") {
-		return p.fromCustomResource(members)
+	if document.Field("metadata") != nil {
+		return p.fromCustomResource(document)
 	}
-	return slices.DeleteFunc(members, func(m member) bool { return m.key == "kind" || m.key == "apiVersion" || p.isSetByServer(m) })
+	return slices.DeleteFunc(slices.Clone(document.Children), func(m *yamltree.Node) bool { return m.Key == "kind" || m.Key == "apiVersion" || p.isSetByServer(m) })
 }
 
 // isSetByServer counts the etag too: with it, a saved file would apply only
 // until the next write.
-func (p *parser) isSetByServer(m member) bool {
-	field := spec.FieldNamed(p.document.Resource.ProtoReflect().Descriptor(), m.key)
+func (p *parser) isSetByServer(m *yamltree.Node) bool {
+	field := spec.FieldNamed(p.document.Resource.ProtoReflect().Descriptor(), m.Key)
 	if field == nil {
 		return false
 	}
 	behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
-	return m.key == "etag" || slices.Contains(behaviors, annotations.FieldBehavior_OUTPUT_ONLY)
+	return m.Key == "etag" || slices.Contains(behaviors, annotations.FieldBehavior_OUTPUT_ONLY)
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -9,6 +8,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // Resource is a cluster, an environment or an app.
@@ -36,46 +36,33 @@ func (k Kind) String() string { return string(prototypes[k].ProtoReflect().Descr
 func (k Kind) empty() Resource { return proto.CloneOf(prototypes[k]) }
 
 // kindOf goes by a document's kind, or else by its name. It reports whether it could tell.
-func (p *parser) kindOf(members []member) (Kind, bool) {
-	if stated, ok := find(members, "kind"); ok {
+func (p *parser) kindOf(document *yamltree.Node) (Kind, bool) {
+	if stated := document.Field("kind"); stated != nil {
 		for kind := range AppService + 1 {
-			if stated.value.Value == kind.String() {
+			if stated.Value == kind.String() {
 				return kind, true
 			}
 		}
 		var advice string
-		if stated.value.Value == "Deployment" {
+		if stated.Value == "Deployment" {
 			advice = "; berth import -f FILE turns Kubernetes manifests into apps"
 		}
-		p.failf(stated.line, "kind", "must be AppService, Environment or Cluster, not %q%s", spec.Clip(stated.value.Value), advice)
+		p.failf(stated.Line, "kind", "must be AppService, Environment or Cluster, not %q%s", spec.Clip(stated.Value), advice)
 		return AppService, false
 	}
-	if name, ok := find(members, "name"); ok && strings.Count(name.value.Value, "/") == 1 {
-		switch collection, _, _ := strings.Cut(name.value.Value, "/"); collection {
+	if name := document.Field("name"); name != nil && strings.Count(name.Value, "/") == 1 {
+		switch collection, _, _ := strings.Cut(name.Value, "/"); collection {
 		case "clusters":
 			return Cluster, true
 		case "environments":
 			return Environment, true
 		}
 	}
-	if cluster, ok := find(members, "cluster"); ok && !has(members, "spec") {
-		p.failf(cluster.line, "cluster", `is a field of an environment; add "kind: Environment"`)
+	if cluster := document.Field("cluster"); cluster != nil && document.Field("spec") == nil {
+		p.failf(cluster.Line, "cluster", `is a field of an environment; add "kind: Environment"`)
 		return AppService, false
 	}
 	return AppService, true
-}
-
-func find(members []member, key string) (member, bool) {
-	i := slices.IndexFunc(members, func(m member) bool { return m.key == key })
-	if i < 0 {
-		return member{}, false
-	}
-	return members[i], true
-}
-
-func has(members []member, key string) bool {
-	_, ok := find(members, key)
-	return ok
 }
 
 // Intent returns what a file says of a resource: the given name, and the fields that can be written.

@@ -4,11 +4,10 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
 // Document is one resource in a file.
@@ -37,11 +36,8 @@ func (d Document) App() *pb.AppService {
 // that is missing takes the line of the closest thing around it.
 func (d Document) Fault(field, message string) Fault {
 	fault := Fault{Position: d.Position, Field: field, Message: message}
-	for path := field; path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
-		if line, ok := d.lines[path]; ok {
-			fault.Line = line
-			break
-		}
+	if line, ok := yamltree.Closest(d.lines, field); ok {
+		fault.Line = line
 	}
 	switch {
 	case !d.customResource || field == "":
@@ -65,13 +61,3 @@ func (d Document) Faults(err error) Faults {
 	}
 	return faults
 }
-
-// These three spell paths as a [spec.Violation] does.
-
-func fieldPath(parent, name string) string {
-	return strings.TrimPrefix(parent+"."+spec.Clip(name), ".")
-}
-
-func indexPath(parent string, i int) string { return fmt.Sprintf("%s[%d]", parent, i) }
-
-func keyPath(parent, key string) string { return fmt.Sprintf("%s[%q]", parent, spec.Clip(key)) }

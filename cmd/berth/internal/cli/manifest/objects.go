@@ -8,18 +8,23 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"berth.dev/berth/internal/yamltree"
 )
 
-// Object is a Kubernetes object of any kind, with its aliases and merge keys expanded.
+// maxObjectBytes is more than etcd stores for one object.
+const maxObjectBytes = 4 << 20
+
+// Object is a Kubernetes object of any kind.
 type Object struct {
 	File string
-	Node *yaml.Node
+	Node *yamltree.Node
 }
 
 // ReadObjects is [Read] for Kubernetes manifests. It searches subfolders too, as
 // a Service that was overlooked would change what its Deployment is taken to be.
 func ReadObjects(paths []string, stdin io.Reader) ([]Object, Faults) {
-	r := reader[Object]{parse: (*parser).parseObjects}
+	r := reader[Object]{unwrap: unwrapObjects, parse: parseObject}
 	r.readPaths(paths, stdin, r.readTree)
 	return r.found, r.faults
 }
@@ -38,22 +43,33 @@ func (r *reader[T]) readTree(root string) {
 	})
 }
 
-func (p *parser) parseObjects(content []byte) (objects []Object) {
-	p.budget.fileBytes = len(content)
-	text, flaw := decodeText(content)
-	var roots []*yaml.Node
-	if flaw == nil {
-		roots, flaw = parseSyntax(text)
+// parseObject lets a key repeat, as kubectl does. Its faults name no field, since the object may be a Secret.
+func parseObject(file string, node *yamltree.Node) (Object, Faults) {
+	if node.Size() > maxObjectBytes {
+		return Object{}, Faults{{Position: Position{file, node.Line}, Message: "is too large; an object may take 4 MiB, with any aliases expanded"}}
 	}
-	if flaw != nil {
-		p.failf(flaw.line, "", "%s", flaw.message)
+	if err := node.Check(false); err != nil {
+		return Object{}, Faults{{Position: Position{file, err.Line}, Message: err.Message}}
 	}
-	var nodes []*yaml.Node
-	for _, root := range roots {
-		nodes = p.appendObjects(nodes, root, 0)
+	return Object{file, node}, nil
+}
+
+// unwrapObjects knows arrays, kubectl's List, and the API server's lists such as DeploymentList.
+func unwrapObjects(node *yamltree.Node) (objects []*yamltree.Node) {
+	list, items := node.Field("kind").Text(), node
+	if strings.HasSuffix(list, "List") {
+		items = node.Field("items")
 	}
-	for _, node := range nodes {
-		objects = append(objects, Object{p.file, node})
+	if items == nil || items.Kind != yaml.SequenceNode && !items.IsNull() {
+		return []*yamltree.Node{node}
+	}
+	kind, version := strings.TrimSuffix(list, "List"), node.Field("apiVersion")
+	for _, item := range items.Children {
+		// The API server leaves the items' kind and version to the list.
+		if item.Kind == yaml.MappingNode && kind != "" && version != nil && item.Field("kind") == nil {
+			item.Children = append(item.Children, version, &yamltree.Node{Kind: yaml.ScalarNode, Key: "kind", Line: item.Line, Tag: "!!str", Value: kind})
+		}
+		objects = append(objects, unwrapObjects(item)...)
 	}
 	return objects
 }

@@ -5,64 +5,37 @@ import (
 	"fmt"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/yamltree"
 )
 
-// parser turns one file into documents. It goes on after a fault, to find them all in one run.
+// parser turns one tree into a document. It goes on after a fault, to find them all in one run.
 type parser struct {
-	file   string
-	faults Faults
-	budget budget
-	// document is the one being read.
 	document Document
+	faults   Faults
 }
 
-func (p *parser) parse(content []byte) (documents []Document) {
-	p.budget.fileBytes = len(content)
-	text, flaw := decodeText(content)
-	var roots []*yaml.Node
-	if flaw == nil {
-		roots, flaw = parseSyntax(text)
-	}
-	if flaw != nil {
-		p.failf(flaw.line, "", "%s", flaw.message)
-	}
-	var nodes []*yaml.Node
-	for _, root := range roots {
-		nodes = append(nodes, unwrapList(root)...)
-	}
-	if len(nodes) > maxDocuments {
-		p.failf(0, "", "holds more than %d resources; split it into several files", maxDocuments)
-		return nil
-	}
-	for _, node := range nodes {
-		if node = follow(node); !isNull(node) && p.parseDocument(node) {
-			documents = append(documents, p.document)
-		}
-		if p.budget.exceeded {
-			p.failf(node.Line, "", "is too large or too deeply nested; an app may take 1 MiB, with any aliases expanded")
-			break
-		}
+func parseDocument(file string, node *yamltree.Node) (Document, Faults) {
+	p := parser{document: Document{Kind: AppService, Resource: AppService.empty(), Position: Position{file, node.Line}, lines: map[string]int{}}}
+	if node.Size() > spec.MaxRequestBytes {
+		p.failf(node.Line, "", "is too large; an app may take 1 MiB, with any aliases expanded")
+	} else if err := node.Check(true); err != nil {
+		p.failf(err.Line, err.Field(), "%s", err.Message)
+	} else {
+		p.parse(node)
 	}
 	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
-	return documents
+	return p.document, p.faults
 }
 
-// parseDocument fills p.document, and reports whether it is sound.
-func (p *parser) parseDocument(node *yaml.Node) bool {
-	p.document = Document{Kind: AppService, Resource: AppService.empty(), Position: Position{p.file, node.Line}, lines: map[string]int{}}
-	p.budget.startDocument()
-	before := len(p.faults)
-	sound := func() bool { return len(p.faults) == before && !p.budget.exceeded }
-
-	members := p.resourceMembers(node)
+func (p *parser) parse(node *yamltree.Node) {
+	fields := p.resourceFields(node)
 	resource := p.document.Resource
-	data, err := protojson.Marshal(p.message(members, resource.ProtoReflect().Descriptor(), "", 0))
-	if !sound() {
-		return false
+	data, err := protojson.Marshal(p.message(fields, resource.ProtoReflect().Descriptor(), ""))
+	if len(p.faults) > 0 {
+		return
 	}
 	if err == nil {
 		err = spec.ParseJSON(data, resource)
@@ -78,11 +51,10 @@ func (p *parser) parseDocument(node *yaml.Node) bool {
 		err = spec.Validate(resource)
 	}
 	p.faults = append(p.faults, p.document.Faults(err)...)
-	return sound()
 }
 
 func (p *parser) failf(line int, field, format string, args ...any) {
 	fault := p.document.Fault(field, fmt.Sprintf(format, args...))
-	fault.Position = Position{p.file, line}
+	fault.Line = line
 	p.faults = append(p.faults, fault)
 }

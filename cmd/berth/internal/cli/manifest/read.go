@@ -2,13 +2,19 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"berth.dev/berth/internal/yamltree"
 )
+
+// maxDocuments leaves room for the export of a large installation.
+const maxDocuments = 50_000
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
@@ -16,7 +22,7 @@ var extensions = []string{".yaml", ".yml", ".json"}
 // own YAML and JSON files are read in the order of their names, or "-" for
 // stdin. It returns the sound documents, and the mistakes of every file.
 func Read(paths []string, stdin io.Reader) ([]Document, Faults) {
-	r := reader[Document]{parse: (*parser).parse}
+	r := reader[Document]{unwrap: unwrapList, parse: parseDocument}
 	r.readPaths(paths, stdin, r.readFolder)
 	if len(r.found) == 0 && len(r.faults) == 0 {
 		r.refuse(strings.Join(paths, ", "), errors.New("holds no apps, environments or clusters"))
@@ -26,7 +32,9 @@ func Read(paths []string, stdin io.Reader) ([]Document, Faults) {
 
 // reader gathers what parse finds in each file.
 type reader[T any] struct {
-	parse  func(p *parser, content []byte) []T
+	// unwrap returns the items of a list, or else the document itself.
+	unwrap func(root *yamltree.Node) []*yamltree.Node
+	parse  func(file string, node *yamltree.Node) (T, Faults)
 	found  []T
 	faults Faults
 }
@@ -75,14 +83,24 @@ func (r *reader[T]) readFile(path string) {
 }
 
 func (r *reader[T]) readStream(name string, stream io.Reader) {
-	content, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
-	if err != nil {
-		r.refuse(name, err)
-		return
+	count := 0
+	for root, err := range yamltree.Read(stream) {
+		if err != nil {
+			r.faults = append(r.faults, Fault{Position: Position{name, err.Line}, Message: err.Message})
+			return
+		}
+		nodes := slices.DeleteFunc(r.unwrap(root), (*yamltree.Node).IsNull)
+		if count += len(nodes); count > maxDocuments {
+			r.refuse(name, fmt.Errorf("holds more than %d resources; split it into several files", maxDocuments))
+			return
+		}
+		for _, node := range nodes {
+			found, faults := r.parse(name, node)
+			if r.faults = append(r.faults, faults...); len(faults) == 0 {
+				r.found = append(r.found, found)
+			}
+		}
 	}
-	p := parser{file: name}
-	r.found = append(r.found, r.parse(&p, content)...)
-	r.faults = append(r.faults, p.faults...)
 }
 
 func (r *reader[T]) refuse(path string, err error) {

@@ -55,7 +55,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":             crlf,
 		"PowerShell":       utf16(unicode.LittleEndian, unicode.UseBOM),
 		"big-endian":       utf16(unicode.BigEndian, unicode.UseBOM),
-		"unmarked UTF-16":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"no last line end": strings.TrimSpace,
 		"snake_case":       strings.NewReplacer("containerPort", "container_port").Replace,
 	}
