@@ -3,11 +3,11 @@ package client
 import (
 	"cmp"
 	"context"
-	crand "crypto/rand"
+	"crypto/rand"
 	"errors"
-	"math/rand/v2"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -80,7 +80,7 @@ func withKey(ctx context.Context) context.Context {
 	if sent, _ := metadata.FromOutgoingContext(ctx); len(sent.Get("idempotency-key")) > 0 {
 		return ctx
 	}
-	return metadata.AppendToOutgoingContext(ctx, "idempotency-key", crand.Text())
+	return metadata.AppendToOutgoingContext(ctx, "idempotency-key", rand.Text())
 }
 
 func isTransient(err error) bool {
@@ -88,16 +88,18 @@ func isTransient(err error) bool {
 }
 
 // Backoff spaces out attempts. Its zero value is ready, and assigning that starts it over.
-type Backoff struct{ delay time.Duration }
+type Backoff struct{ delays *backoff.ExponentialBackOff }
 
 // Wait pauses for longer than last time, with jitter, and for at least as long
 // as the server asked in cause. It returns false if ctx ended first.
 func (b *Backoff) Wait(ctx context.Context, cause error) bool {
-	b.delay = min(max(2*b.delay, firstDelay), longestDelay)
+	if b.delays == nil {
+		b.delays = &backoff.ExponentialBackOff{InitialInterval: firstDelay, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: longestDelay}
+	}
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(max(retryAfter(cause), b.delay/2) + rand.N(b.delay/2)):
+	case <-time.After(retryAfter(cause) + b.delays.NextBackOff()):
 		return true
 	}
 }
