@@ -160,8 +160,14 @@ type LoginIssuer struct {
 	Url string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	// The public client to sign in as.
 	ClientId string `protobuf:"bytes,3,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
-	// The scopes to ask for.
-	Scopes        []string `protobuf:"bytes,4,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// The scopes to ask for, unless `preferredScopes` applies.
+	Scopes []string `protobuf:"bytes,4,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// If this is set and the issuer publishes `scopes_supported`, ask for those of
+	// these scopes that it lists. It is empty when an admin has chosen the scopes.
+	PreferredScopes []string `protobuf:"bytes,5,rep,name=preferred_scopes,json=preferredScopes,proto3" json:"preferred_scopes,omitempty"`
+	// To be sent with the client's id, for an issuer that wants one even from a
+	// public client, as Google does. Anyone can read it here.
+	ClientSecret  string `protobuf:"bytes,6,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +228,20 @@ func (x *LoginIssuer) GetScopes() []string {
 		return x.Scopes
 	}
 	return nil
+}
+
+func (x *LoginIssuer) GetPreferredScopes() []string {
+	if x != nil {
+		return x.PreferredScopes
+	}
+	return nil
+}
+
+func (x *LoginIssuer) GetClientSecret() string {
+	if x != nil {
+		return x.ClientSecret
+	}
+	return ""
 }
 
 // The request of GetCaller.
@@ -311,12 +331,14 @@ const file_berth_v1_identity_proto_rawDesc = "" +
 	"\fLoginOptions\x12\x12\n" +
 	"\x04open\x18\x01 \x01(\bR\x04open\x12/\n" +
 	"\aissuers\x18\x02 \x03(\v2\x15.berth.v1.LoginIssuerR\aissuers\x12%\n" +
-	"\x0eserver_version\x18\x03 \x01(\tR\rserverVersion\"h\n" +
+	"\x0eserver_version\x18\x03 \x01(\tR\rserverVersion\"\xb8\x01\n" +
 	"\vLoginIssuer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1b\n" +
 	"\tclient_id\x18\x03 \x01(\tR\bclientId\x12\x16\n" +
-	"\x06scopes\x18\x04 \x03(\tR\x06scopes\"\x12\n" +
+	"\x06scopes\x18\x04 \x03(\tR\x06scopes\x12)\n" +
+	"\x10preferred_scopes\x18\x05 \x03(\tR\x0fpreferredScopes\x12#\n" +
+	"\rclient_secret\x18\x06 \x01(\tR\fclientSecret\"\x12\n" +
 	"\x10GetCallerRequest\"\x18\n" +
 	"\x16GetLoginOptionsRequest2\xc0\x01\n" +
 	"\bIdentity\x12M\n" +
