@@ -33,7 +33,7 @@ func ParseMergePatch(data []byte, message proto.Message) (paths []string, err er
 	}
 	var d decoder
 	paths = d.object(document.GetStructValue(), message.ProtoReflect(), "")
-	return paths, d.violations.err()
+	return paths, d.violations.Err()
 }
 
 func syntaxProblem(err error) string {
@@ -53,24 +53,24 @@ type decoder struct {
 }
 
 // object decodes one object and returns the mask paths that it mentions.
-func (d *decoder) object(object *structpb.Struct, message protoreflect.Message, at path) (paths []string) {
+func (d *decoder) object(object *structpb.Struct, message protoreflect.Message, at Path) (paths []string) {
 	for name, value := range object.GetFields() {
 		field := FieldNamed(message.Descriptor(), name)
 		switch {
 		case field == nil:
-			d.violations.addf(at.field(name), "is not a known field; %s", Suggest(message.Descriptor(), name))
+			d.violations.Addf(at.Field(name), "is not a known field; %s", Suggest(message.Descriptor(), name))
 		case name != field.JSONName() && object.GetFields()[field.JSONName()] != nil:
-			d.violations.addf(at.field(field.JSONName()), "is also given as %s; keep one", name)
+			d.violations.Addf(at.Field(field.JSONName()), "is also given as %s; keep one", name)
 		case isNull(value):
 			paths = append(paths, field.JSONName())
 		default:
-			paths = append(paths, d.field(value, message, field, at.field(field.JSONName()))...)
+			paths = append(paths, d.field(value, message, field, at.Field(field.JSONName()))...)
 		}
 	}
 	return paths
 }
 
-func (d *decoder) field(value *structpb.Value, message protoreflect.Message, field protoreflect.FieldDescriptor, at path) (paths []string) {
+func (d *decoder) field(value *structpb.Value, message protoreflect.Message, field protoreflect.FieldDescriptor, at Path) (paths []string) {
 	name := field.JSONName()
 	switch {
 	case field.IsList():
@@ -93,33 +93,33 @@ func (d *decoder) field(value *structpb.Value, message protoreflect.Message, fie
 	return []string{name}
 }
 
-func (d *decoder) list(value *structpb.Value, list protoreflect.List, field protoreflect.FieldDescriptor, at path) {
+func (d *decoder) list(value *structpb.Value, list protoreflect.List, field protoreflect.FieldDescriptor, at Path) {
 	if value.GetListValue() == nil {
-		d.violations.addf(at, "must be a list")
+		d.violations.Addf(at, "must be a list")
 	}
 	for i, item := range value.GetListValue().GetValues() {
-		if decoded, ok := d.single(item, field, list.NewElement(), at.index(i)); ok {
+		if decoded, ok := d.single(item, field, list.NewElement(), at.Index(i)); ok {
 			list.Append(decoded)
 		}
 	}
 }
 
 // entries decodes a map and returns its keys, those set to null included.
-func (d *decoder) entries(value *structpb.Value, entries protoreflect.Map, field protoreflect.FieldDescriptor, at path) (keys []string) {
+func (d *decoder) entries(value *structpb.Value, entries protoreflect.Map, field protoreflect.FieldDescriptor, at Path) (keys []string) {
 	if value.GetStructValue() == nil {
-		d.violations.addf(at, "must be an object")
+		d.violations.Addf(at, "must be an object")
 	}
 	for key, item := range value.GetStructValue().GetFields() {
 		// No valid key has these, and they would break out of a mask path.
 		if strings.ContainsAny(key, ",`") {
-			d.violations.addf(at.key(key), "must not have a comma or a backtick in its key")
+			d.violations.Addf(at.Key(key), "must not have a comma or a backtick in its key")
 			continue
 		}
 		keys = append(keys, key)
 		if isNull(item) {
 			continue
 		}
-		if decoded, ok := d.single(item, field, entries.NewValue(), at.key(key)); ok {
+		if decoded, ok := d.single(item, field, entries.NewValue(), at.Key(key)); ok {
 			entries.Set(protoreflect.ValueOfString(key).MapKey(), decoded)
 		}
 	}
@@ -127,7 +127,7 @@ func (d *decoder) entries(value *structpb.Value, entries protoreflect.Map, field
 }
 
 // single decodes one value of a field's type. If that is a message, blank is filled.
-func (d *decoder) single(value *structpb.Value, field protoreflect.FieldDescriptor, blank protoreflect.Value, at path) (protoreflect.Value, bool) {
+func (d *decoder) single(value *structpb.Value, field protoreflect.FieldDescriptor, blank protoreflect.Value, at Path) (protoreflect.Value, bool) {
 	switch kind := value.GetKind().(type) {
 	case *structpb.Value_StructValue:
 		if hasFields(field) {
@@ -150,9 +150,9 @@ func (d *decoder) single(value *structpb.Value, field protoreflect.FieldDescript
 	switch nested := value.GetStructValue() != nil || value.GetListValue() != nil; {
 	case ok:
 	case nested && field.Kind() == protoreflect.StringKind:
-		d.violations.addf(at, "must be a string, with nothing nested in it")
+		d.violations.Addf(at, "must be a string, with nothing nested in it")
 	default:
-		d.violations.addf(at, "must be %s", DescribeType(field))
+		d.violations.Addf(at, "must be %s", DescribeType(field))
 	}
 	return decoded, ok
 }

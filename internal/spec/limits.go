@@ -13,6 +13,8 @@ const (
 )
 
 var (
+	// ErrPolicy is wrapped, together with [Violations], when a valid spec breaks its environment's policy.
+	ErrPolicy = errors.New("the environment's policy forbids this")
 	// ErrTooLarge is wrapped, together with [Violations], by errors about size.
 	ErrTooLarge = errors.New("too large")
 	// ErrRequestTooLarge is the error for a request over [MaxRequestBytes].

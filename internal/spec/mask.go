@@ -58,11 +58,11 @@ func targetsOf(patch protoreflect.Message, paths []string) ([]target, error) {
 		}
 		parsed, err := parsePath(message, text)
 		if err != nil {
-			v.addf("updateMask", "path %q: %v", Clip(text), err)
+			v.Addf("updateMask", "path %q: %v", Clip(text), err)
 		}
 		targets = append(targets, parsed)
 	}
-	return targets, v.err()
+	return targets, v.Err()
 }
 
 func parsePath(message protoreflect.MessageDescriptor, text string) (target, error) {

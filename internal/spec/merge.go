@@ -39,10 +39,10 @@ func CheckImmutable(before, after proto.Message) error {
 	for i := range fields.Len() {
 		field := fields.Get(i)
 		if hasBehavior(field, annotations.FieldBehavior_IMMUTABLE) && !old.Get(field).Equal(next.Get(field)) {
-			v.addf(path(field.JSONName()), "never changes; it is %q", old.Get(field))
+			v.Addf(Path(field.JSONName()), "never changes; it is %q", old.Get(field))
 		}
 	}
-	return v.err()
+	return v.Err()
 }
 
 func (t target) copy(to, patch protoreflect.Message) {

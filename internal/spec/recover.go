@@ -24,7 +24,7 @@ func checkCurrent(next *pb.AppService) error {
 
 // Recover returns the app that results from taking over what a cluster runs.
 // stored is nil if the database lacks the app.
-func Recover(stored, running *pb.AppService, policy *pb.Policy) (*pb.AppService, error) {
+func Recover(stored, running *pb.AppService) (*pb.AppService, error) {
 	next := &pb.AppService{Uid: running.GetUid()}
 	if stored != nil {
 		next = proto.CloneOf(stored)
@@ -39,8 +39,5 @@ func Recover(stored, running *pb.AppService, policy *pb.Policy) (*pb.AppService,
 		return nil, err
 	}
 	// Not as a change of stored: the cluster has made that change already.
-	if err := checkChange(nil, next); err != nil {
-		return nil, err
-	}
-	return next, CheckPolicy(stored, next, policy)
+	return next, checkChange(nil, next)
 }

@@ -16,15 +16,15 @@ func checkTransition(stored, next *pb.AppService) error {
 	var v Violations
 	old, spec := stored.GetSpec(), next.GetSpec()
 	if !maps.Equal(old.GetSelector(), spec.GetSelector()) {
-		v.addf("spec.selector", "never changes; send the one that the app was created with")
+		v.Addf("spec.selector", "never changes; send the one that the app was created with")
 	}
 	if old.GetAutoscaling() != nil && spec.GetAutoscaling() == nil && spec.Replicas == nil {
-		v.addf("spec.replicas", "must be set when autoscaling is dropped, so that the app does not shrink to the default")
+		v.Addf("spec.replicas", "must be set when autoscaling is dropped, so that the app does not shrink to the default")
 	}
 	id := names.ID(stored.GetName())
-	if hasService(old) && hasService(spec) && old.GetService().GetHeadless() != spec.GetService().GetHeadless() &&
+	if HasService(old) && HasService(spec) && old.GetService().GetHeadless() != spec.GetService().GetHeadless() &&
 		cmp.Or(old.GetService().GetName(), id) == cmp.Or(spec.GetService().GetName(), id) {
-		v.addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
+		v.Addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
 	}
 	if !undoesUnreadyRollout(stored, next) {
 		v.checkRenumbering(old, spec)
@@ -34,11 +34,11 @@ func checkTransition(stored, next *pb.AppService) error {
 	for i, disk := range spec.GetStorage() {
 		for _, before := range old.GetStorage() {
 			if before.GetName() == disk.GetName() {
-				v.checkResize(before, disk, path("spec.storage").index(i))
+				v.checkResize(before, disk, Path("spec.storage").Index(i))
 			}
 		}
 	}
-	return v.err()
+	return v.Err()
 }
 
 // undoesUnreadyRollout recognises the rollback that an app may need in order to serve at all.
@@ -50,7 +50,7 @@ func undoesUnreadyRollout(stored, next *pb.AppService) bool {
 // checkRenumbering keeps a Service port working through a rolling update. It has
 // one target, which fits both old and new pods only by number or by name.
 func (v *Violations) checkRenumbering(old, spec *pb.AppServiceSpec) {
-	if !hasService(old) || !hasService(spec) || len(spec.GetStorage()) > 0 || spec.GetRollout().GetStrategy() == "Recreate" {
+	if !HasService(old) || !HasService(spec) || len(spec.GetStorage()) > 0 || spec.GetRollout().GetStrategy() == "Recreate" {
 		return
 	}
 	onService := func(port *pb.Port) string {
@@ -60,7 +60,7 @@ func (v *Violations) checkRenumbering(old, spec *pb.AppServiceSpec) {
 		for _, before := range old.GetPorts() {
 			if isExposed(before) && isExposed(port) && onService(before) == onService(port) &&
 				before.GetContainerPort() != port.GetContainerPort() && (port.GetName() == "" || port.GetName() != before.GetName()) {
-				v.addf(path("spec.ports").index(i).field("containerPort"),
+				v.Addf(Path("spec.ports").Index(i).Field("containerPort"),
 					"would cut off the running pods, which listen on %d; name the port in one write and change its number in the next, or use the strategy Recreate",
 					before.GetContainerPort())
 			}
@@ -68,12 +68,12 @@ func (v *Violations) checkRenumbering(old, spec *pb.AppServiceSpec) {
 	}
 }
 
-func (v *Violations) checkResize(before, disk *pb.Storage, at path) {
-	had, _ := parseQuantity(before.GetSize())
-	if size, _ := parseQuantity(disk.GetSize()); size.Cmp(had) < 0 {
-		v.addf(at.field("size"), "cannot shrink from %s; add another disk and copy the data", &had)
+func (v *Violations) checkResize(before, disk *pb.Storage, at Path) {
+	had, _ := ParseQuantity(before.GetSize())
+	if size, _ := ParseQuantity(disk.GetSize()); size.Cmp(had) < 0 {
+		v.Addf(at.Field("size"), "cannot shrink from %s; add another disk and copy the data", &had)
 	}
 	if before.GetStorageClass() != disk.GetStorageClass() {
-		v.addf(at.field("storageClass"), "never changes; add another disk and copy the data")
+		v.Addf(at.Field("storageClass"), "never changes; add another disk and copy the data")
 	}
 }

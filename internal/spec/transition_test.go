@@ -34,13 +34,13 @@ func TestChangesThatKubernetesCannotMakeInPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			stored := testkit.App(t, `{"name": "environments/dev/appServices/web", "spec": {"image": "a", `+c.stored+`}}`)
 			next := spec.Apply(stored, testkit.App(t, `{"spec": {"image": "a", `+c.applied+`}}`))
-			require.Equal(t, c.want, strings.Join(blamed(t, spec.Admit(stored, next, nil)), " "))
+			require.Equal(t, c.want, strings.Join(blamed(t, spec.Admit(stored, next)), " "))
 		})
 	}
 }
 
 func TestDroppingTheAutoscalerTakesACount(t *testing.T) {
 	stored := testkit.App(t, `{"spec": {"image": "a", "autoscaling": {"maxReplicas": 3}}}`)
-	require.Equal(t, []string{"spec.replicas"}, blamed(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a"}}`), nil)))
-	require.NoError(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a", "replicas": 3}}`), nil))
+	require.Equal(t, []string{"spec.replicas"}, blamed(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a"}}`))))
+	require.NoError(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a", "replicas": 3}}`)))
 }

@@ -33,24 +33,24 @@ func Validate(message proto.Message) error {
 	if unplaced.walk(message.ProtoReflect(), anywhere, false); len(unplaced) > 0 {
 		v.walk(message.ProtoReflect(), "", false)
 	}
-	return v.err()
+	return v.Err()
 }
 
 // addRule restates a protovalidate violation in JSON spelling.
 func (v *Violations) addRule(message protoreflect.MessageDescriptor, violation *protovalidate.Violation) {
-	var at path
+	var at Path
 	for _, element := range violation.Proto.GetField().GetElements() {
 		field := FieldNamed(message, element.GetFieldName())
 		at, message = at.enter(field), field.Message()
 		switch subscript := element.GetSubscript().(type) {
 		case *validate.FieldPathElement_Index:
-			at = at.index(int(subscript.Index))
+			at = at.Index(int(subscript.Index))
 		case *validate.FieldPathElement_StringKey:
-			at = at.key(subscript.StringKey)
+			at = at.Key(subscript.StringKey)
 		}
 	}
 	if at == "" {
-		at = path(violation.FieldDescriptor.JSONName())
+		at = Path(violation.FieldDescriptor.JSONName())
 	}
 	description := strings.TrimPrefix(violation.Proto.GetMessage(), "value ")
 	if violation.Proto.GetRuleId() == "message.oneof" {
@@ -59,7 +59,7 @@ func (v *Violations) addRule(message protoreflect.MessageDescriptor, violation *
 	if violation.Proto.GetForKey() {
 		description = "key " + description
 	}
-	v.addf(at, "%s", description)
+	v.Addf(at, "%s", description)
 }
 
 // respell turns the field names of message in text into their JSON spelling.
@@ -75,11 +75,11 @@ func respell(message protoreflect.MessageDescriptor, text string) string {
 }
 
 // enter extends the path by a field, unless that is a request's resource.
-func (p path) enter(field protoreflect.FieldDescriptor) path {
+func (p Path) enter(field protoreflect.FieldDescriptor) Path {
 	if p == "" && isResource(field) {
 		return ""
 	}
-	return p.field(field.JSONName())
+	return p.Field(field.JSONName())
 }
 
 func isResource(field protoreflect.FieldDescriptor) bool {
@@ -88,9 +88,9 @@ func isResource(field protoreflect.FieldDescriptor) bool {
 
 // walk applies the Go rules to message and everything in it. In a partial
 // message it looks only for what could not survive a merge unnoticed.
-func (v *Violations) walk(message protoreflect.Message, at path, partial bool) {
+func (v *Violations) walk(message protoreflect.Message, at Path, partial bool) {
 	if len(message.GetUnknown()) > 0 {
-		v.addf(at.field("*"), "has fields that this server does not know; upgrade the server or leave them out")
+		v.Addf(at.Field("*"), "has fields that this server does not know; upgrade the server or leave them out")
 	}
 	if !partial {
 		v.check(message.Interface(), at)
@@ -100,11 +100,11 @@ func (v *Violations) walk(message protoreflect.Message, at path, partial bool) {
 		switch {
 		case field.IsList():
 			for i := range value.List().Len() {
-				v.walkValue(field, value.List().Get(i), at.index(i), partial)
+				v.walkValue(field, value.List().Get(i), at.Index(i), partial)
 			}
 		case field.IsMap():
 			for key, entry := range value.Map().Range {
-				v.walkValue(field.MapValue(), entry, at.key(key.String()), partial)
+				v.walkValue(field.MapValue(), entry, at.Key(key.String()), partial)
 			}
 		default:
 			v.walkValue(field, value, at, partial || isResource(field) && isPartial(field))
@@ -112,16 +112,16 @@ func (v *Violations) walk(message protoreflect.Message, at path, partial bool) {
 	}
 }
 
-func (v *Violations) walkValue(field protoreflect.FieldDescriptor, value protoreflect.Value, at path, partial bool) {
+func (v *Violations) walkValue(field protoreflect.FieldDescriptor, value protoreflect.Value, at Path, partial bool) {
 	switch {
 	case hasFields(field):
 		v.walk(value.Message(), at, partial)
 	case field.Kind() == protoreflect.StringKind && strings.ContainsRune(value.String(), 0):
-		v.addf(at, "must not contain a NUL character")
+		v.Addf(at, "must not contain a NUL character")
 	}
 }
 
-func (v *Violations) check(message proto.Message, at path) {
+func (v *Violations) check(message proto.Message, at Path) {
 	switch m := message.(type) {
 	case *pb.AppService:
 		v.checkMetadata(m, at)
@@ -142,14 +142,14 @@ func (v *Violations) check(message proto.Message, at path) {
 		v.checkUser(m.GetRunAsNonRoot(), m.RunAsUser, at)
 	case *pb.PodSecurityContext:
 		v.checkUser(m.GetRunAsNonRoot(), m.RunAsUser, at)
-		v.checkSysctls(m.GetSysctls(), at.field("sysctls"))
+		v.checkSysctls(m.GetSysctls(), at.Field("sysctls"))
 	case *pb.SecurityProfile:
 		v.checkProfile(m, at)
 	case *pb.Toleration:
 		v.checkToleration(m, at)
 	case *pb.EmptyDirVolume:
 		if m.SizeLimit != nil {
-			v.quantity(m.GetSizeLimit(), at.field("sizeLimit"))
+			v.quantity(m.GetSizeLimit(), at.Field("sizeLimit"))
 		}
 	case *pb.Job:
 		v.checkJob(m, at)
@@ -162,22 +162,22 @@ func (v *Violations) check(message proto.Message, at path) {
 	case *pb.Grant:
 		v.checkGrant(m, at)
 	case *pb.Webhook:
-		v.checkWebhookURL(m.GetUrl(), at.field("url"))
+		v.checkWebhookURL(m.GetUrl(), at.Field("url"))
 	case *pb.DeleteAppServiceRequest:
 		if m.GetOrphan() && m.GetDeleteStorage() {
-			v.addf("deleteStorage", "cannot go with orphan, which leaves the app running on its storage")
+			v.Addf("deleteStorage", "cannot go with orphan, which leaves the app running on its storage")
 		}
 	}
 }
 
 // firstUse remembers where each value first stood, to point out repeats.
-type firstUse map[string]path
+type firstUse map[string]Path
 
 // unique records a value, and blames a path that repeats one.
-func (v *Violations) unique(seen firstUse, value string, at path) bool {
+func (v *Violations) unique(seen firstUse, value string, at Path) bool {
 	earlier, repeated := seen[value]
 	if repeated {
-		v.addf(at, "%q is already taken by %s; change or remove one", Clip(value), earlier)
+		v.Addf(at, "%q is already taken by %s; change or remove one", Clip(value), earlier)
 	} else {
 		seen[value] = at
 	}

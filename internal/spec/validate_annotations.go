@@ -16,37 +16,37 @@ const (
 )
 
 // checkChildAnnotations has the rules that an app's annotations meet on the objects that inherit them.
-func (v *Violations) checkChildAnnotations(app *pb.AppService, at path) {
+func (v *Violations) checkChildAnnotations(app *pb.AppService, at Path) {
 	if _, set := app.GetAnnotations()[annotationIngressClass]; set && len(app.GetSpec().GetRoutes()) > 0 {
-		v.addf(at.field("annotations").key(annotationIngressClass), "is up to the environment's routing.ingressClass; remove it")
+		v.Addf(at.Field("annotations").Key(annotationIngressClass), "is up to the environment's routing.ingressClass; remove it")
 	}
 	if _, set := app.GetAnnotations()[annotationStorageClass]; set && len(app.GetSpec().GetStorage()) > 0 {
-		v.addf(at.field("annotations").key(annotationStorageClass), "would override every disk's storageClass; set that instead")
+		v.Addf(at.Field("annotations").Key(annotationStorageClass), "would override every disk's storageClass; set that instead")
 	}
-	if hasService(app.GetSpec()) {
+	if HasService(app.GetSpec()) {
 		v.checkServiceAnnotations(app, at)
 	}
 }
 
-func (v *Violations) checkServiceAnnotations(app *pb.AppService, at path) {
+func (v *Violations) checkServiceAnnotations(app *pb.AppService, at Path) {
 	service := app.GetSpec().GetService()
 	// The Service's own annotations win over the app's.
-	find := func(key string) (value string, where path, set bool) {
+	find := func(key string) (value string, where Path, set bool) {
 		if value, set = service.GetAnnotations()[key]; set {
-			return value, at.field("spec.service.annotations").key(key), true
+			return value, at.Field("spec.service.annotations").Key(key), true
 		}
 		value, set = app.GetAnnotations()[key]
-		return value, at.field("annotations").key(key), set
+		return value, at.Field("annotations").Key(key), set
 	}
 	switch ranges, where, set := find(annotationSourceRanges); {
 	case set && service.GetType() != "LoadBalancer":
-		v.addf(where, "needs service.type LoadBalancer")
+		v.Addf(where, "needs service.type LoadBalancer")
 	case strings.TrimSpace(ranges) != "" && !areNetworks(ranges):
-		v.addf(where, `must be networks with commas between them, such as "192.0.2.0/24,2001:db8::/32"`)
+		v.Addf(where, `must be networks with commas between them, such as "192.0.2.0/24,2001:db8::/32"`)
 	}
 	mode, _, hasMode := find(annotationTopologyMode)
 	if hints, where, set := find(annotationTopologyHints); set && hasMode && hints != mode {
-		v.addf(where, "differs from its successor, %s; remove it", annotationTopologyMode)
+		v.Addf(where, "differs from its successor, %s; remove it", annotationTopologyMode)
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 // maxArgumentBytes is Linux's limit on one argument or NAME=value pair.
 const maxArgumentBytes = 128<<10 - 1
 
-// container is what every kind of container has in common.
-type container interface {
+// Container is what every kind of container has in common.
+type Container interface {
 	GetImage() string
 	GetEnv() []*pb.EnvVar
 	GetReadinessProbe() *pb.Probe
@@ -27,58 +27,58 @@ type container interface {
 	GetSecurityContext() *pb.SecurityContext
 }
 
-func (v *Violations) checkContainer(c container, at path) {
-	v.checkImage(c.GetImage(), at.field("image"))
-	v.checkEnv(c.GetEnv(), at.field("env"))
+func (v *Violations) checkContainer(c Container, at Path) {
+	v.checkImage(c.GetImage(), at.Field("image"))
+	v.checkEnv(c.GetEnv(), at.Field("env"))
 	if probe := c.GetReadinessProbe(); probe != nil && probe.TerminationGracePeriodSeconds != nil {
-		v.addf(at.field("readinessProbe.terminationGracePeriodSeconds"), "must not be set: a readiness probe stops nothing")
+		v.Addf(at.Field("readinessProbe.terminationGracePeriodSeconds"), "must not be set: a readiness probe stops nothing")
 	}
 	if c.GetLivenessProbe().GetSuccessThreshold() > 1 {
-		v.addf(at.field("livenessProbe.successThreshold"), "must be 1")
+		v.Addf(at.Field("livenessProbe.successThreshold"), "must be 1")
 	}
 	if c.GetStartupProbe().GetSuccessThreshold() > 1 {
-		v.addf(at.field("startupProbe.successThreshold"), "must be 1")
+		v.Addf(at.Field("startupProbe.successThreshold"), "must be 1")
 	}
 }
 
-func (v *Violations) checkImage(image string, at path) {
+func (v *Violations) checkImage(image string, at Path) {
 	if image == "" {
 		return
 	}
 	if _, err := reference.ParseNormalizedNamed(image); err != nil {
-		v.addf(at, "%q is not an image reference; write [registry/]name[:tag][@digest] with the name in lowercase, such as nginx:1.27", Clip(image))
+		v.Addf(at, "%q is not an image reference; write [registry/]name[:tag][@digest] with the name in lowercase, such as nginx:1.27", Clip(image))
 	}
 }
 
-func (v *Violations) checkEnv(env []*pb.EnvVar, at path) {
+func (v *Violations) checkEnv(env []*pb.EnvVar, at Path) {
 	names := firstUse{}
 	for i, variable := range env {
-		at := at.index(i)
-		v.unique(names, variable.GetName(), at.field("name"))
+		at := at.Index(i)
+		v.unique(names, variable.GetName(), at.Field("name"))
 		if len(variable.GetName())+len("=")+len(variable.GetValue()) > maxArgumentBytes {
-			v.addf(at.field("value"), "is more than Linux passes to a process; keep name and value under 128 KiB")
+			v.Addf(at.Field("value"), "is more than Linux passes to a process; keep name and value under 128 KiB")
 		}
 	}
 }
 
-func (v *Violations) checkPrivileges(security *pb.SecurityContext, at path) {
+func (v *Violations) checkPrivileges(security *pb.SecurityContext, at Path) {
 	escalates := security.GetPrivileged() || slices.Contains(security.GetCapabilities().GetAdd(), "CAP_SYS_ADMIN")
 	if escalates && security.AllowPrivilegeEscalation != nil && !security.GetAllowPrivilegeEscalation() {
-		v.addf(at.field("allowPrivilegeEscalation"), "cannot be false with privileged or CAP_SYS_ADMIN; remove one")
+		v.Addf(at.Field("allowPrivilegeEscalation"), "cannot be false with privileged or CAP_SYS_ADMIN; remove one")
 	}
 }
 
-func (v *Violations) checkUser(nonRoot bool, user *int32, at path) {
+func (v *Violations) checkUser(nonRoot bool, user *int32, at Path) {
 	if nonRoot && user != nil && *user == 0 {
-		v.addf(at.field("runAsUser"), "is root, which runAsNonRoot forbids; change one")
+		v.Addf(at.Field("runAsUser"), "is root, which runAsNonRoot forbids; change one")
 	}
 }
 
-func (v *Violations) checkProfile(profile *pb.SecurityProfile, at path) {
+func (v *Violations) checkProfile(profile *pb.SecurityProfile, at Path) {
 	switch local, name := profile.GetType() == "Localhost", profile.GetLocalhostProfile(); {
 	case local != (name != ""):
-		v.addf(at.field("localhostProfile"), "must be set if the type is Localhost, and only then")
+		v.Addf(at.Field("localhostProfile"), "must be set if the type is Localhost, and only then")
 	case strings.TrimSpace(name) != name || len(name) > 4095:
-		v.addf(at.field("localhostProfile"), "must be under 4 KiB, with no space at either end")
+		v.Addf(at.Field("localhostProfile"), "must be under 4 KiB, with no space at either end")
 	}
 }

@@ -12,12 +12,12 @@ const maxAnnotationBytes = 64 << 10
 
 const managedBy = "app.kubernetes.io/managed-by"
 
-func (v *Violations) checkMetadata(app *pb.AppService, at path) {
-	v.checkKeys(app.GetLabels(), at.field("labels"))
-	v.checkAnnotations(app.GetAnnotations(), at.field("annotations"))
+func (v *Violations) checkMetadata(app *pb.AppService, at Path) {
+	v.checkKeys(app.GetLabels(), at.Field("labels"))
+	v.checkAnnotations(app.GetAnnotations(), at.Field("annotations"))
 }
 
-func (v *Violations) checkAnnotations(annotations map[string]string, at path) {
+func (v *Violations) checkAnnotations(annotations map[string]string, at Path) {
 	v.checkKeys(annotations, at)
 	size := 0
 	for key, value := range annotations {
@@ -25,14 +25,14 @@ func (v *Violations) checkAnnotations(annotations map[string]string, at path) {
 		size += 2*len(key) + len(value)
 	}
 	if size > maxAnnotationBytes {
-		v.addf(at, "must hold at most 64 KiB in all")
+		v.Addf(at, "must hold at most 64 KiB in all")
 	}
 }
 
-func (v *Violations) checkKeys(entries map[string]string, at path) {
+func (v *Violations) checkKeys(entries map[string]string, at Path) {
 	for key := range entries {
 		if IsReservedKey(key) {
-			v.addf(at.key(key), "is set by Berth or Kubernetes; remove it or use another key")
+			v.Addf(at.Key(key), "is set by Berth or Kubernetes; remove it or use another key")
 		}
 	}
 }

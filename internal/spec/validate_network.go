@@ -14,23 +14,24 @@ import (
 	"berth.dev/berth/internal/names"
 )
 
-func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at path) {
+func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at Path) {
 	v.checkPorts(spec, at)
-	v.checkService(spec, at.field("service"))
+	v.checkService(spec, at.Field("service"))
 	routes := firstUse{}
 	for i, route := range spec.GetRoutes() {
-		at := at.field("routes").index(i)
+		at := at.Field("routes").Index(i)
 		v.unique(routes, names.Route(route.GetHost(), route.GetPath()), at)
 		if strings.HasSuffix(route.GetPath(), "*") {
-			v.addf(at.field("path"), "is a prefix already, and * would be taken literally; remove it")
+			v.Addf(at.Field("path"), "is a prefix already, and * would be taken literally; remove it")
 		}
-		v.checkRoutePort(spec, route, at.field("port"))
+		v.checkRoutePort(spec, route, at.Field("port"))
 	}
 }
 
 func isExposed(port *pb.Port) bool { return port.Expose == nil || port.GetExpose() }
 
-func hasService(spec *pb.AppServiceSpec) bool {
+// HasService reports whether an app gets a Service.
+func HasService(spec *pb.AppServiceSpec) bool {
 	if service := spec.GetService(); service != nil && service.Enabled != nil {
 		return service.GetEnabled()
 	}
@@ -47,57 +48,57 @@ func portKey(number int32, port containerPort) string {
 	return fmt.Sprintf("%d/%s", number, cmp.Or(port.GetProtocol(), "TCP"))
 }
 
-func (v *Violations) checkPorts(spec *pb.AppServiceSpec, at path) {
+func (v *Violations) checkPorts(spec *pb.AppServiceSpec, at Path) {
 	// A pod's containers share one network, so these are unique across them.
 	names, numbers := firstUse{}, firstUse{}
-	inPod := func(port containerPort, at path) bool {
-		return (port.GetName() == "" || v.unique(names, port.GetName(), at.field("name"))) &&
-			v.unique(numbers, portKey(port.GetContainerPort(), port), at.field("containerPort"))
+	inPod := func(port containerPort, at Path) bool {
+		return (port.GetName() == "" || v.unique(names, port.GetName(), at.Field("name"))) &&
+			v.unique(numbers, portKey(port.GetContainerPort(), port), at.Field("containerPort"))
 	}
 	serviceNames, serviceNumbers, nodePorts := firstUse{}, firstUse{}, firstUse{}
 	for i, port := range spec.GetPorts() {
-		at := at.field("ports").index(i)
+		at := at.Field("ports").Index(i)
 		if !inPod(port, at) || !isExposed(port) {
 			continue
 		}
 		number := cmp.Or(port.GetServicePort(), port.GetContainerPort())
-		if v.unique(serviceNumbers, portKey(number, port), at.field("servicePort")) {
+		if v.unique(serviceNumbers, portKey(number, port), at.Field("servicePort")) {
 			generated := fmt.Sprintf("%s-%d", strings.ToLower(cmp.Or(port.GetProtocol(), "TCP")), number)
-			v.unique(serviceNames, cmp.Or(port.GetServicePortName(), port.GetName(), generated), at.field("servicePortName"))
+			v.unique(serviceNames, cmp.Or(port.GetServicePortName(), port.GetName(), generated), at.Field("servicePortName"))
 		}
 		switch {
 		case port.NodePort == nil:
 		case cmp.Or(spec.GetService().GetType(), "ClusterIP") == "ClusterIP":
-			v.addf(at.field("nodePort"), "needs service.type NodePort or LoadBalancer")
+			v.Addf(at.Field("nodePort"), "needs service.type NodePort or LoadBalancer")
 		default:
 			// Kubernetes gives TCP and UDP one node port only if they share the Service's.
-			v.unique(nodePorts, portKey(port.GetNodePort(), port), at.field("nodePort"))
+			v.unique(nodePorts, portKey(port.GetNodePort(), port), at.Field("nodePort"))
 			if slices.ContainsFunc(spec.GetPorts()[:i], func(other *pb.Port) bool {
 				return other.GetNodePort() == port.GetNodePort() && cmp.Or(other.GetServicePort(), other.GetContainerPort()) != number
 			}) {
-				v.addf(at.field("nodePort"), "is already that of another port number; choose another")
+				v.Addf(at.Field("nodePort"), "is already that of another port number; choose another")
 			}
 		}
 	}
-	for at, c := range otherContainers(spec, at) {
+	for at, c := range OtherContainers(spec, at) {
 		for i, port := range c.GetPorts() {
-			inPod(port, at.field("ports").index(i))
+			inPod(port, at.Field("ports").Index(i))
 		}
 	}
 }
 
-func (v *Violations) checkService(spec *pb.AppServiceSpec, at path) {
+func (v *Violations) checkService(spec *pb.AppServiceSpec, at Path) {
 	service := spec.GetService()
-	v.checkAnnotations(service.GetAnnotations(), at.field("annotations"))
+	v.checkAnnotations(service.GetAnnotations(), at.Field("annotations"))
 	if service == nil || service.Enabled != nil && !service.GetEnabled() {
 		return
 	}
 	if service.GetHeadless() && cmp.Or(service.GetType(), "ClusterIP") != "ClusterIP" {
-		v.addf(at.field("headless"), "needs the type ClusterIP")
+		v.Addf(at.Field("headless"), "needs the type ClusterIP")
 	}
 	v.checkTraffic(service, at)
 	if asksForAnything(service) && !slices.ContainsFunc(spec.GetPorts(), isExposed) && (!service.GetEnabled() || !service.GetHeadless()) {
-		v.addf(at, "needs an exposed port; add one to ports, or set both enabled and headless")
+		v.Addf(at, "needs an exposed port; add one to ports, or set both enabled and headless")
 	}
 }
 
@@ -110,17 +111,17 @@ func asksForAnything(service *pb.Service) bool {
 	return false
 }
 
-func (v *Violations) checkTraffic(service *pb.Service, at path) {
+func (v *Violations) checkTraffic(service *pb.Service, at Path) {
 	kind := cmp.Or(service.GetType(), "ClusterIP")
 	if service.GetExternalTrafficPolicy() != "" && kind == "ClusterIP" {
-		v.addf(at.field("externalTrafficPolicy"), "needs the type NodePort or LoadBalancer")
+		v.Addf(at.Field("externalTrafficPolicy"), "needs the type NodePort or LoadBalancer")
 	}
 	if len(service.GetLoadBalancerSourceRanges()) > 0 && kind != "LoadBalancer" {
-		v.addf(at.field("loadBalancerSourceRanges"), "needs the type LoadBalancer")
+		v.Addf(at.Field("loadBalancerSourceRanges"), "needs the type LoadBalancer")
 	}
 	for i, network := range service.GetLoadBalancerSourceRanges() {
 		if !isNetwork(network) {
-			v.addf(at.field("loadBalancerSourceRanges").index(i), "must be a network such as 192.0.2.0/24, or 192.0.2.5/32 for one address")
+			v.Addf(at.Field("loadBalancerSourceRanges").Index(i), "must be a network such as 192.0.2.0/24, or 192.0.2.5/32 for one address")
 		}
 	}
 }
@@ -130,7 +131,7 @@ func isNetwork(text string) bool {
 	return err == nil && network == network.Masked() && !network.Addr().Is4In6()
 }
 
-func (v *Violations) checkRoutePort(spec *pb.AppServiceSpec, route *pb.Route, at path) {
+func (v *Violations) checkRoutePort(spec *pb.AppServiceSpec, route *pb.Route, at Path) {
 	i := slices.IndexFunc(spec.GetPorts(), func(port *pb.Port) bool {
 		if route.Port == nil {
 			return isExposed(port)
@@ -142,10 +143,10 @@ func (v *Violations) checkRoutePort(spec *pb.AppServiceSpec, route *pb.Route, at
 	})
 	switch {
 	case i < 0:
-		v.addf(at, "must be the name or the containerPort of one of ports; add that port")
-	case !hasService(spec) || !isExposed(spec.GetPorts()[i]):
-		v.addf(at, "is not on the app's Service; expose it, and enable the Service")
+		v.Addf(at, "must be the name or the containerPort of one of ports; add that port")
+	case !HasService(spec) || !isExposed(spec.GetPorts()[i]):
+		v.Addf(at, "is not on the app's Service; expose it, and enable the Service")
 	case cmp.Or(spec.GetPorts()[i].GetProtocol(), "TCP") != "TCP":
-		v.addf(at, "must be a TCP port")
+		v.Addf(at, "must be a TCP port")
 	}
 }

@@ -83,3 +83,11 @@ func TestPodMetadata(t *testing.T) {
 		`"podAnnotations": {"controller.kubernetes.io/pod-deletion-cost": "+5"}`: `spec.podAnnotations["controller.kubernetes.io/pod-deletion-cost"]`,
 	})
 }
+
+func TestSecurityProfilesCannotBeSetByAnnotation(t *testing.T) {
+	// These two are why policy need not look for a profile among the annotations.
+	checkSpecs(t, map[string]string{
+		`"podAnnotations": {"container.apparmor.security.beta.kubernetes.io/web": "unconfined"}`: `spec.podAnnotations["container.apparmor.security.beta.kubernetes.io/web"]`,
+		`"podAnnotations": {"seccomp.security.alpha.kubernetes.io/pod": "unconfined"}`:           `spec.podAnnotations["seccomp.security.alpha.kubernetes.io/pod"]`,
+	})
+}

@@ -16,7 +16,8 @@ import (
 // and spends seconds comparing "1e999999999".
 var quantityForm = regexp.MustCompile(`^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$`)
 
-func parseQuantity(value *structpb.Value) (resource.Quantity, bool) {
+// ParseQuantity reads a quantity, and says whether it is one that Berth takes.
+func ParseQuantity(value *structpb.Value) (resource.Quantity, bool) {
 	text := value.GetStringValue()
 	if number, ok := value.GetKind().(*structpb.Value_NumberValue); ok {
 		text = strconv.FormatFloat(number.NumberValue, 'f', -1, 64)
@@ -28,25 +29,25 @@ func parseQuantity(value *structpb.Value) (resource.Quantity, bool) {
 	return quantity, err == nil && quantity.AsApproximateFloat64() < 1<<53
 }
 
-func (v *Violations) quantity(value *structpb.Value, at path) (resource.Quantity, bool) {
-	quantity, ok := parseQuantity(value)
+func (v *Violations) quantity(value *structpb.Value, at Path) (resource.Quantity, bool) {
+	quantity, ok := ParseQuantity(value)
 	if !ok {
-		v.addf(at, `must be a quantity from 0 to below 8Pi, such as 2, "100m", "64Mi" or "1G"`)
+		v.Addf(at, `must be a quantity from 0 to below 8Pi, such as 2, "100m", "64Mi" or "1G"`)
 	}
 	return quantity, ok
 }
 
-func (v *Violations) checkResources(resources *pb.Resources, at path) {
-	requests := v.resourceList(resources.GetRequests(), at.field("requests"))
-	limits := v.resourceList(resources.GetLimits(), at.field("limits"))
+func (v *Violations) checkResources(resources *pb.Resources, at Path) {
+	requests := v.resourceList(resources.GetRequests(), at.Field("requests"))
+	limits := v.resourceList(resources.GetLimits(), at.Field("limits"))
 	for name, request := range requests {
-		at := at.field("requests").key(name)
+		at := at.Field("requests").Key(name)
 		limit, limited := limits[name]
 		switch {
 		case !isSharedResource(name) && (!limited || !request.Equal(limit)):
-			v.addf(at, "cannot be overcommitted; set the same amount in limits")
+			v.Addf(at, "cannot be overcommitted; set the same amount in limits")
 		case limited && request.Cmp(limit) > 0:
-			v.addf(at, "must not exceed its limit, %s", &limit)
+			v.Addf(at, "must not exceed its limit, %s", &limit)
 		}
 	}
 	has := func(name string) bool {
@@ -54,15 +55,15 @@ func (v *Violations) checkResources(resources *pb.Resources, at path) {
 	}
 	for name := range limits {
 		if strings.HasPrefix(name, "hugepages-") && !has("cpu") && !has("memory") {
-			v.addf(at.field("limits").key(name), "needs cpu or memory to be set too")
+			v.Addf(at.Field("limits").Key(name), "needs cpu or memory to be set too")
 		}
 	}
 }
 
-func (v *Violations) resourceList(list map[string]*structpb.Value, at path) map[string]resource.Quantity {
+func (v *Violations) resourceList(list map[string]*structpb.Value, at Path) map[string]resource.Quantity {
 	quantities := make(map[string]resource.Quantity, len(list))
 	for name, value := range list {
-		at := at.key(name)
+		at := at.Key(name)
 		if quantity, ok := v.quantity(value, at); ok && v.checkResource(name, quantity, at) {
 			quantities[name] = quantity
 		}
@@ -70,26 +71,26 @@ func (v *Violations) resourceList(list map[string]*structpb.Value, at path) map[
 	return quantities
 }
 
-func (v *Violations) checkResource(name string, quantity resource.Quantity, at path) bool {
+func (v *Violations) checkResource(name string, quantity resource.Quantity, at Path) bool {
 	size, hugePages := strings.CutPrefix(name, "hugepages-")
-	page, sized := parseQuantity(structpb.NewStringValue(size))
+	page, sized := ParseQuantity(structpb.NewStringValue(size))
 	switch {
 	case isSharedResource(name) && name != "cpu" && quantity.Sign() > 0 && quantity.Cmp(resource.MustParse("1Ki")) < 0:
-		v.addf(at, `is in bytes, and "m" means thousandths; write such as "512Mi"`)
+		v.Addf(at, `is in bytes, and "m" means thousandths; write such as "512Mi"`)
 	case isSharedResource(name):
 		return true
 	case hugePages && sized && isWhole(page) && page.Sign() > 0:
 		if isWhole(quantity) && quantity.Value()%page.Value() == 0 {
 			return true
 		}
-		v.addf(at, "must be a multiple of the page size, %s", size)
+		v.Addf(at, "must be a multiple of the page size, %s", size)
 	case !hugePages && isExtendedResource(name):
 		if isWhole(quantity) {
 			return true
 		}
-		v.addf(at, "must be a whole number")
+		v.Addf(at, "must be a whole number")
 	default:
-		v.addf(at, "is not a resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or a name such as nvidia.com/gpu")
+		v.Addf(at, "is not a resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or a name such as nvidia.com/gpu")
 	}
 	return false
 }
@@ -107,7 +108,7 @@ func isExtendedResource(name string) bool {
 
 func isWhole(quantity resource.Quantity) bool { return quantity.MilliValue()%1000 == 0 }
 
-func (v *Violations) checkDivisor(selector *pb.ResourceFieldSelector, at path) {
+func (v *Violations) checkDivisor(selector *pb.ResourceFieldSelector, at Path) {
 	if selector.Divisor == nil {
 		return
 	}
@@ -116,8 +117,8 @@ func (v *Violations) checkDivisor(selector *pb.ResourceFieldSelector, at path) {
 		units = []string{"1", "1m"}
 	}
 	// Zero is how kubectl prints an unset divisor.
-	divisor, ok := parseQuantity(selector.GetDivisor())
+	divisor, ok := ParseQuantity(selector.GetDivisor())
 	if !ok || !divisor.IsZero() && !slices.Contains(units, divisor.String()) {
-		v.addf(at.field("divisor"), "must be one of %s", strings.Join(units, ", "))
+		v.Addf(at.Field("divisor"), "must be one of %s", strings.Join(units, ", "))
 	}
 }

@@ -67,8 +67,8 @@ func SetPaused(stored *pb.AppService, paused bool) *pb.AppService {
 }
 
 // Admit decides whether next may follow stored, which is nil for a new app, and
-// gives it a new generation if it asks anything new of the pods.
-func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
+// gives it a new generation if it asks anything new of the pods. Policy is checked apart.
+func Admit(stored, next *pb.AppService) error {
 	if err := checkCurrent(next); err != nil {
 		return err
 	}
@@ -80,11 +80,11 @@ func Admit(stored, next *pb.AppService, policy *pb.Policy) error {
 			return err
 		}
 	}
-	if err := CheckPolicy(stored, next, policy); err != nil || !changed && !anew {
-		return err
+	if !changed && !anew {
+		return nil
 	}
 	next.Generation = stored.GetGeneration() + 1
-	if stored == nil || anew || !proto.Equal(withoutScale(stored.GetSpec()), withoutScale(next.GetSpec())) {
+	if stored == nil || anew || !proto.Equal(WithoutScale(stored.GetSpec()), WithoutScale(next.GetSpec())) {
 		startRollout(stored, next)
 	}
 	return nil
@@ -100,7 +100,8 @@ func checkChange(stored, next *pb.AppService) error {
 	return nil
 }
 
-func withoutScale(spec *pb.AppServiceSpec) *pb.AppServiceSpec {
+// WithoutScale returns a copy of a spec with neither replicas nor autoscaling.
+func WithoutScale(spec *pb.AppServiceSpec) *pb.AppServiceSpec {
 	spec = proto.CloneOf(spec)
 	spec.Replicas, spec.Autoscaling = nil, nil
 	return spec

@@ -1,5 +1,5 @@
 // Package spec holds the pure rules about an intent: how it is parsed,
-// validated, patched, compared and held to policy. Nothing here does I/O.
+// validated, patched and compared. Nothing here does I/O.
 package spec
 
 import (
@@ -36,13 +36,14 @@ func (v Violations) Error() string {
 	return strings.Join(parts, "; ")
 }
 
-func (v *Violations) addf(field path, format string, args ...any) {
+// Addf adds a violation.
+func (v *Violations) Addf(field Path, format string, args ...any) {
 	*v = append(*v, Violation{Field: string(field), Description: fmt.Sprintf(format, args...)})
 }
 
-// err returns nil if there are no violations. It sorts them, since many come
+// Err returns nil if there are no violations. It sorts them, since many come
 // from maps and the same request should get the same answer.
-func (v Violations) err() error {
+func (v Violations) Err() error {
 	if len(v) == 0 {
 		return nil
 	}
@@ -50,35 +51,38 @@ func (v Violations) err() error {
 	return v
 }
 
-// path locates a field for a Violation.
-type path string
+// Path locates a field for a Violation.
+type Path string
 
 // anywhere is a path that never grows, for a check that only has to tell whether
 // there are faults. Spelling out paths is most of the cost of finding none.
-const anywhere path = "\x00"
+const anywhere Path = "\x00"
 
-func (p path) field(name string) path {
+// Field returns the path of a field.
+func (p Path) Field(name string) Path {
 	switch p {
 	case anywhere:
 		return p
 	case "":
-		return path(Clip(name))
+		return Path(Clip(name))
 	}
-	return p + "." + path(Clip(name))
+	return p + "." + Path(Clip(name))
 }
 
-func (p path) index(i int) path {
+// Index returns the path of a list's item.
+func (p Path) Index(i int) Path {
 	if p == anywhere {
 		return p
 	}
-	return path(fmt.Sprintf("%s[%d]", p, i))
+	return Path(fmt.Sprintf("%s[%d]", p, i))
 }
 
-func (p path) key(key string) path {
+// Key returns the path of a map's entry.
+func (p Path) Key(key string) Path {
 	if p == anywhere {
 		return p
 	}
-	return path(fmt.Sprintf("%s[%q]", p, Clip(key)))
+	return Path(fmt.Sprintf("%s[%q]", p, Clip(key)))
 }
 
 // Clip bounds a piece of the caller's text that an error repeats.

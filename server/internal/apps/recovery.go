@@ -13,6 +13,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/policy"
 	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/rpc"
@@ -50,7 +51,11 @@ func recovering(ctx context.Context, name names.App) store.AppVerb {
 		if err := checkStray(stray, name, basis.Environment); err != nil {
 			return nil, err
 		}
-		return spec.Recover(basis.App, stray.GetIntent().GetAppService(), basis.Environment.GetPolicy())
+		next, err := spec.Recover(basis.App, stray.GetIntent().GetAppService())
+		if err != nil {
+			return nil, err
+		}
+		return next, policy.Check(basis.App, next, basis.Environment.GetPolicy())
 	}
 }
 

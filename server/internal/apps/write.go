@@ -16,6 +16,7 @@ import (
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/policy"
 	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/rpc"
@@ -173,8 +174,15 @@ func admitted(request gate.AppRequest, verb store.AppVerb) store.AppVerb {
 		if err := spec.CheckID(request.GetAppServiceId(), next.GetSpec()); err != nil {
 			return nil, err
 		}
-		return next, spec.Admit(basis.App, next, basis.Environment.GetPolicy())
+		return next, admit(basis, next)
 	}
+}
+
+func admit(basis store.Basis, next *pb.AppService) error {
+	if err := spec.Admit(basis.App, next); err != nil {
+		return err
+	}
+	return policy.Check(basis.App, next, basis.Environment.GetPolicy())
 }
 
 // write is where every call on an app ends up, Delete too, so a freeze is checked here.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -14,6 +15,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/policy"
 )
 
 const previewsAtOnce = 8
@@ -123,9 +125,6 @@ func admit(c change, environment change) (change, error) {
 	if err := spec.CheckID(names.ID(c.name), next.GetSpec()); err != nil {
 		return c, err
 	}
-	policy := environment.after.(*pb.Environment).GetPolicy()
-	if err := spec.Admit(stored, next, policy); err != nil {
-		return c, err
-	}
-	return c, spec.CheckFreeze(stored, next, policy)
+	rules := environment.after.(*pb.Environment).GetPolicy()
+	return c, cmp.Or(spec.Admit(stored, next), policy.Check(stored, next, rules), spec.CheckFreeze(stored, next, rules))
 }

@@ -1,4 +1,4 @@
-package spec_test
+package policy_test
 
 import (
 	"errors"
@@ -10,18 +10,19 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/policy"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/specgen"
 )
 
 const allowEverything = `"allowPodPatch": true, "allowPrivileged": true, "allowAdopt": true, "allowedServiceAccounts": ["*"], "allowedAnnotations": ["*"]`
 
-func policyOf(t *testing.T, rules string) *pb.Policy {
+func policyOf(t *testing.T, fields string) *pb.Policy {
 	t.Helper()
-	policy := new(pb.Policy)
-	require.NoError(t, spec.ParseJSON([]byte("{"+rules+"}"), policy))
-	require.NoError(t, spec.Validate(policy))
-	return policy
+	rules := new(pb.Policy)
+	require.NoError(t, spec.ParseJSON([]byte("{"+fields+"}"), rules))
+	require.NoError(t, spec.Validate(rules))
+	return rules
 }
 
 // web returns a valid app with these fields in its spec.
@@ -37,17 +38,17 @@ func web(t *testing.T, fields string) *pb.AppService {
 
 // checkRule creates apps under a policy. Each case lists the fields that must be
 // blamed on the rule, and must pass where everything is allowed.
-func checkRule(t *testing.T, rule, policy string, cases map[string]string) {
+func checkRule(t *testing.T, rule, rules string, cases map[string]string) {
 	t.Helper()
 	for fields, want := range cases {
-		err := spec.Admit(nil, web(t, fields), policyOf(t, policy))
-		require.Equal(t, want, strings.Join(blamed(t, err), " "), "%s under %s: %v", fields, policy, err)
+		err := policy.Check(nil, web(t, fields), policyOf(t, rules))
+		require.Equal(t, want, strings.Join(blamed(t, err), " "), "%s under %s: %v", fields, rules, err)
 		violations, _ := errors.AsType[spec.Violations](err)
 		for _, violation := range violations {
 			require.ErrorIs(t, err, spec.ErrPolicy)
 			require.Contains(t, violation.Description, "policy."+rule)
 		}
-		require.NoError(t, spec.Admit(nil, web(t, fields), policyOf(t, allowEverything)), fields)
+		require.NoError(t, policy.Check(nil, web(t, fields), policyOf(t, allowEverything)), fields)
 	}
 }
 
@@ -144,11 +145,6 @@ func TestNoPodIsPrivilegedByDefault(t *testing.T) {
 		`"tolerations": [{"key": "gpu", "operator": "Exists"}]`:                                  "",
 		`"nodeSelector": {"node-role.kubernetes.io/master": ""}`:                                 `spec.nodeSelector["node-role.kubernetes.io/master"]`,
 	})
-	// These two are why policy need not look for a profile among the annotations.
-	checkSpecs(t, map[string]string{
-		`"podAnnotations": {"container.apparmor.security.beta.kubernetes.io/web": "unconfined"}`: `spec.podAnnotations["container.apparmor.security.beta.kubernetes.io/web"]`,
-		`"podAnnotations": {"seccomp.security.alpha.kubernetes.io/pod": "unconfined"}`:           `spec.podAnnotations["seccomp.security.alpha.kubernetes.io/pod"]`,
-	})
 	checkRule(t, "allowPodPatch", `"allowPrivileged": true`, map[string]string{`"podPatch": {}`: "spec.podPatch"})
 }
 
@@ -192,9 +188,9 @@ func TestRiskyAnnotationsMustBeListed(t *testing.T) {
 		app := web(t, fmt.Sprintf(`"ports": [{"containerPort": 80}], "podAnnotations": {%q: "a"}, "service": {"annotations": {%[1]q: "a"}}`, key))
 		app.Annotations = map[string]string{key: "a"}
 		everywhere := strings.Fields(fmt.Sprintf("annotations[%q] spec.podAnnotations[%[1]q] spec.service.annotations[%[1]q]", key))
-		require.Equal(t, map[bool][]string{true: everywhere}[risky], blamed(t, spec.CheckPolicy(nil, app, nil)), key)
-		require.Equal(t, everywhere, blamed(t, spec.CheckPolicy(nil, app, policyOf(t, `"allowedAnnotations": ["example.com/*"]`))))
-		require.NoError(t, spec.CheckPolicy(nil, app, policyOf(t, `"allowedAnnotations": ["`+key+`"]`)))
+		require.Equal(t, map[bool][]string{true: everywhere}[risky], blamed(t, policy.Check(nil, app, nil)), key)
+		require.Equal(t, everywhere, blamed(t, policy.Check(nil, app, policyOf(t, `"allowedAnnotations": ["example.com/*"]`))))
+		require.NoError(t, policy.Check(nil, app, policyOf(t, `"allowedAnnotations": ["`+key+`"]`)))
 	}
 }
 
@@ -204,7 +200,7 @@ func TestAdoptingNeedsPolicy(t *testing.T) {
 
 func TestAnAppOlderThanARuleMeetsItWhenItsSpecChanges(t *testing.T) {
 	const old = `"serviceAccountName": "robot", `
-	policy := policyOf(t, `"maxReplicas": 5, "allowedAnnotations": ["note"]`)
+	rules := policyOf(t, `"maxReplicas": 5, "allowedAnnotations": ["note"]`)
 	for name, c := range map[string]struct {
 		spec        string
 		annotations map[string]string
@@ -223,14 +219,27 @@ func TestAnAppOlderThanARuleMeetsItWhenItsSpecChanges(t *testing.T) {
 	} {
 		stored, next := web(t, old+`"replicas": 9`), web(t, c.spec)
 		stored.Annotations, next.Annotations = map[string]string{"old": "a"}, c.annotations
-		require.Equal(t, c.want, strings.Join(blamed(t, spec.Admit(stored, next, policy)), " "), name)
+		require.Equal(t, c.want, strings.Join(blamed(t, policy.Check(stored, next, rules)), " "), name)
 	}
 }
 
 func TestAPolicyCanAllowEveryValidApp(t *testing.T) {
 	apps := specgen.New(t)
-	policy := policyOf(t, allowEverything+`, "allowedRegistries": ["*"], "allowedHosts": ["*"], "allowedServiceTypes": ["*"]`)
+	rules := policyOf(t, allowEverything+`, "allowedRegistries": ["*"], "allowedHosts": ["*"], "allowedServiceTypes": ["*"]`)
 	for range 20 {
-		require.NoError(t, spec.CheckPolicy(nil, apps.App(), policy))
+		require.NoError(t, policy.Check(nil, apps.App(), rules))
 	}
+}
+
+func blamed(t *testing.T, err error) (fields []string) {
+	t.Helper()
+	if err == nil {
+		return nil
+	}
+	violations, ok := errors.AsType[spec.Violations](err)
+	require.True(t, ok, "not a violation: %v", err)
+	for _, violation := range violations {
+		fields = append(fields, violation.Field)
+	}
+	return fields
 }

@@ -1,13 +1,14 @@
-package spec
+package policy
 
 import (
 	"slices"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
 )
 
 // What the baseline Pod Security level of Kubernetes 1.37 allows. The rest of
-// what it forbids has no field in a spec, or is an annotation that validation refuses.
+// what it forbids has no field in a s, or is an annotation that validation refuses.
 var (
 	baselineCapabilities = []string{
 		"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD",
@@ -30,36 +31,36 @@ var controlPlaneKeys = []string{
 }
 
 // privilegedIf blames a field if it asks for a privilege that the policy withholds.
-func (a *audit) privilegedIf(asked bool, at path, fix string) {
+func (a *audit) privilegedIf(asked bool, at spec.Path, fix string) {
 	if asked && !a.policy.GetAllowPrivileged() {
 		a.needs(at, "allowPrivileged", fix)
 	}
 }
 
-func (a *audit) checkPodPrivileges(spec *pb.AppServiceSpec, at path) {
-	security, securityAt := spec.GetPodSecurityContext(), at.field("podSecurityContext")
+func (a *audit) checkPodPrivileges(s *pb.AppServiceSpec, at spec.Path) {
+	security, securityAt := s.GetPodSecurityContext(), at.Field("podSecurityContext")
 	a.checkConfinement(security, securityAt)
 	for i, sysctl := range security.GetSysctls() {
-		a.privilegedIf(!slices.Contains(baselineSysctls, sysctl.GetName()), securityAt.field("sysctls").index(i).field("name"),
+		a.privilegedIf(!slices.Contains(baselineSysctls, sysctl.GetName()), securityAt.Field("sysctls").Index(i).Field("name"),
 			"keep to the sysctls that Kubernetes calls safe")
 	}
-	for i, toleration := range spec.GetTolerations() {
+	for i, toleration := range s.GetTolerations() {
 		// With no key, it tolerates every taint of its effect.
 		reaches := toleration.GetKey() == "" || slices.Contains(controlPlaneKeys, toleration.GetKey())
-		a.privilegedIf(reaches && toleration.GetEffect() != "PreferNoSchedule", at.field("tolerations").index(i).field("key"),
+		a.privilegedIf(reaches && toleration.GetEffect() != "PreferNoSchedule", at.Field("tolerations").Index(i).Field("key"),
 			"name a taint that control-plane nodes do not have")
 	}
-	for key := range spec.GetNodeSelector() {
-		a.privilegedIf(slices.Contains(controlPlaneKeys, key), at.field("nodeSelector").key(key), "select nodes outside the control plane")
+	for key := range s.GetNodeSelector() {
+		a.privilegedIf(slices.Contains(controlPlaneKeys, key), at.Field("nodeSelector").Key(key), "select nodes outside the control plane")
 	}
 }
 
-func (a *audit) checkContainerPrivileges(c container, at path) {
-	security, securityAt := c.GetSecurityContext(), at.field("securityContext")
+func (a *audit) checkContainerPrivileges(c spec.Container, at spec.Path) {
+	security, securityAt := c.GetSecurityContext(), at.Field("securityContext")
 	a.checkConfinement(security, securityAt)
-	a.privilegedIf(security.GetPrivileged(), securityAt.field("privileged"), "remove it")
+	a.privilegedIf(security.GetPrivileged(), securityAt.Field("privileged"), "remove it")
 	for i, capability := range security.GetCapabilities().GetAdd() {
-		a.privilegedIf(!slices.Contains(baselineCapabilities, capability), securityAt.field("capabilities.add").index(i),
+		a.privilegedIf(!slices.Contains(baselineCapabilities, capability), securityAt.Field("capabilities.add").Index(i),
 			"add only baseline capabilities, such as NET_BIND_SERVICE")
 	}
 	// The kubelet makes these calls, from the node's own network.
@@ -67,11 +68,11 @@ func (a *audit) checkContainerPrivileges(c container, at path) {
 	for name, probe := range map[string]*pb.Probe{
 		"readinessProbe": c.GetReadinessProbe(), "livenessProbe": c.GetLivenessProbe(), "startupProbe": c.GetStartupProbe(),
 	} {
-		a.privilegedIf(probe.GetHttpGet().GetHost() != "", at.field(name).field("httpGet.host"), noHost)
-		a.privilegedIf(probe.GetTcpSocket().GetHost() != "", at.field(name).field("tcpSocket.host"), noHost)
+		a.privilegedIf(probe.GetHttpGet().GetHost() != "", at.Field(name).Field("httpGet.host"), noHost)
+		a.privilegedIf(probe.GetTcpSocket().GetHost() != "", at.Field(name).Field("tcpSocket.host"), noHost)
 	}
-	a.privilegedIf(c.GetLifecycle().GetPostStart().GetHttpGet().GetHost() != "", at.field("lifecycle.postStart.httpGet.host"), noHost)
-	a.privilegedIf(c.GetLifecycle().GetPreStop().GetHttpGet().GetHost() != "", at.field("lifecycle.preStop.httpGet.host"), noHost)
+	a.privilegedIf(c.GetLifecycle().GetPostStart().GetHttpGet().GetHost() != "", at.Field("lifecycle.postStart.httpGet.host"), noHost)
+	a.privilegedIf(c.GetLifecycle().GetPreStop().GetHttpGet().GetHost() != "", at.Field("lifecycle.preStop.httpGet.host"), noHost)
 }
 
 // confinement is what the security contexts of a pod and of a container share.
@@ -81,11 +82,11 @@ type confinement interface {
 	GetSeLinuxOptions() *pb.SELinuxOptions
 }
 
-func (a *audit) checkConfinement(c confinement, at path) {
-	a.privilegedIf(c.GetSeccompProfile().GetType() == "Unconfined", at.field("seccompProfile.type"), "use RuntimeDefault")
-	a.privilegedIf(c.GetAppArmorProfile().GetType() == "Unconfined", at.field("appArmorProfile.type"), "use RuntimeDefault")
+func (a *audit) checkConfinement(c confinement, at spec.Path) {
+	a.privilegedIf(c.GetSeccompProfile().GetType() == "Unconfined", at.Field("seccompProfile.type"), "use RuntimeDefault")
+	a.privilegedIf(c.GetAppArmorProfile().GetType() == "Unconfined", at.Field("appArmorProfile.type"), "use RuntimeDefault")
 	options := c.GetSeLinuxOptions()
-	a.privilegedIf(!slices.Contains(baselineSELinuxTypes, options.GetType()), at.field("seLinuxOptions.type"), "use container_t")
-	a.privilegedIf(options.GetUser() != "", at.field("seLinuxOptions.user"), "remove it")
-	a.privilegedIf(options.GetRole() != "", at.field("seLinuxOptions.role"), "remove it")
+	a.privilegedIf(!slices.Contains(baselineSELinuxTypes, options.GetType()), at.Field("seLinuxOptions.type"), "use container_t")
+	a.privilegedIf(options.GetUser() != "", at.Field("seLinuxOptions.user"), "remove it")
+	a.privilegedIf(options.GetRole() != "", at.Field("seLinuxOptions.role"), "remove it")
 }

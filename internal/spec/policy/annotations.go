@@ -1,8 +1,10 @@
-package spec
+package policy
 
 import (
 	"strings"
 	"unicode"
+
+	"berth.dev/berth/internal/spec"
 )
 
 // riskyAnnotations pass only where allowedAnnotations matches them. No such list
@@ -25,19 +27,19 @@ var riskyAnnotations = []string{
 // hostAnnotations hold lists of hosts, and would otherwise be a way round allowedHosts.
 var hostAnnotations = []string{"*/server-alias", "konghq.com/host-aliases", "external-dns.*kubernetes.io/*hostname"}
 
-func (a *audit) checkAnnotations(annotations map[string]string, at path) {
+func (a *audit) checkAnnotations(annotations map[string]string, at spec.Path) {
 	allowed := a.policy.GetAllowedAnnotations()
 	for key, value := range annotations {
 		switch {
-		case MatchesAny(allowed, key):
+		case spec.MatchesAny(allowed, key):
 		case len(allowed) > 0:
-			a.unlisted(at.key(key), key, "allowedAnnotations", allowed)
+			a.unlisted(at.Key(key), key, "allowedAnnotations", allowed)
 		case matchesAnyFold(riskyAnnotations, key):
-			a.broken.addf(at.key(key), "can reach beyond this environment, so it must be in policy.allowedAnnotations; remove it, or ask an admin to add it")
+			a.broken.Addf(at.Key(key), "can reach beyond this environment, so it must be in policy.allowedAnnotations; remove it, or ask an admin to add it")
 		}
 		if matchesAnyFold(hostAnnotations, key) {
 			for host := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-				a.checkHost(strings.TrimSuffix(host, "."), at.key(key))
+				a.checkHost(strings.TrimSuffix(host, "."), at.Key(key))
 			}
 		}
 	}
