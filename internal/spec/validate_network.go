@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/ports"
 )
 
 func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at Path) {
@@ -132,21 +132,17 @@ func isNetwork(text string) bool {
 }
 
 func (v *Violations) checkRoutePort(spec *pb.AppServiceSpec, route *pb.Route, at Path) {
-	i := slices.IndexFunc(spec.GetPorts(), func(port *pb.Port) bool {
-		if route.Port == nil {
-			return isExposed(port)
-		}
-		if name, named := route.GetPort().GetKind().(*structpb.Value_StringValue); named {
-			return name.StringValue != "" && name.StringValue == port.GetName()
-		}
-		return route.GetPort().GetNumberValue() == float64(port.GetContainerPort()) && cmp.Or(port.GetProtocol(), "TCP") == "TCP"
-	})
-	switch {
-	case i < 0:
-		v.Addf(at, "must be the name or the containerPort of one of ports; add that port")
-	case !HasService(spec) || !isExposed(spec.GetPorts()[i]):
-		v.Addf(at, "is not on the app's Service; expose it, and enable the Service")
-	case cmp.Or(spec.GetPorts()[i].GetProtocol(), "TCP") != "TCP":
-		v.Addf(at, "must be a TCP port")
+	served := HasService(spec)
+	candidates := make([]ports.Port, len(spec.GetPorts()))
+	for i, port := range spec.GetPorts() {
+		candidates[i] = ports.Port{Name: port.GetName(), Number: port.GetContainerPort(), Protocol: port.GetProtocol(), Exposed: served && isExposed(port)}
+	}
+	wanted := ports.Reference{Name: route.GetPort().GetStringValue(), Number: int32(route.GetPort().GetNumberValue())}
+	_, err := ports.ForRoute(candidates, wanted)
+	if route.Port != nil && (wanted == ports.Reference{} || float64(wanted.Number) != route.GetPort().GetNumberValue()) {
+		err = ports.ErrUnknown // It is neither a name nor a whole number.
+	}
+	if err != nil {
+		v.Addf(at, "%v", err)
 	}
 }

@@ -37,3 +37,23 @@ func TestRoutes(t *testing.T) {
 		`"routes": [{"host": "a.com"}]`:                                                                                           "spec.routes[0].port",
 	})
 }
+
+func TestARouteTakesTheTCPPortOfANumberThatIsAlsoUDP(t *testing.T) {
+	const both = `"ports": [{"containerPort": 443, "protocol": "UDP"}, {"containerPort": 443}], `
+	checkSpecs(t, map[string]string{
+		both + `"routes": [{"host": "a.test"}]`:                "",
+		both + `"routes": [{"host": "a.test", "port": 443}]`:   "",
+		both + `"routes": [{"host": "a.test", "port": 443.5}]`: "spec.routes[0].port",
+		both + `"routes": [{"host": "a.test", "port": ""}]`:    "spec.routes[0].port",
+	})
+}
+
+func TestRolloutSettingsAreValidBesideTheirDefaults(t *testing.T) {
+	checkSpecs(t, map[string]string{
+		`"rollout": {"deadlineSeconds": 5}`:                       "",
+		`"rollout": {"deadlineSeconds": 5, "minReadySeconds": 5}`: "spec.rollout.deadlineSeconds",
+		`"rollout": {"maxSurge": 0}`:                              "",
+		`"rollout": {"maxUnavailable": 0}`:                        "",
+		`"rollout": {"maxSurge": "0%", "maxUnavailable": 0}`:      "spec.rollout.maxUnavailable",
+	})
+}
