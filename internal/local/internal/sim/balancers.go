@@ -3,17 +3,26 @@ package sim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // PendingAnnotation keeps a LoadBalancer Service from getting an address, whatever its value.
 const PendingAnnotation = "sim.berth.dev/pending"
 
-// simulateBalancers plays a cloud's controller of load balancers.
+// simulateBalancers plays a cloud's controller of load balancers, and gives Ingresses a default class.
 func (s *Simulator) simulateBalancers(ctx context.Context) error {
+	_, err := s.client.NetworkingV1().IngressClasses().Create(ctx, &networkingv1.IngressClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "simulated", Annotations: map[string]string{networkingv1.AnnotationIsDefaultIngressClass: "true"}},
+		Spec:       networkingv1.IngressClassSpec{Controller: "sim.berth.dev/ingress"},
+	}, metav1.CreateOptions{})
+	if ignoreExists(err) != nil {
+		return fmt.Errorf("create the Ingress class: %w", err)
+	}
 	services := s.informers.Core().V1().Services().Informer()
 	return errors.Join(s.watch(ctx, services), follow(ctx, s, services, s.giveAddress))
 }

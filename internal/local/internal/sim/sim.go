@@ -24,7 +24,7 @@ type Simulator struct {
 	workers   sync.WaitGroup
 }
 
-// Start registers the nodes and the storage class, and simulates them until Stop.
+// Start registers the nodes and the default classes, and simulates them until Stop.
 // The context bounds only start-up.
 func Start(ctx context.Context, client kubernetes.Interface, registry *Registry, log io.Writer) (*Simulator, error) {
 	// Loggers travel in the context so that the program's global ones are left alone.
