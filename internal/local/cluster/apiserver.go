@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"strconv"
 	"time"
@@ -23,7 +24,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL, auditLog string) 
 		if err := c.connect(listenPort); err != nil {
 			return err
 		}
-		c.apiServerFlags = slices.Concat(c.servingFlags(etcdURL, listenPort), auditFlags)
+		c.apiServerFlags = slices.Concat(c.servingFlags(etcdURL, listenPort), c.nodeFlags(), auditFlags)
 		return c.runAPIServer(ctx)
 	})
 }
@@ -48,7 +49,7 @@ func (c *Cluster) runAPIServer(ctx context.Context, skippedChecks ...string) err
 }
 
 func (c *Cluster) connect(listenPort int) (err error) {
-	c.url = "https://" + port.Address(listenPort)
+	c.url = "https://" + net.JoinHostPort(c.host, strconv.Itoa(listenPort))
 	config := c.RESTConfig()
 	config.WarningHandler = rest.NoWarnings{} // they would be printed
 	c.client, err = kubernetes.NewForConfig(config)
@@ -67,12 +68,12 @@ func (c *Cluster) apiServerReady(ctx context.Context, skippedChecks []string) bo
 func (c *Cluster) servingFlags(etcdURL string, listenPort int) []string {
 	authority, loopback := c.dir.File(authorityCertFile), c.dir.File(loopbackFile)
 	return []string{
-		"--bind-address=" + port.Host,
+		"--bind-address=" + c.host,
+		"--advertise-address=" + c.host,
 		"--secure-port=" + strconv.Itoa(listenPort),
 		"--tls-cert-file=" + loopback,
 		"--tls-private-key-file=" + loopback,
 		"--client-ca-file=" + authority,
-		"--authorization-mode=RBAC",
 
 		"--etcd-servers=" + etcdURL,
 		"--etcd-cafile=" + authority,
@@ -83,12 +84,7 @@ func (c *Cluster) servingFlags(etcdURL string, listenPort int) []string {
 		"--service-account-key-file=" + c.dir.File(serviceAccountKeyFile),
 		"--service-account-signing-key-file=" + c.dir.File(serviceAccountKeyFile),
 
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=" + ServiceNetwork,
 		"--allow-privileged=true",
-		// A loopback address is not a valid endpoint for the kubernetes Service.
-		"--advertise-address=" + port.Host,
-		"--endpoint-reconciler-type=none",
-		// No node has such an address, so logs and exec fail at once instead of dialing nowhere.
-		"--kubelet-preferred-address-types=ExternalDNS",
 	}
 }

@@ -36,6 +36,7 @@ import (
 	"berth.dev/berth/internal/local/internal/datadir"
 	"berth.dev/berth/internal/local/internal/kubebin"
 	"berth.dev/berth/internal/local/internal/pki"
+	"berth.dev/berth/internal/local/internal/port"
 	"berth.dev/berth/internal/local/internal/sim"
 )
 
@@ -60,6 +61,9 @@ type Config struct {
 	// such as /registry/pods/NAMESPACE/NAME. Unlike created ones, they keep their
 	// uids, generations and status.
 	Stored map[string][]byte
+	// ForRealNodes, if set, is the IP address at which the API server listens in place of
+	// loopback. Nothing is simulated then, and there is no node until one uses [Cluster.NodeCredentials].
+	ForRealNodes string
 }
 
 // Cluster is a running control plane.
@@ -68,7 +72,7 @@ type Cluster struct {
 	programs  kubebin.Paths
 	authority *pki.Authority
 	admin     pki.Identity
-	url       string
+	host, url string
 	client    kubernetes.Interface
 
 	etcd           *etcdserver.EtcdServer
@@ -92,7 +96,7 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster: %w", err)
 	}
-	c := &Cluster{dir: dir, registry: sim.NewRegistry()}
+	c := &Cluster{dir: dir, host: cmp.Or(cfg.ForRealNodes, port.Host), registry: sim.NewRegistry()}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.stop = sync.OnceValue(c.shutDown)
 	c.onStop(dir.Release)
@@ -135,6 +139,9 @@ func (c *Cluster) start(ctx context.Context, cfg Config) (err error) {
 	}
 	if err := c.startControllers(); err != nil {
 		return err
+	}
+	if !c.simulated() {
+		return c.awaitControllers(ctx)
 	}
 	if err := c.startSimulation(ctx); err != nil {
 		return err

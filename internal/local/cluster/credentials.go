@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"errors"
+	"net"
 	"os"
 
 	"k8s.io/client-go/util/keyutil"
@@ -14,6 +15,7 @@ const (
 	authorityFile         = "ca.pem" // with its key
 	authorityCertFile     = "ca.crt"
 	loopbackFile          = "loopback.pem" // serves etcd and the API
+	adminFile             = "admin.pem"    // calls real kubelets
 	serviceAccountKeyFile = "service-account.key"
 )
 
@@ -32,11 +34,11 @@ func (c *Cluster) prepareCredentials() error {
 	if c.admin, err = c.authority.IssueUser("admin", adminGroup); err != nil {
 		return err
 	}
-	loopback, err := c.authority.IssueLoopback()
+	loopback, err := c.authority.IssueServer(net.ParseIP(c.host), net.ParseIP(kubernetesServiceIP))
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.write(authorityCertFile, c.authority.Cert()), c.write(loopbackFile, loopback.Bundle()))
+	return errors.Join(c.write(authorityCertFile, c.authority.Cert()), c.write(loopbackFile, loopback.Bundle()), c.write(adminFile, c.admin.Bundle()))
 }
 
 func (c *Cluster) write(name string, content []byte) error {

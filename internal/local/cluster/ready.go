@@ -23,6 +23,18 @@ const (
 // awaitUsable waits for all that a pod needs. It does not try one, since a
 // webhook or quota from an earlier run could rightly refuse it.
 func (c *Cluster) awaitUsable(ctx context.Context) error {
+	if err := c.awaitControllers(ctx); err != nil {
+		return err
+	}
+	for _, name := range sim.NodeNames() {
+		if err := await(ctx, func() error { return c.CheckNode(ctx, name) }); err != nil {
+			return process.WithLogTail(err, c.dir.File(simulationLog))
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) awaitControllers(ctx context.Context) error {
 	// After a restart everything looks ready before the controller manager
 	// is at work. Seeing it replace an unused object proves that it is.
 	err := c.client.CoreV1().ServiceAccounts(metav1.NamespacePublic).Delete(ctx, defaultServiceAccount, metav1.DeleteOptions{})
@@ -37,16 +49,12 @@ func (c *Cluster) awaitUsable(ctx context.Context) error {
 			return process.WithLogTail(err, c.dir.File(kubebin.ControllerManager+".log"))
 		}
 	}
-	for _, name := range sim.NodeNames() {
-		if err := await(ctx, func() error { return c.checkNode(ctx, name) }); err != nil {
-			return process.WithLogTail(err, c.dir.File(simulationLog))
-		}
-	}
 	return nil
 }
 
-// checkNode overlooks cordons and taints that the user added, which would never go away.
-func (c *Cluster) checkNode(ctx context.Context, name string) error {
+// CheckNode says why a node takes no pods yet. It overlooks cordons and taints that the user added,
+// which would never go away.
+func (c *Cluster) CheckNode(ctx context.Context, name string) error {
 	node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
-
-	"berth.dev/berth/internal/local/internal/port"
 )
 
 const superuser = "postgres"
@@ -28,18 +27,20 @@ func (s *Server) URL(database string) string {
 	u := url.URL{
 		Scheme:   "postgres",
 		User:     url.UserPassword(superuser, s.password),
-		Host:     port.Address(s.port),
+		Host:     s.address(),
 		Path:     "/" + database,
 		RawQuery: "sslmode=disable",
 	}
 	return u.String()
 }
 
+func (s *Server) address() string { return net.JoinHostPort(s.host, strconv.Itoa(s.port)) }
+
 // EnsureDatabase creates a database unless it exists.
 func (s *Server) EnsureDatabase(ctx context.Context, name string) error {
 	psql := exec.CommandContext(ctx, s.programs.path("psql"),
 		"--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--set", "name="+name,
-		"--host", port.Host, "--port", strconv.Itoa(s.port), "--username", superuser,
+		"--host", s.host, "--port", strconv.Itoa(s.port), "--username", superuser,
 	)
 	// Other users can read a command line, but not an environment.
 	psql.Env = append(environment(), "PGPASSWORD="+s.password)

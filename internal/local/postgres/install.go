@@ -11,6 +11,16 @@ import (
 	"berth.dev/berth/internal/local/internal/install"
 )
 
+// Ensure installs Postgres unless it is there, for a caller that will have no network when it calls [Start].
+func Ensure(ctx context.Context, log *slog.Logger) error {
+	runAs, err := serverAccount()
+	if err != nil {
+		return err
+	}
+	_, err = findOrInstall(ctx, log, runAs, anyVersion)
+	return err
+}
+
 // findOrInstall installs only into a cache. Changing the system is left to the user.
 func findOrInstall(ctx context.Context, log *slog.Logger, runAs account, major int) (installation, error) {
 	if found, ok := find(ctx, runAs, major); ok {

@@ -26,6 +26,8 @@ type Config struct {
 	Dir string
 	// Log receives progress in words for a person; nil is silent.
 	Log *slog.Logger
+	// Host is the IP address to listen at, for clients on that address's network. It is loopback by default.
+	Host string
 }
 
 // Server is a running Postgres.
@@ -35,6 +37,7 @@ type Server struct {
 	storage  storage
 	programs installation
 	password string
+	host     string
 	port     int
 	process  *process.Process
 	stop     func() error
@@ -47,7 +50,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start Postgres: %w", err)
 	}
-	s := &Server{dir: dir}
+	s := &Server{dir: dir, host: cmp.Or(cfg.Host, port.Host)}
 	s.stop = sync.OnceValue(s.shutDown)
 	if err := s.start(ctx, cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))); err != nil {
 		return nil, errors.Join(fmt.Errorf("start Postgres: %w", err), s.Stop())
@@ -108,7 +111,7 @@ func (s *Server) start(ctx context.Context, log *slog.Logger) (err error) {
 	if err := port.Bind(ctx, s.dir.File("port"), func(p int) error { return s.serve(ctx, p) }); err != nil {
 		return err
 	}
-	log.Info("Postgres is ready", "address", port.Address(s.port))
+	log.Info("Postgres is ready", "address", s.address())
 	return nil
 }
 
@@ -116,7 +119,7 @@ func (s *Server) serve(ctx context.Context, listenPort int) (err error) {
 	s.port = listenPort
 	s.process, err = process.Start(s.command("postgres",
 		"-D", s.storage.data(),
-		"-h", port.Host,
+		"-h", s.host,
 		"-p", strconv.Itoa(listenPort),
 		"-c", "unix_socket_directories=",
 		"-c", "max_connections=300",

@@ -19,7 +19,8 @@ const (
 	Scheduler         = "kube-scheduler"
 )
 
-const condaVersion = "1.34"
+// CondaVersion is the release that is installed from conda-forge.
+const CondaVersion = "1.34"
 
 // Paths tells where each program is.
 type Paths map[string]string
@@ -34,7 +35,7 @@ func Ensure(ctx context.Context, log *slog.Logger) (Paths, error) {
 	if err != nil {
 		return nil, err
 	}
-	packaged := filepath.Join(cache, "kubernetes-"+condaVersion)
+	packaged := filepath.Join(cache, "kubernetes-"+CondaVersion)
 	built := filepath.Join(cache, "kubernetes-"+sourceVersion)
 	for _, prefix := range []string{packaged, built} {
 		if paths, err := lookIn(filepath.Join(prefix, "bin")); err == nil {
@@ -42,7 +43,7 @@ func Ensure(ctx context.Context, log *slog.Logger) (Paths, error) {
 		}
 	}
 
-	if conda, err := install.FromCondaForge("kubernetes-server=" + condaVersion); err == nil {
+	if conda, err := install.FromCondaForge("kubernetes-server=" + CondaVersion); err == nil {
 		paths, err := installInto(ctx, log, packaged, conda)
 		if err == nil || ctx.Err() != nil {
 			return paths, err

@@ -58,12 +58,12 @@ func (a *Authority) IssueUser(name string, groups ...string) (Identity, error) {
 	})
 }
 
-// IssueLoopback returns an identity for servers on loopback, which may also call each other.
-func (a *Authority) IssueLoopback() (Identity, error) {
+// IssueServer returns an identity for servers on loopback and at the given addresses, which may also call each other.
+func (a *Authority) IssueServer(addresses ...net.IP) (Identity, error) {
 	return issue(a, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "localhost"},
 		DNSNames:    []string{"localhost"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IPAddresses: append(addresses, net.IPv4(127, 0, 0, 1)),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	})

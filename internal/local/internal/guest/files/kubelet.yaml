@@ -1,0 +1,12 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+cgroupDriver: cgroupfs
+tlsCertFile: /node/serving.pem
+tlsPrivateKeyFile: /node/serving.pem
+authentication:
+  x509: {clientCAFile: /node/ca.crt}
+resolvConf: ""
+# Nothing answers there. With no address at all, the kubelet's warnings
+# would use up each pod's allowance of events, and hide the ones that matter.
+clusterDNS: [10.96.0.10]
