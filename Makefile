@@ -4,7 +4,7 @@ TOOLS := .cache/tools
 .DEFAULT_GOAL := help
 .PHONY: help dev build test test-web regenerate generate manifests web install run lint lint-web
 
-include tools/release/release.mk test/bench/bench.mk test/faults/faults.mk test/upgrade/upgrade.mk cmd/berth/internal/importer/importer.mk
+include tools/release/release.mk test/bench/bench.mk test/faults/faults.mk test/node/node.mk test/upgrade/upgrade.mk cmd/berth/internal/importer/importer.mk
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,7 +54,7 @@ run: ## Run the operator alone against kubectl's current cluster.
 lint: $(TOOLS)/buf $(TOOLS)/golangci-lint ## Lint the proto and the Go code, import rules included.
 	$(TOOLS)/protoimports .cache/proto
 	$(TOOLS)/buf lint proto
-	$(TOOLS)/golangci-lint run --build-tags web
+	$(TOOLS)/golangci-lint run --build-tags web,node
 	cd tools && ../$(TOOLS)/golangci-lint run
 
 lint-web: web ## Check the format, types and style of the TypeScript. Fix the format with npm run format.

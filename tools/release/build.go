@@ -32,8 +32,11 @@ func parsePlatforms(names []string) (platforms []platform, err error) {
 func (r *release) programsOf(p platform) string { return filepath.Join(r.work, p.os+"_"+p.arch) }
 
 func (r *release) build(ctx context.Context, p platform) error {
-	build := exec.CommandContext(ctx, "go", "build", "-o", r.programsOf(p)+string(filepath.Separator),
-		"-ldflags", "-s -w -X berth.dev/berth/internal/version.release="+r.version)
+	linkFlags := "-s -w -X berth.dev/berth/internal/version.release=" + r.version
+	if r.quick && r.static {
+		linkFlags += " -linkmode external -extldflags -static"
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-o", r.programsOf(p)+string(filepath.Separator), "-ldflags", linkFlags)
 	build.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch)
 	if !r.quick {
 		// The image has no C library, and the bytes must not depend on where the checkout is.

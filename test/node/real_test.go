@@ -1,0 +1,82 @@
+//go:build node
+
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// longestRun ends a run in time to clean up, which the test's own timeout would not allow.
+const longestRun = 45 * time.Minute
+
+// site is a cluster with real nodes, on which Berth has yet to be installed. Its stage's id is also Berth's namespace.
+type site struct {
+	*stage
+	kubeconfig string
+	config     *rest.Config
+	images     *realRegistry
+}
+
+func TestOnRealNodes(t *testing.T) {
+	chosen := chosenCases(t)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	t.Cleanup(stop)
+	ctx, cancel := context.WithTimeout(ctx, longestRun)
+	t.Cleanup(cancel)
+
+	s := newSite(ctx, t)
+	s.install(t)
+	s.startUsers(t)
+	t.Cleanup(func() { assert.NoError(t, s.users.report(os.Stdout)) })
+	s.run(t, chosen)
+}
+
+func newSite(ctx context.Context, t *testing.T) *site {
+	// KUBECONFIG will not do: nobody should install Berth on the cluster that they happen to be using.
+	kubeconfig := setting(t, "NODE_KUBECONFIG", "the cluster's kubeconfig file")
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	require.NoError(t, err)
+	config.QPS = -1
+	kube, err := kubernetes.NewForConfig(config)
+	require.NoError(t, err)
+
+	id := "berth-test-" + strings.ToLower(rand.Text()[:5])
+	images := newRealRegistry(ctx, t, setting(t, "NODE_REGISTRY", "a registry that this machine can push to and the nodes can pull from"))
+	return &site{kubeconfig: kubeconfig, config: config, images: images, stage: &stage{
+		ctx: ctx, kube: kube, id: id, registry: images,
+		ingress: entranceFrom(t, "NODE_INGRESS", "Ingress", "--ingress-class"),
+		gateway: entranceFrom(t, "NODE_GATEWAY", "HTTPRoute", "--gateway"),
+		// More at once would starve the guest's one emulated processor.
+		atOnce: 5, updates: 10, untilReady: 100 * time.Second,
+	}}
+}
+
+func setting(t *testing.T, variable, meaning string) string {
+	value := os.Getenv(variable)
+	require.NotEmpty(t, value, "set %s to %s", variable, meaning)
+	return value
+}
+
+// entranceFrom reads a variable of the form NAME@HOST:PORT. Only one case needs it, so it may be unset.
+func entranceFrom(t *testing.T, variable, kind, flag string) entrance {
+	value := os.Getenv(variable)
+	if value == "" {
+		return entrance{kind: kind}
+	}
+	name, address, ok := strings.Cut(value, "@")
+	require.True(t, ok, "%s is %q, and must be like NAME@HOST:PORT", variable, value)
+	return entrance{kind: kind, flag: flag + "=" + name, address: address}
+}

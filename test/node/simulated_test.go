@@ -1,0 +1,65 @@
+package node
+
+import (
+	"context"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/kubernetes"
+
+	"berth.dev/berth/deploy/crd"
+	"berth.dev/berth/internal/local/cluster"
+	"berth.dev/berth/internal/local/postgres"
+	"berth.dev/berth/test/harness"
+)
+
+func TestOnSimulatedNodes(t *testing.T) {
+	chosen, bin := chosenCases(t), t.TempDir()
+	require.NoError(t, harness.Build(bin, "berth.dev/berth/cmd/berth", "berth.dev/berth/cmd/berthd"))
+	berthd := filepath.Join(bin, "berthd")
+	controlPlane := startCluster(t)
+	server := harness.StartServer(t, berthd, startDatabase(t))
+
+	s := &stage{
+		ctx: t.Context(), kube: kubernetes.NewForConfigOrDie(controlPlane.RESTConfig()), id: "simulated",
+		cli: filepath.Join(bin, "berth"),
+		connect: func(context.Context) ([]string, error) {
+			return []string{"BERTH_SERVER=" + server.GRPC, "BERTH_TOKEN=" + harness.Token}, nil
+		},
+		registry: simulatedRegistry{controlPlane},
+		ingress:  entrance{kind: "Ingress", flag: "--ingress-class=simulated"},
+		gateway:  entrance{kind: "HTTPRoute", flag: "--gateway=default/simulated"},
+		// The cases only wait here, so they all run at once and wait no longer than they must.
+		atOnce: len(chosen), updates: 2, untilReady: 45 * time.Second, hurry: "rollout: {deadlineSeconds: 45}",
+	}
+	harness.Start(t, berthd, "reconciler", "--kubeconfig", harness.File(t, string(controlPlane.Kubeconfig())),
+		"--server", server.GRPC, "--cluster", s.id, "--token-file", harness.File(t, s.register(t)))
+	s.run(t, chosen)
+}
+
+func startCluster(t *testing.T) *cluster.Cluster {
+	crds, err := cluster.GatewayCRDs(t.Context())
+	require.NoError(t, err)
+	controlPlane, err := cluster.Start(t.Context(), cluster.Config{Dir: t.TempDir(), CRDs: append(crds, crd.AppServices)})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, controlPlane.Stop()) })
+	return controlPlane
+}
+
+func startDatabase(t *testing.T) (url string) {
+	database, err := postgres.Start(t.Context(), postgres.Config{Dir: t.TempDir()})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, database.Destroy()) })
+	return database.URL("postgres")
+}
+
+type simulatedRegistry struct{ *cluster.Cluster }
+
+func (r simulatedRegistry) push(_ *testing.T, repository, tag, program string) (image, digest string) {
+	image = "registry.test/" + repository + ":" + tag
+	r.MoveTag(image, program)
+	return image, r.Digest(image)
+}
