@@ -28,7 +28,8 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
-	"berth.dev/berth/reconciler/workload"
+	"berth.dev/berth/reconciler/internal/observe"
+	"berth.dev/berth/reconciler/internal/workload"
 )
 
 // Config configures a reconciler.
@@ -92,7 +93,7 @@ func newManager(config Config) (manager ctrl.Manager, err error) {
 	options := ctrl.Options{
 		Scheme:     scheme,
 		Logger:     logr.FromSlogHandler(config.Log.Handler()),
-		Cache:      workload.CacheOptions(config.Namespaces),
+		Cache:      observe.CacheOptions(config.Namespaces),
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)}, // Run may be called again in one process.
 		Metrics: metricsserver.Options{
 			BindAddress: cmp.Or(config.MetricsAddress, "0"),

@@ -47,7 +47,7 @@ var (
 	MissingIngressClass = define("MISSING_INGRESS_CLASS", Waiting, Address,
 		"Ask an admin to correct the environment's routing, or the cluster's operators to install that Ingress controller.")
 	RoutingUnavailable = define("ROUTING_UNAVAILABLE", Fatal, Address,
-		"Have the Gateway API installed, or change the environment's routing.")
+		"Ask the cluster's operators to install it, or change the environment's routing.")
 )
 
 // The rollout waits, or has given up.
@@ -55,7 +55,7 @@ var (
 	DeadlineExceeded = define("DEADLINE_EXCEEDED", Waiting, Spec,
 		"Solve any other problem first. If the app is only slow to start, raise rollout.deadlineSeconds.")
 	DependencyNotReady = define("DEPENDENCY_NOT_READY", Waiting, Spec,
-		"Mend it, or remove it from dependsOn.")
+		"The rollout starts once it is ready. To go ahead without it, remove it from dependsOn.")
 	Paused = define("PAUSED", Notice, Spec,
 		"Resume it.")
 	HandsOff = define("HANDS_OFF", Notice, Spec,
@@ -65,17 +65,17 @@ var (
 // The spec cannot be applied, or has no effect.
 var (
 	InvalidSpec = define("INVALID_SPEC", Fatal, Spec,
-		"Correct the spec.")
+		"Change the field that the message names.")
 	NameConflict = define("NAME_CONFLICT", Fatal, Spec,
-		"Choose another name, have that object removed, or set adopt.")
+		"Use another name, ask that object's owner to remove it, or set adopt to take it over.")
 	StorageNotResized = define("STORAGE_NOT_RESIZED", Waiting, Spec,
 		"The disk keeps its size. Ask the cluster's operators to let its storage class expand, or to raise the quota.")
 	ScaledByOthers = define("SCALED_BY_OTHERS", Notice, Spec,
-		"If that is not meant, have it removed.")
+		"While it exists, autoscaling has no effect, and replicas only stops the app at 0 and starts it again.")
 	AutoscalingInactive = define("AUTOSCALING_INACTIVE", Notice, Spec,
 		"Set resources.requests for every container.")
 	ObjectTerminating = define("OBJECT_TERMINATING", Waiting, Spec,
-		"Berth makes it again once it has gone. If this lasts, ask the cluster's operators what holds it.")
+		"Berth makes it again once it is gone. If that takes long, ask the cluster's operators about its finalizers.")
 )
 
 // Only the cluster's operators or an admin can help.
@@ -83,7 +83,7 @@ var (
 	ClusterDisconnected = define("CLUSTER_DISCONNECTED", Waiting, Cluster,
 		"Running pods are not affected, and stored changes roll out when it connects. Ask the cluster's operators to check it.")
 	ClusterError = define("CLUSTER_ERROR", Waiting, Spec,
-		"Berth keeps trying. If this lasts, ask the cluster's operators.")
+		"Berth keeps trying. If this lasts, ask the cluster's operators to check its API server and the reconciler's permissions.")
 	Stalled = define("STALLED", Fatal, Cluster,
 		"Berth keeps trying, every few minutes. Ask the cluster's operators.")
 	NamespaceNotServed = define("NAMESPACE_NOT_SERVED", Fatal, Cluster,

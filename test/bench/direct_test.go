@@ -13,18 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/reconciler/workload"
+	"berth.dev/berth/reconciler/reconcilertest"
 )
 
 // render returns the objects that Berth would make for an app, but as no one's:
 // with no owner, and under a label that keeps them from the reconciler's sight.
-func (b *bench) render(namespace, id string, app *pb.AppService) []client.Object {
+func (b *bench) render(namespace, id string, app *pb.AppService) (objects []client.Object) {
 	resource := b.resourceOf(app)
 	resource.Namespace, resource.Name = namespace, id
-	objects, err := workload.Render(resource)
+	rendered, err := reconcilertest.Render(resource)
 	b.check(err)
 	labels := map[string]string{"app": id}
-	for _, object := range objects {
+	for _, object := range rendered {
+		objects = append(objects, object)
 		object.SetOwnerReferences(nil)
 		object.SetAnnotations(nil)
 		object.SetLabels(labels)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/test/harness/chart"
@@ -92,7 +93,7 @@ func TestAResourceThatGoCannotHoldStopsNoOther(t *testing.T) {
 	s.startReconciler()
 	s.deploy("web", webSpec)
 	status := until(s, "odd", func(c *assert.CollectT, app *berthv1.AppService) { require.Equal(c, berthv1.Failed, app.Status.State) }).Status
-	require.Equal(t, berthv1.ReasonInvalidSpec, status.Problems[0].Reason)
+	require.Equal(t, reason.InvalidSpec, status.Problems[0].Reason)
 	require.Regexp(t, `spec.rollout.*99999999999`, status.Problems[0].Message)
 	absent[appsv1.Deployment](s, "odd")
 

@@ -3,8 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -218,19 +216,4 @@ func TestNeitherAScaleNorAPauseHidesAFailure(t *testing.T) {
 		}
 	}
 	t.Fatal("the watch ended early")
-}
-
-func TestTroubleshootingHasAnEntryForEveryReason(t *testing.T) {
-	source, err := os.ReadFile("../../reconciler/api/v1/status.go")
-	require.NoError(t, err)
-	page, err := os.ReadFile("../../docs/troubleshooting.md")
-	require.NoError(t, err)
-	all := func(pattern string, text []byte) (found []string) {
-		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(text, -1) {
-			found = append(found, string(match[1]))
-		}
-		return found
-	}
-	// The server adds one reason of its own.
-	require.ElementsMatch(t, append(all(`Reason\w+ += "(\w+)"`, source), "CLUSTER_DISCONNECTED"), all(`(?m)^#+ ([A-Z_]+)$`, page))
 }

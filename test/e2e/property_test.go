@@ -31,7 +31,6 @@ import (
 	"berth.dev/berth/internal/testkit/specgen"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/reconcilertest"
-	"berth.dev/berth/reconciler/workload"
 )
 
 func TestKubernetesAcceptsWhateverTheAPIAccepts(t *testing.T) {
@@ -53,7 +52,7 @@ func TestKubernetesAcceptsWhateverTheAPIAccepts(t *testing.T) {
 		}
 		assert.True(t, stored.Sealed(), "app %d came back changed:\n%s", i, cmp.Diff(object.Spec, stored.Spec))
 
-		children, err := workload.Render(stored)
+		children, err := reconcilertest.Render(stored)
 		require.NoError(t, err, "app %d: %v", i, app)
 		for _, child := range children {
 			for _, made := range withOffspring(child) {

@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/internal/reason"
 )
 
 // Declare sets the state and the problems, and the conditions that follow from
@@ -13,13 +15,13 @@ import (
 // same thing again changes nothing.
 func (s *AppServiceStatus) Declare(state State, problems []Problem) {
 	s.State, s.Problems = state, problems
-	reason, message := CamelCase(string(state)), summaries[state]
+	cause, message := CamelCase(string(state)), summaries[state]
 	if len(problems) > 0 && state != Ready {
-		reason, message = CamelCase(problems[0].Reason), problems[0].Summary()
+		cause, message = CamelCase(problems[0].Reason), problems[0].Summary()
 	}
 	set := func(kind string, holds, keepIfFalse bool) {
 		condition := metav1.Condition{
-			Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: s.ObservedGeneration,
+			Type: kind, Status: metav1.ConditionFalse, Reason: cause, Message: message, ObservedGeneration: s.ObservedGeneration,
 		}
 		if holds {
 			condition.Status = metav1.ConditionTrue
@@ -31,7 +33,7 @@ func (s *AppServiceStatus) Declare(state State, problems []Problem) {
 		}
 	}
 	set(ConditionReady, state == Ready, true)
-	stalled := state == Failed || s.Has(ReasonStalled)
+	stalled := state == Failed || s.Has(reason.Stalled)
 	set(ConditionReconciling, state != Ready && !stalled, false)
 	set(ConditionStalled, stalled, false)
 }

@@ -98,3 +98,6 @@ func (a *AppService) AppGeneration() int64 {
 	}
 	return a.Generation
 }
+
+// Observed reports whether the status is about the present spec.
+func (a *AppService) Observed() bool { return a.Status.ObservedGeneration == a.Generation }

@@ -21,38 +21,6 @@ const (
 	ConditionStalled     = "Stalled"
 )
 
-// The reasons of problems.
-const (
-	ReasonAdmissionDenied       = "ADMISSION_DENIED"
-	ReasonClusterError          = "CLUSTER_ERROR"
-	ReasonCrashLoop             = "CRASH_LOOP"
-	ReasonDeadlineExceeded      = "DEADLINE_EXCEEDED"
-	ReasonDependencyNotReady    = "DEPENDENCY_NOT_READY"
-	ReasonHandEdited            = "HAND_EDITED"
-	ReasonHandsOff              = "HANDS_OFF"
-	ReasonImagePullFailed       = "IMAGE_PULL_FAILED"
-	ReasonInvalidSpec           = "INVALID_SPEC"
-	ReasonMissingConfigMap      = "MISSING_CONFIG_MAP"
-	ReasonMissingSecret         = "MISSING_SECRET"
-	ReasonMissingServiceAccount = "MISSING_SERVICE_ACCOUNT"
-	ReasonNameConflict          = "NAME_CONFLICT"
-	ReasonNamespaceNotServed    = "NAMESPACE_NOT_SERVED"
-	ReasonObjectTerminating     = "OBJECT_TERMINATING"
-	ReasonOutOfMemory           = "OUT_OF_MEMORY"
-	ReasonPaused                = "PAUSED"
-	ReasonProbeFailing          = "PROBE_FAILING"
-	ReasonQuotaExceeded         = "QUOTA_EXCEEDED"
-	ReasonReconcilerOutdated    = "RECONCILER_OUTDATED"
-	ReasonRoutingUnavailable    = "ROUTING_UNAVAILABLE"
-	ReasonScaledByOthers        = "SCALED_BY_OTHERS"
-	ReasonStalled               = "STALLED"
-	ReasonStartFailed           = "START_FAILED"
-	ReasonStorageNotResized     = "STORAGE_NOT_RESIZED"
-	ReasonStoreBehindCluster    = "STORE_BEHIND_CLUSTER"
-	ReasonVolumePending         = "VOLUME_PENDING"
-	ReasonUnschedulable         = "UNSCHEDULABLE"
-)
-
 // AppServiceStatus says how an app is doing.
 type AppServiceStatus struct {
 	// PROGRESSING, READY, DEGRADED or FAILED.
@@ -179,5 +147,5 @@ type Child struct {
 	// A hash of what admission overruled in its metadata or its scale, if anything.
 	Overruled string `json:"overruled,omitempty"`
 	// What it keeps from before it was adopted, if it was.
-	Legacy string `json:"legacy,omitempty"`
+	Adopted string `json:"legacy,omitempty"`
 }

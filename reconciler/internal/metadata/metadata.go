@@ -61,3 +61,11 @@ func Annotate(object metav1.Object, key, value string) {
 	}
 	object.SetAnnotations(annotations)
 }
+
+// WithoutBerthKeys returns a copy, which is never nil, without the keys under berth.dev/.
+func WithoutBerthKeys(entries map[string]string) map[string]string {
+	kept := make(map[string]string, len(entries)+2)
+	maps.Copy(kept, entries)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return strings.HasPrefix(key, "berth.dev/") })
+	return kept
+}

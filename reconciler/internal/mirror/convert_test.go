@@ -14,15 +14,15 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/specgen"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/mirror"
-	"berth.dev/berth/reconciler/workload"
+	"berth.dev/berth/reconciler/internal/render"
 )
 
 func convert(t *testing.T, app *pb.AppService) *berthv1.AppService {
@@ -118,9 +118,9 @@ func TestPolicyCountsThePodsThatAreRendered(t *testing.T) {
 	g := specgen.New(t)
 	for range 200 {
 		app := g.App()
-		objects, err := workload.Render(convert(t, app))
+		objects, err := render.Objects(convert(t, app))
 		require.NoError(t, err, "%v", app)
-		i := slices.IndexFunc(objects, func(object client.Object) bool {
+		i := slices.IndexFunc(objects, func(object child.Object) bool {
 			_, ok := object.(*appsv1.Deployment)
 			return ok
 		})

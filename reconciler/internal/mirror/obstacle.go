@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/refusal"
 )
@@ -38,7 +39,7 @@ func explain(failure error, before *berthv1.AppServiceStatus) (*berthv1.AppServi
 
 func outdated() error {
 	return obstacleError{
-		Reason:  berthv1.ReasonReconcilerOutdated,
+		Reason:  reason.ReconcilerOutdated,
 		Message: "The spec uses fields that this cluster's reconciler does not know.",
 		Hint:    "Upgrade the reconciler to the server's version, or leave out the new fields.",
 	}
@@ -46,7 +47,7 @@ func outdated() error {
 
 func altered() error {
 	return obstacleError{
-		Reason:  berthv1.ReasonAdmissionDenied,
+		Reason:  reason.AdmissionDenied,
 		Message: "The cluster changed the AppService as it stored it, so it is not the spec that was asked for.",
 		Hint:    "Ask the cluster's operators to install this version's CRD, and to exempt AppServices from mutating admission.",
 	}
@@ -54,7 +55,7 @@ func altered() error {
 
 func heldByFinalizers(app *berthv1.AppService) error {
 	return obstacleError{
-		Reason:  berthv1.ReasonObjectTerminating,
+		Reason:  reason.ObjectTerminating,
 		Message: fmt.Sprintf("AppService %s is being deleted, and waits for the finalizers %v.", app.Name, app.Finalizers),
 		Hint:    "If this lasts, ask the cluster's operators about them.",
 	}
@@ -62,7 +63,7 @@ func heldByFinalizers(app *berthv1.AppService) error {
 
 func notServed(app *berthv1.AppService) error {
 	return obstacleError{
-		Reason:  berthv1.ReasonNamespaceNotServed,
+		Reason:  reason.NamespaceNotServed,
 		Message: fmt.Sprintf("This cluster's reconciler does not serve namespace %s.", app.Namespace),
 		Hint:    "Ask the cluster's operators to add it to the reconciler's --namespaces.",
 	}
@@ -70,7 +71,7 @@ func notServed(app *berthv1.AppService) error {
 
 func nameTaken(app *berthv1.AppService) error {
 	return obstacleError{
-		Reason:  berthv1.ReasonNameConflict,
+		Reason:  reason.NameConflict,
 		Message: fmt.Sprintf("AppService %s exists in namespace %s and was not made through Berth's API.", app.Name, app.Namespace),
 		Hint:    "Delete that object, or give the app another name.",
 	}
@@ -79,7 +80,7 @@ func nameTaken(app *berthv1.AppService) error {
 // storeBehind is the last defence. The server finds lost writes when the link opens.
 func storeBehind(present *berthv1.AppService) error {
 	return obstacleError{
-		Reason: berthv1.ReasonStoreBehindCluster,
+		Reason: reason.StoreBehindCluster,
 		Message: fmt.Sprintf("The cluster runs a write from %s that is later than the database's last. The app is left as it is.",
 			present.WriteTime().Format(time.RFC3339)),
 		Hint: "Check that the database's clock is right. Then apply the spec that should run, with a change so that it is a new write.",

@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
@@ -25,10 +26,7 @@ func Explain(err error) (problem berthv1.Problem, fatal bool) {
 	case apierrors.IsForbidden(err) && strings.Contains(message, "quota"):
 		return Denial(message), false
 	default:
-		return berthv1.Problem{
-			Reason: berthv1.ReasonClusterError, Message: Shorten(message),
-			Hint: "Berth keeps trying. If this lasts, ask the cluster's operators to check its API server and the reconciler's permissions.",
-		}, false
+		return problemOf(reason.ClusterError, message), false
 	}
 }
 
@@ -38,17 +36,19 @@ func isDenial(message string) bool {
 }
 
 // Invalid explains the message of a spec that cannot work.
-func Invalid(message string) berthv1.Problem {
-	return berthv1.Problem{Reason: berthv1.ReasonInvalidSpec, Message: Shorten(message), Hint: "Change the field that the message names."}
+func Invalid(message string) berthv1.Problem { return problemOf(reason.InvalidSpec, message) }
+
+func problemOf(name reason.Reason, message string) berthv1.Problem {
+	return berthv1.Problem{Reason: name, Message: Shorten(message), Hint: reason.Lookup(name).Hint}
 }
 
 // denials are the rules of Kubernetes' own admission, by the words that each uses.
 var denials = []struct{ words, reason, hint string }{
-	{"exceeded quota", berthv1.ReasonQuotaExceeded, "Lower replicas, resources or storage to fit the namespace's quota, or ask for a larger one. A rollout also needs room for rollout.maxSurge."},
-	{"failed quota", berthv1.ReasonQuotaExceeded, "Set the resources.requests and resources.limits that the namespace's quota counts, also in sidecars and initContainers."},
-	{"error looking up service account", berthv1.ReasonMissingServiceAccount, "Create that service account, or change serviceAccountName."},
-	{"violates PodSecurity", berthv1.ReasonAdmissionDenied, "Set securityContext and podSecurityContext as the namespace's Pod Security level asks, also in sidecars and initContainers."},
-	{"usage per ", berthv1.ReasonAdmissionDenied, "Bring resources.requests and resources.limits within the namespace's LimitRange."},
+	{"exceeded quota", reason.QuotaExceeded, "Lower replicas, resources or storage to fit the namespace's quota, or ask for a larger one. A rollout also needs room for rollout.maxSurge."},
+	{"failed quota", reason.QuotaExceeded, "Set the resources.requests and resources.limits that the namespace's quota counts, also in sidecars and initContainers."},
+	{"error looking up service account", reason.MissingServiceAccount, "Create that service account, or change serviceAccountName."},
+	{"violates PodSecurity", reason.AdmissionDenied, "Set securityContext and podSecurityContext as the namespace's Pod Security level asks, also in sidecars and initContainers."},
+	{"usage per ", reason.AdmissionDenied, "Bring resources.requests and resources.limits within the namespace's LimitRange."},
 }
 
 // Denial explains the message of an object that admission turned away.
@@ -58,10 +58,7 @@ func Denial(message string) berthv1.Problem {
 			return berthv1.Problem{Reason: denial.reason, Message: Shorten(message), Hint: denial.hint}
 		}
 	}
-	return berthv1.Problem{
-		Reason: berthv1.ReasonAdmissionDenied, Message: Shorten(message),
-		Hint: "Change the spec to meet the cluster's rule, or ask its operators for an exception.",
-	}
+	return problemOf(reason.AdmissionDenied, message)
 }
 
 // Shorten bounds text from the cluster, so that a status stays small.

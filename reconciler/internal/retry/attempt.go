@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/refusal"
@@ -52,7 +53,7 @@ func (a *Attempt) Stall(err error) *berthv1.Problem {
 		return nil
 	}
 	return &berthv1.Problem{
-		Reason:  berthv1.ReasonStalled,
+		Reason:  reason.Stalled,
 		Message: refusal.Shorten("Ten attempts in a row have failed, the last with: " + err.Error()),
 		Hint: refusal.Shorten("Berth tries again every few minutes, and at once on a change. Pass the error to the cluster's operators: " +
 			refusal.ForLog(err).Error()),

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/reconciler/internal/refusal"
 )
 
@@ -39,9 +39,9 @@ func Classify(err error) Class {
 		return Conflict
 	}
 	switch problem, _ := refusal.Explain(err); problem.Reason {
-	case berthv1.ReasonInvalidSpec:
+	case reason.InvalidSpec:
 		return Invalid
-	case berthv1.ReasonClusterError:
+	case reason.ClusterError:
 		return Transient
 	default:
 		return Refused

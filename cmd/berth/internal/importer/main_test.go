@@ -14,7 +14,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/yamltree"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
-	"berth.dev/berth/reconciler/workload"
+	"berth.dev/berth/reconciler/reconcilertest"
 )
 
 // run imports documents, each from a file that is named by its number.
@@ -76,7 +76,7 @@ func renderedPod(t *testing.T, app *pb.AppService) corev1.PodSpec {
 	data, err := protojson.Marshal(app.GetSpec())
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(data, &resource.Spec))
-	objects, err := workload.Render(resource)
+	objects, err := reconcilertest.Render(resource)
 	require.NoError(t, err)
 	for _, object := range objects {
 		if deployment, ok := object.(*appsv1.Deployment); ok {

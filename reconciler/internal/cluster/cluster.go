@@ -1,0 +1,88 @@
+// Package cluster is the operator's client of the API server.
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"berth.dev/berth/reconciler/internal/child"
+)
+
+// Client reads from the cache, except where the cache is known to be wrong.
+// Acting on a version that we have replaced ourselves would look like drift.
+type Client struct {
+	client.Client
+	// Live reads from the API server.
+	Live     client.Reader
+	replaced *cache.Expiring
+}
+
+type version struct {
+	uid             types.UID
+	resourceVersion string
+}
+
+func versionOf(object client.Object) version {
+	return version{object.GetUID(), object.GetResourceVersion()}
+}
+
+// New returns a client with a cache and a reader that has none.
+func New(cached client.Client, live client.Reader) *Client {
+	return &Client{Client: client.WithFieldOwner(cached, "berth"), Live: live, replaced: cache.NewExpiring()}
+}
+
+// Fetch returns the object of blank's kind at key, or nil. A miss is confirmed
+// with the API server, as the cache lags and holds no one else's objects.
+func Fetch[T client.Object](ctx context.Context, c *Client, key client.ObjectKey, blank func() T) (none T, _ error) {
+	object := blank()
+	err := c.Get(ctx, key, object)
+	if _, replaced := c.replaced.Get(versionOf(object)); replaced || apierrors.IsNotFound(err) {
+		object = blank()
+		err = c.Live.Get(ctx, key, object)
+	}
+	if err != nil {
+		return none, client.IgnoreNotFound(err)
+	}
+	return object, nil
+}
+
+// Write traces a write to an object, and remembers the version that it replaced.
+func (c *Client) Write(ctx context.Context, verb string, object client.Object, do func(context.Context) error) error {
+	before, end := versionOf(object), func(error) {}
+	if trace.SpanFromContext(ctx).IsRecording() {
+		ctx, end = startSpan(ctx, verb, object)
+	}
+	err := do(ctx)
+	end(err)
+	if before.uid != "" && (err == nil && versionOf(object) != before || apierrors.IsConflict(err)) {
+		c.replaced.Set(before, nil, time.Minute)
+	}
+	return err
+}
+
+// ListAll returns the objects of several kinds.
+func ListAll(ctx context.Context, reader client.Reader, kinds []child.Kind, options ...client.ListOption) (objects []child.Object, err error) {
+	for _, kind := range kinds {
+		list := kind.NewList()
+		if err := reader.List(ctx, list, options...); err != nil {
+			return nil, err
+		}
+		if err := meta.EachListItem(list, func(item runtime.Object) error {
+			if object, ok := item.(child.Object); ok {
+				objects = append(objects, object)
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}

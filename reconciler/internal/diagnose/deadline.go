@@ -1,0 +1,44 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/internal/reason"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/finding"
+)
+
+func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, progress *berthv1.RolloutProgress, now time.Time) []finding.Finding {
+	deadline, last := deadlineOf(deployment), progress.ProgressTime
+	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		// Kubernetes can miss a return to an earlier template, and then keeps no deadline.
+		if c.Reason == "NewReplicaSetAvailable" {
+			return last != nil && now.Sub(last.Time) > deadline && current.Status.AvailableReplicas < ptr.Deref(deployment.Spec.Replicas, 1)
+		}
+		// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
+		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)
+	})
+	// Kubernetes takes the pods that a scale adds for progress, ready or not.
+	stillOverdue := current.Status.ReadyReplicas <= progress.ReadyPods && slices.ContainsFunc(progress.Faults, func(f berthv1.Fault) bool {
+		return f.Reason == reason.DeadlineExceeded && f.Fatal
+	})
+	if !overdue && !stillOverdue {
+		return nil
+	}
+	// It also keeps the condition when the deadline is raised, but that is a rollout with its own time.
+	return []finding.Finding{{Fatal: now.Sub(progress.StartTime.Time) >= deadline, Problem: berthv1.Problem{
+		Reason:  reason.DeadlineExceeded,
+		Message: fmt.Sprintf("The rollout has stopped making progress. Its deadline is %s.", deadline),
+		Hint:    fmt.Sprintf("Solve any other problem first. If the app is only slow to start, raise rollout.deadlineSeconds, now %.0f.", deadline.Seconds()),
+	}}}
+}
+
+func deadlineOf(deployment *appsv1.Deployment) time.Duration {
+	return seconds(ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0))
+}

@@ -1,0 +1,97 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/snapshot"
+)
+
+// ResyncInterval is how often every app is looked at, in case an event was missed.
+const ResyncInterval = 30 * time.Minute
+
+// CacheOptions keeps only Berth's own objects in memory, and of those only what
+// it reads, however much else runs in the cluster. The exceptions are autoscalers
+// and disruption budgets, where Berth gives way to other people's.
+func CacheOptions(namespaces []string) cache.Options {
+	ours, err := labels.Parse(berthv1.LabelApp)
+	if err != nil {
+		panic(err) // The selector is a constant.
+	}
+	all := cache.ByObject{Label: labels.Everything()}
+	return cache.Options{
+		DefaultNamespaces:           limitedTo(namespaces),
+		DefaultLabelSelector:        ours,
+		DefaultTransform:            slim,
+		SyncPeriod:                  new(ResyncInterval),
+		ReaderFailOnMissingInformer: true,
+		ByObject: map[client.Object]cache.ByObject{
+			&berthv1.AppService{}:                    all,
+			&autoscalingv2.HorizontalPodAutoscaler{}: all,
+			&policyv1.PodDisruptionBudget{}:          all,
+		},
+	}
+}
+
+// limitedTo returns nil, which is every namespace, if there are none.
+func limitedTo(namespaces []string) (configs map[string]cache.Config) {
+	for _, namespace := range namespaces {
+		if configs == nil {
+			configs = map[string]cache.Config{}
+		}
+		configs[namespace] = cache.Config{}
+	}
+	return configs
+}
+
+func slim(cached any) (any, error) {
+	switch object := cached.(type) {
+	case *corev1.Pod:
+		slimPod(object)
+	case *appsv1.ReplicaSet:
+		// A Deployment keeps ten old ones, each with a template and a copy of its annotations.
+		if snapshot.IsIdle(object) {
+			object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
+		}
+		object.Annotations = only(object.Annotations, snapshot.RevisionAnnotation)
+		object.Labels = only(object.Labels, berthv1.LabelApp, render.LabelFiles)
+	case *batchv1.Job:
+		object.Spec = batchv1.JobSpec{}
+	}
+	if object, ok := cached.(client.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	return cached, nil
+}
+
+func slimPod(pod *corev1.Pod) {
+	pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Ports: render.PortsOf(&pod.Spec)}}}
+	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), nil
+	// There is nothing to diagnose in a pod that is ready, and most are.
+	if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	}) {
+		pod.Status = corev1.PodStatus{Phase: pod.Status.Phase}
+	}
+}
+
+func only(entries map[string]string, keys ...string) map[string]string {
+	kept := map[string]string{}
+	for _, key := range keys {
+		if value, ok := entries[key]; ok {
+			kept[key] = value
+		}
+	}
+	return kept
+}

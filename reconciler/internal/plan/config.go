@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"berth.dev/berth/internal/reason"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/metadata"
+	"berth.dev/berth/reconciler/internal/render"
+)
+
+// checkConfig notes the Secrets and ConfigMaps that are missing, and says whether
+// the app's pods lack any. If the spec asks, it stamps the desired pods with a
+// hash of their data.
+func (p *planner) checkConfig(desired []child.Object) (lacking bool) {
+	// The app's name keeps equal Secrets from showing as equal hashes.
+	hashes := map[string]string{p.app.Namespace: p.app.Name}
+	for _, use := range render.References(p.app, desired) {
+		found := p.seen.Configs[use.Key]
+		if found != nil && !use.ByJob {
+			hashes[use.Kind+"/"+use.Name] = found.Hash
+		}
+		if !use.Optional && (found == nil || use.Item != "" && !slices.Contains(found.Keys, use.Item)) {
+			lacking = lacking || !use.ByJob
+			p.noteMissing(use, found != nil)
+		}
+	}
+	switch pod, live := &child.First[*appsv1.Deployment](desired).Spec.Template, p.seen.Stable().Deployment; {
+	case !p.app.Spec.RestartOnConfigChange:
+	case !lacking:
+		metadata.Annotate(pod, render.AnnotationConfig, berthv1.Hash(hashes))
+	case live != nil:
+		// Pods that could not start are no reason to replace those that run.
+		metadata.Annotate(pod, render.AnnotationConfig, live.Spec.Template.Annotations[render.AnnotationConfig])
+	}
+	return lacking
+}
+
+// noteMissing notes one problem for an object or a key, however many uses it has.
+func (p *planner) noteMissing(use render.Reference, onlyKey bool) {
+	name, message := reason.MissingSecret, fmt.Sprintf("%s does not exist in namespace %s.", use.Key, p.app.Namespace)
+	if use.Kind == render.KindConfigMap {
+		name = reason.MissingConfigMap
+	}
+	if onlyKey {
+		message = fmt.Sprintf("%s has no key %s.", use.Key, use.Item)
+	}
+	if !slices.ContainsFunc(p.findings, func(f finding.Finding) bool { return f.Message == message }) {
+		f := finding.New(name, "%s", message).WithHint("Create it, or correct %s, or mark that reference optional.", use.Path(p.app))
+		f.Container = use.Container
+		p.note(f)
+	}
+}

@@ -1,0 +1,138 @@
+// Package plan decides what to do about an app, from the objects that it asks for
+// and a snapshot of the cluster. It is pure.
+package plan
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"berth.dev/berth/internal/reason"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/adopt"
+	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/snapshot"
+)
+
+// Hold says why an app's objects are not all brought in line with its spec.
+type Hold int
+
+const (
+	// Blocked means that the app cannot have all of its objects, so none is written.
+	// A Service without its Deployment, for one, could select someone else's pods.
+	Blocked Hold = iota
+	// Paused means that someone has asked Berth to leave the objects alone.
+	Paused
+	// Waiting means that new pods must wait, while those that run are looked after.
+	Waiting
+	// None means that nothing is held back.
+	None
+)
+
+// Plan is what to do about one app. The zero plan does nothing.
+type Plan struct {
+	Hold Hold
+	// Children are the objects that the app should have.
+	Children []*child.Child
+	// Steps are carried out in order, up to the first that fails.
+	Steps []Step
+	// Unwanted objects are deleted once all steps are done.
+	Unwanted []child.Object
+	Findings []finding.Finding
+	// Err is a failed read that the plan depends on.
+	Err error
+}
+
+// Action is what a step does to an object.
+type Action int
+
+const (
+	// Write creates the object or gives it all that is desired, unless it has that.
+	Write Action = iota
+	// Adjust gives it all that is desired but the content.
+	Adjust
+	// Delete removes the live object.
+	Delete
+)
+
+// Step is one action on one object.
+type Step struct {
+	Action Action
+	*child.Child
+}
+
+// Outcome is what came of a plan. Each child of the plan then has its latest form and record.
+type Outcome struct {
+	// Done says that every step was carried out.
+	Done bool
+	// Written records the last write of each of the app's objects.
+	Written  []berthv1.Child
+	Findings []finding.Finding
+}
+
+// ChildOf returns the plan's first child of one kind, or nil.
+func ChildOf[T child.Object](p Plan) *child.Child {
+	if i := slices.IndexFunc(p.Children, func(c *child.Child) bool { return child.Is[T](c.Desired) }); i >= 0 {
+		return p.Children[i]
+	}
+	return nil
+}
+
+// planner holds the inputs of one plan, and what has been found so far.
+type planner struct {
+	app      *berthv1.AppService
+	seen     *snapshot.Snapshot
+	findings []finding.Finding
+}
+
+func (p *planner) note(f finding.Finding) { p.findings = append(p.findings, f) }
+
+// Make plans one pass over an app. It takes over the desired objects, and changes them.
+func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapshot) Plan {
+	p := &planner{app: app, seen: seen}
+	desired = p.yieldBudget(desired)
+	desired, scaledByOthers := p.yieldAutoscaler(desired)
+	if available := p.withoutConflicts(desired); len(available) < len(desired) {
+		return Plan{Hold: Blocked, Children: p.children(available), Findings: p.findings}
+	}
+	deployment := child.First[*appsv1.Deployment](desired)
+	p.bridgePortNames(desired)
+	p.yieldScale(deployment, scaledByOthers)
+	lacksConfig := p.checkConfig(desired)
+	desired = adopt.Adoption{App: app, Seen: seen, LacksConfig: lacksConfig, ScaledByOthers: scaledByOthers}.PreserveFields(desired)
+
+	plan := Plan{Children: p.children(desired)}
+	switch plan.Hold, plan.Err = p.hold(ChildOf[*appsv1.Deployment](plan), lacksConfig); plan.Hold {
+	case Waiting:
+		plan.Steps = p.maintain(plan)
+	case None:
+		plan.Steps, plan.Unwanted = p.write(plan)
+	}
+	plan.Findings = p.findings
+	return plan
+}
+
+func (p *planner) children(desired []child.Object) (children []*child.Child) {
+	for _, object := range desired {
+		children = append(children, child.New(p.app, object, p.seen.Live(object), p.seen.LastWrite(object)))
+	}
+	return children
+}
+
+// withoutConflicts returns the objects that the app can have, and notes why it cannot have the rest.
+func (p *planner) withoutConflicts(desired []child.Object) []child.Object {
+	return slices.DeleteFunc(slices.Clone(desired), func(object child.Object) bool {
+		var conflict *finding.Finding
+		if child.Is[*gatewayv1.HTTPRoute](object) && !p.seen.HasGateways {
+			conflict = new(finding.New(reason.RoutingUnavailable, "The environment's routing names a Gateway, but the cluster does not have the Gateway API."))
+		} else if live := p.seen.Live(object); live != nil && live.GetDeletionTimestamp() == nil && !child.Owns(p.app, live) {
+			conflict = adopt.Conflict(p.app, live, desired)
+		}
+		if conflict != nil {
+			p.note(*conflict)
+		}
+		return conflict != nil
+	})
+}

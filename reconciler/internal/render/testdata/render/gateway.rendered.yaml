@@ -1,0 +1,197 @@
+# What gateway.yaml renders to. Rewrite it with: go test ./reconciler/internal/render -run Golden -update
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    berth.dev/owner: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+  labels:
+    app.kubernetes.io/managed-by: berth
+    berth.dev/app: web
+    team: storefront
+  name: web
+  namespace: shop
+  ownerReferences:
+  - apiVersion: berth.dev/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: AppService
+    name: web
+    uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+spec:
+  progressDeadlineSeconds: 600
+  replicas: 3
+  selector:
+    matchLabels:
+      berth.dev/app: web
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+    type: RollingUpdate
+  template:
+    metadata:
+      labels:
+        berth.dev/app: web
+    spec:
+      containers:
+      - image: registry.example.com/web:2.4
+        name: web
+        ports:
+        - containerPort: 8080
+          name: http
+        - containerPort: 9000
+        - containerPort: 9090
+          name: metrics
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: http
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            berth.dev/app: web
+        matchLabelKeys:
+        - pod-template-hash
+        maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+      - labelSelector:
+          matchLabels:
+            berth.dev/app: web
+        matchLabelKeys:
+        - pod-template-hash
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    berth.dev/owner: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+  labels:
+    app.kubernetes.io/managed-by: berth
+    berth.dev/app: web
+    team: storefront
+  name: web
+  namespace: shop
+  ownerReferences:
+  - apiVersion: berth.dev/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: AppService
+    name: web
+    uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+spec:
+  ports:
+  - name: http
+    port: 80
+    protocol: TCP
+    targetPort: http
+  - name: tcp-9000
+    port: 9000
+    protocol: TCP
+    targetPort: 9000
+  selector:
+    berth.dev/app: web
+  type: ClusterIP
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  annotations:
+    berth.dev/owner: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+  labels:
+    app.kubernetes.io/managed-by: berth
+    berth.dev/app: web
+    team: storefront
+  name: web
+  namespace: shop
+  ownerReferences:
+  - apiVersion: berth.dev/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: AppService
+    name: web
+    uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+spec:
+  maxUnavailable: 25%
+  selector:
+    matchLabels:
+      berth.dev/app: web
+  unhealthyPodEvictionPolicy: AlwaysAllow
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  annotations:
+    berth.dev/owner: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+  labels:
+    app.kubernetes.io/managed-by: berth
+    berth.dev/app: web
+    team: storefront
+  name: web-4199e2b6
+  namespace: shop
+  ownerReferences:
+  - apiVersion: berth.dev/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: AppService
+    name: web
+    uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+spec:
+  hostnames:
+  - shop.example.com
+  parentRefs:
+  - name: public
+    namespace: edge
+    sectionName: https
+  rules:
+  - backendRefs:
+    - name: web
+      port: 80
+    matches:
+    - path:
+        type: PathPrefix
+        value: /
+  - backendRefs:
+    - name: web
+      port: 9000
+    matches:
+    - path:
+        type: PathPrefix
+        value: /api
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  annotations:
+    berth.dev/owner: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+  labels:
+    app.kubernetes.io/managed-by: berth
+    berth.dev/app: web
+    team: storefront
+  name: web-3103ac51
+  namespace: shop
+  ownerReferences:
+  - apiVersion: berth.dev/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: AppService
+    name: web
+    uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
+spec:
+  hostnames:
+  - admin.example.com
+  parentRefs:
+  - name: public
+    namespace: edge
+    sectionName: https
+  rules:
+  - backendRefs:
+    - name: web
+      port: 9000
+    matches:
+    - path:
+        type: PathPrefix
+        value: /

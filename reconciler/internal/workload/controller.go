@@ -1,0 +1,100 @@
+// Package workload is the operator: it turns each AppService into Kubernetes
+// objects, keeps them so, and says in its status how they are doing. It knows
+// nothing of Berth's server.
+package workload
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/apply"
+	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/cluster"
+	"berth.dev/berth/reconciler/internal/observe"
+	"berth.dev/berth/reconciler/internal/queue"
+	"berth.dev/berth/reconciler/internal/retry"
+)
+
+// +kubebuilder:rbac:groups=berth.dev,resources=appservices,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=berth.dev,resources=appservices/status;appservices/finalizers,verbs=update
+// +kubebuilder:rbac:groups="",resources=services;configmaps;persistentvolumeclaims,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups="",resources=events,verbs=list
+
+// Config configures the controller.
+type Config struct {
+	// Namespaces, unless empty, are the only ones to serve.
+	Namespaces []string
+	// DependencyKinds are the kinds of resource that an app may wait for.
+	DependencyKinds []schema.GroupKind
+	Log             *slog.Logger
+}
+
+// Controller reconciles AppServices.
+type Controller struct {
+	Config
+	manager    ctrl.Manager
+	controller controller.Controller
+	queue      *queue.Queue
+	retries    *retry.Tracker
+	cluster    *cluster.Client
+	observer   *observe.Observer
+	writer     *apply.Writer
+
+	// hasGateways says that the cluster has the Gateway API, and that it is watched.
+	hasGateways  atomic.Bool
+	gatewaysLock sync.Mutex
+}
+
+// New adds the controller to a manager whose cache was made with [observe.CacheOptions].
+func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controller, err error) {
+	const name, workers = "workload", 16
+	kube := cluster.New(manager.GetClient(), manager.GetAPIReader())
+	c = &Controller{
+		Config:   config,
+		manager:  manager,
+		queue:    queue.New(name, workers),
+		retries:  retry.NewTracker(name, config.Log),
+		cluster:  kube,
+		observer: observe.New(observe.Config{Cluster: kube, DependencyKinds: config.DependencyKinds, Log: config.Log}),
+		writer:   apply.NewWriter(kube, manager.GetEventRecorder("berth"), config.Log),
+	}
+	c.controller, err = ctrl.NewControllerManagedBy(manager).Named(name).
+		For(&berthv1.AppService{}, builder.WithPredicates(queue.IgnoreStatus)).
+		WithOptions(c.queue.Options(manager.GetLogger())).
+		Build(c)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.startWatches(ctx)
+}
+
+// CleanUp disposes of the objects of an app whose AppService is deleted, or gone.
+func (c *Controller) CleanUp(ctx context.Context, app *berthv1.AppService) error {
+	return c.writer.CleanUp(ctx, app, child.Kinds(c.hasGateways.Load()))
+}
+
+// NoteRepair has a repair of the AppService itself recorded in its status.
+func (c *Controller) NoteRepair(_ context.Context, app *berthv1.AppService, repair berthv1.Repair) {
+	c.writer.NoteRepair(app, repair)
+	c.queue.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(app)})
+}
