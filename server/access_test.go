@@ -64,7 +64,8 @@ func mayCall(method protoreflect.Name) []string {
 	case "GetCluster", "ListClusters":
 		return append(root, "viewer of all", "deployer of all")
 	case "CreateEnvironment", "UpdateEnvironment", "DeleteEnvironment", "CreateToken", "GetToken", "ListTokens", "RevokeToken",
-		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone", "PlanRecovery", "RecoverAppService":
+		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone",
+		"PlanRecovery", "RecoverAppService", "GetRestore", "AcceptRestore":
 		return root
 	case "Sync":
 		return append(root, "reconciler")

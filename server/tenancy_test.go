@@ -18,7 +18,9 @@ import (
 
 const secretive = `{"image": "v1", "env": [{"name": "DB", "value": "pg://hunter2-secret"}], "files": [{"path": "/key", "content": "hunter2-file"}],
 	"sidecars": [{"name": "proxy", "image": "v1", "env": [{"name": "KEY", "value": "hunter2-sidecar"}]}],
-	"jobs": [{"name": "nightly", "schedule": "0 3 * * *", "command": ["run"], "env": [{"name": "KEY", "value": "hunter2-job"}]}],
+	"jobs": [{"name": "nightly", "schedule": "0 3 * * *", "command": ["run", "hunter2-command"], "env": [{"name": "KEY", "value": "hunter2-job"}]}],
+	"args": ["--password=hunter2-args"], "lifecycle": {"preStop": {"exec": {"command": ["logout", "hunter2-hook"]}}},
+	"livenessProbe": {"httpGet": {"port": 80, "httpHeaders": [{"name": "Authorization", "value": "hunter2-header"}]}},
 	"podPatch": {"hostname": "hunter2-patch"}}`
 
 // watchAll returns the next change of a watch over "-", each time it is called.
@@ -60,7 +62,7 @@ func TestViewersSeeNamesAndPathsButNoValues(t *testing.T) {
 	a.patch(web, viewer.get(web).Body).Failed(t, http.StatusBadRequest, "INVALID_FIELD", "redacted")
 
 	a.post(web+":rollback", "").App(t)
-	for _, path := range []string{web, web + ":wait?generation=2", web + "/revisions"} {
+	for _, path := range []string{web, web + ":wait?generation=2", web + "/revisions", web + "/events"} {
 		require.Contains(t, viewer.get(path).Body, "CRASH_LOOP", path)
 		require.NotContains(t, viewer.get(path).Body, "hunter2", path)
 	}

@@ -193,8 +193,8 @@ type AppService struct {
 	Rollback *Rollback `protobuf:"bytes,16,opt,name=rollback,proto3" json:"rollback,omitempty"`
 	// Set if `rolloutGeneration` is a promotion.
 	Promotion *Promotion `protobuf:"bytes,17,opt,name=promotion,proto3" json:"promotion,omitempty"`
-	// Set if the caller is a viewer, so that variable values, file contents and
-	// `podPatch` are left out. An app with this set is refused as a request's body.
+	// Set if the caller is a viewer, so that variable values, file contents, commands, arguments,
+	// header values and `podPatch` are left out. An app with this set is refused as a request's body.
 	Redacted bool `protobuf:"varint,18,opt,name=redacted,proto3" json:"redacted,omitempty"`
 	// Set if the cluster runs a write that the database has lost. The app is then
 	// left as it runs, and takes only Apply, Delete and Recover.
@@ -393,7 +393,9 @@ type LostWrite struct {
 	// Its `spec.replicas`, which an Apply that names no scale keeps.
 	Replicas *int32 `protobuf:"varint,2,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
 	// Its `spec.autoscaling`, likewise.
-	Autoscaling   *Autoscaling `protobuf:"bytes,3,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
+	Autoscaling *Autoscaling `protobuf:"bytes,3,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
+	// Set if it was a delete: the cluster no longer has the app.
+	Deleted       bool `protobuf:"varint,4,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -447,6 +449,13 @@ func (x *LostWrite) GetAutoscaling() *Autoscaling {
 		return x.Autoscaling
 	}
 	return nil
+}
+
+func (x *LostWrite) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
 }
 
 // A return to an earlier revision.
@@ -1212,19 +1221,19 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\t\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\t\n" +
 	"\n" +
-	"AppService\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x16\n" +
-	"\x03uid\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\x03uid\x12R\n" +
-	"\x06labels\x18\x03 \x03(\v2 .berth.v1.AppService.LabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\x06labels\x12W\n" +
-	"\vannotations\x18\x04 \x03(\v2%.berth.v1.AppService.AnnotationsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\vannotations\x124\n" +
+	"AppService\x12\x1c\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xe2A\x01\b\xa0\xbb\x18\x01R\x04name\x12\x1a\n" +
+	"\x03uid\x18\x02 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\x03uid\x12V\n" +
+	"\x06labels\x18\x03 \x03(\v2 .berth.v1.AppService.LabelsEntryB\x1c\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01\xa0\xbb\x18\x01R\x06labels\x12[\n" +
+	"\vannotations\x18\x04 \x03(\v2%.berth.v1.AppService.AnnotationsEntryB\x12\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01\xa0\xbb\x18\x01R\vannotations\x124\n" +
 	"\x04spec\x18\x05 \x01(\v2\x18.berth.v1.AppServiceSpecB\x06\xbaH\x03\xc8\x01\x01R\x04spec\x12$\n" +
 	"\n" +
 	"generation\x18\x06 \x01(\x05B\x04\xe2A\x01\x03R\n" +
 	"generation\x123\n" +
-	"\x12rollout_generation\x18\a \x01(\x05B\x04\xe2A\x01\x03R\x11rolloutGeneration\x12\x12\n" +
-	"\x04etag\x18\b \x01(\tR\x04etag\x12A\n" +
+	"\x12rollout_generation\x18\a \x01(\x05B\x04\xe2A\x01\x03R\x11rolloutGeneration\x12\x18\n" +
+	"\x04etag\x18\b \x01(\tB\x04\xa0\xbb\x18\x01R\x04etag\x12A\n" +
 	"\vcreate_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\n" +
@@ -1240,33 +1249,34 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionB\x04\xe2A\x01\x03R\tpromotion\x12 \n" +
 	"\bredacted\x18\x12 \x01(\bB\x04\xe2A\x01\x03R\bredacted\x128\n" +
 	"\n" +
-	"lost_write\x18\x13 \x01(\v2\x13.berth.v1.LostWriteB\x04\xe2A\x01\x03R\tlostWrite\x12'\n" +
-	"\ftrace_parent\x18\x14 \x01(\tB\x04\xe2A\x01\x03R\vtraceParent\x12)\n" +
-	"\rpinned_digest\x18\x15 \x01(\tB\x04\xe2A\x01\x03R\fpinnedDigest\x1a9\n" +
+	"lost_write\x18\x13 \x01(\v2\x13.berth.v1.LostWriteB\x04\xe2A\x01\x03R\tlostWrite\x12+\n" +
+	"\ftrace_parent\x18\x14 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\vtraceParent\x12-\n" +
+	"\rpinned_digest\x18\x15 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\fpinnedDigest\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa2\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbc\x01\n" +
 	"\tLostWrite\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1f\n" +
 	"\breplicas\x18\x02 \x01(\x05H\x00R\breplicas\x88\x01\x01\x127\n" +
-	"\vautoscaling\x18\x03 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscalingB\v\n" +
+	"\vautoscaling\x18\x03 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscaling\x12\x18\n" +
+	"\adeleted\x18\x04 \x01(\bR\adeletedB\v\n" +
 	"\t_replicas\"\xa0\x01\n" +
 	"\bRollback\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x05R\brevision\x12+\n" +
 	"\x11undone_generation\x18\x02 \x01(\x05R\x10undoneGeneration\x12\x1c\n" +
 	"\tautomatic\x18\x03 \x01(\bR\tautomatic\x12-\n" +
-	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"k\n" +
-	"\tPromotion\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source\x12'\n" +
-	"\x0fsource_revision\x18\x02 \x01(\x05R\x0esourceRevision\x12\x1d\n" +
+	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"w\n" +
+	"\tPromotion\x12\x1c\n" +
+	"\x06source\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x06source\x12'\n" +
+	"\x0fsource_revision\x18\x02 \x01(\x05R\x0esourceRevision\x12#\n" +
 	"\n" +
-	"source_uid\x18\x03 \x01(\tR\tsourceUid\"I\n" +
+	"source_uid\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\tsourceUid\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xf2\x05\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xfe\x05\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -1274,15 +1284,15 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\breplicas\x18\x04 \x01(\v2\x17.berth.v1.ReplicaCountsR\breplicas\x123\n" +
 	"\n" +
 	"conditions\x18\x05 \x03(\v2\x13.berth.v1.ConditionR\n" +
-	"conditions\x12\x1c\n" +
-	"\taddresses\x18\x06 \x03(\tR\taddresses\x12;\n" +
+	"conditions\x12\"\n" +
+	"\taddresses\x18\x06 \x03(\tB\x04\xa0\xbb\x18\x01R\taddresses\x12;\n" +
 	"\vreport_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"reportTime\x12-\n" +
 	"\bproblems\x18\b \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12'\n" +
 	"\x04jobs\x18\t \x03(\v2\x13.berth.v1.JobStatusR\x04jobs\x12*\n" +
 	"\arepairs\x18\n" +
-	" \x03(\v2\x10.berth.v1.RepairR\arepairs\x12!\n" +
-	"\fimage_digest\x18\v \x01(\tR\vimageDigest\x12)\n" +
+	" \x03(\v2\x10.berth.v1.RepairR\arepairs\x12'\n" +
+	"\fimage_digest\x18\v \x01(\tB\x04\xa0\xbb\x18\x01R\vimageDigest\x12)\n" +
 	"\x10failed_probation\x18\f \x01(\bR\x0ffailedProbation\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
@@ -1295,18 +1305,18 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\bDELETING\x10\x06\x12\v\n" +
 	"\aUNKNOWN\x10\aB\x16\n" +
 	"\x14_observed_generationB\x13\n" +
-	"\x11_ready_generation\"x\n" +
-	"\x06Repair\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
-	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x16\n" +
-	"\x06object\x18\x03 \x01(\tR\x06object\x12\x16\n" +
-	"\x06fields\x18\x04 \x03(\tR\x06fields\"\xdb\x02\n" +
-	"\tJobStatus\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\x11_ready_generation\"\x8a\x01\n" +
+	"\x06Repair\x12\x14\n" +
+	"\x02id\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x02id\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1c\n" +
+	"\x06object\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\x06object\x12\x1c\n" +
+	"\x06fields\x18\x04 \x03(\tB\x04\xa0\xbb\x18\x01R\x06fields\"\xe7\x02\n" +
+	"\tJobStatus\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04name\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\bR\arunning\x12;\n" +
 	"\vlast_result\x18\x03 \x01(\x0e2\x1a.berth.v1.JobStatus.ResultR\n" +
-	"lastResult\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\x12D\n" +
+	"lastResult\x12\x1e\n" +
+	"\amessage\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x03R\amessage\x12D\n" +
 	"\x10last_finish_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x0elastFinishTime\x12F\n" +
 	"\x11last_success_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x0flastSuccessTime\";\n" +
 	"\x06Result\x12\x16\n" +
@@ -1328,20 +1338,20 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
 	"_availableB\n" +
 	"\n" +
-	"\b_current\"\xe8\x01\n" +
-	"\tCondition\x12\x12\n" +
-	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
-	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\x12/\n" +
+	"\b_current\"\x80\x02\n" +
+	"\tCondition\x12\x18\n" +
+	"\x04type\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04type\x12\x1c\n" +
+	"\x06status\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x01R\x06status\x12\x1c\n" +
+	"\x06reason\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\x06reason\x12\x1e\n" +
+	"\amessage\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x03R\amessage\x12/\n" +
 	"\x13observed_generation\x18\x05 \x01(\x05R\x12observedGeneration\x12L\n" +
-	"\x14last_transition_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x12lastTransitionTime\"\x88\x01\n" +
-	"\aProblem\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
-	"\x04hint\x18\x03 \x01(\tR\x04hint\x12\x1c\n" +
-	"\tcontainer\x18\x04 \x01(\tR\tcontainer\x12\x19\n" +
-	"\blog_tail\x18\x05 \x01(\tR\alogTailB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x14last_transition_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x12lastTransitionTime\"\xa6\x01\n" +
+	"\aProblem\x12\x1c\n" +
+	"\x06reason\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x06reason\x12\x1e\n" +
+	"\amessage\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x03R\amessage\x12\x18\n" +
+	"\x04hint\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x03R\x04hint\x12\"\n" +
+	"\tcontainer\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x01R\tcontainer\x12\x1f\n" +
+	"\blog_tail\x18\x05 \x01(\tB\x04\xa0\xbb\x18\x02R\alogTailB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_app_service_proto_rawDescOnce sync.Once

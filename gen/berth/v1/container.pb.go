@@ -860,14 +860,14 @@ var File_berth_v1_container_proto protoreflect.FileDescriptor
 
 const file_berth_v1_container_proto_rawDesc = "" +
 	"\n" +
-	"\x18berth/v1/container.proto\x12\bberth.v1\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xdf\x06\n" +
-	"\tContainer\x12\x1d\n" +
-	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x98\xb5\x18\x01R\x04name\x12!\n" +
-	"\x05image\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x05image\x12Q\n" +
-	"\x11image_pull_policy\x18\x03 \x01(\tB%\xbaH\"\xd8\x01\x01r\x1dR\x06AlwaysR\fIfNotPresentR\x05NeverR\x0fimagePullPolicy\x12(\n" +
-	"\acommand\x18\x04 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\acommand\x12\"\n" +
-	"\x04args\x18\x05 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\x04args\x12\x1f\n" +
-	"\vworking_dir\x18\x06 \x01(\tR\n" +
+	"\x18berth/v1/container.proto\x12\bberth.v1\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xfd\x06\n" +
+	"\tContainer\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\r\xbaH\x06r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x12%\n" +
+	"\x05image\x18\x02 \x01(\tB\x0f\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04\xa0\xbb\x18\x01R\x05image\x12U\n" +
+	"\x11image_pull_policy\x18\x03 \x01(\tB)\xbaH\"\xd8\x01\x01r\x1dR\x06AlwaysR\fIfNotPresentR\x05Never\xa0\xbb\x18\x01R\x0fimagePullPolicy\x12,\n" +
+	"\acommand\x18\x04 \x03(\tB\x12\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\acommand\x12&\n" +
+	"\x04args\x18\x05 \x03(\tB\x12\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\x04args\x12%\n" +
+	"\vworking_dir\x18\x06 \x01(\tB\x04\xa0\xbb\x18\x01R\n" +
 	"workingDir\x12\"\n" +
 	"\x03env\x18\a \x03(\v2\x10.berth.v1.EnvVarR\x03env\x122\n" +
 	"\benv_from\x18\b \x03(\v2\x17.berth.v1.EnvFromSourceR\aenvFrom\x121\n" +
@@ -879,35 +879,36 @@ const file_berth_v1_container_proto_rawDesc = "" +
 	"\tlifecycle\x18\r \x01(\v2\x13.berth.v1.LifecycleR\tlifecycle\x12D\n" +
 	"\x10security_context\x18\x0e \x01(\v2\x19.berth.v1.SecurityContextR\x0fsecurityContext\x12:\n" +
 	"\rvolume_mounts\x18\x0f \x03(\v2\x15.berth.v1.VolumeMountR\fvolumeMounts\x12-\n" +
-	"\x05ports\x18\x10 \x03(\v2\x17.berth.v1.ContainerPortR\x05ports\x127\n" +
-	"\x0erestart_policy\x18\x11 \x01(\tB\x10\xbaH\r\xd8\x01\x01r\bR\x06AlwaysR\rrestartPolicy\"\x9b\x01\n" +
-	"\rContainerPort\x12 \n" +
-	"\x04name\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xb8\xb5\x18\x01R\x04name\x122\n" +
-	"\x0econtainer_port\x18\x02 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\rcontainerPort\x124\n" +
-	"\bprotocol\x18\x03 \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\x03TCPR\x03UDPR\x04SCTPR\bprotocol\"\xd9\x01\n" +
+	"\x05ports\x18\x10 \x03(\v2\x17.berth.v1.ContainerPortR\x05ports\x12;\n" +
+	"\x0erestart_policy\x18\x11 \x01(\tB\x14\xbaH\r\xd8\x01\x01r\bR\x06Always\xa0\xbb\x18\x01R\rrestartPolicy\"\xa3\x01\n" +
+	"\rContainerPort\x12$\n" +
+	"\x04name\x18\x01 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\xb8\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x122\n" +
+	"\x0econtainer_port\x18\x02 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\rcontainerPort\x128\n" +
+	"\bprotocol\x18\x03 \x01(\tB\x1c\xbaH\x15\xd8\x01\x01r\x10R\x03TCPR\x03UDPR\x04SCTP\xa0\xbb\x18\x01R\bprotocol\"\xdd\x01\n" +
 	"\rEnvFromSource\x12:\n" +
 	"\n" +
 	"secret_ref\x18\x01 \x01(\v2\x1b.berth.v1.OptionalReferenceR\tsecretRef\x12A\n" +
-	"\x0econfig_map_ref\x18\x02 \x01(\v2\x1b.berth.v1.OptionalReferenceR\fconfigMapRef\x12$\n" +
-	"\x06prefix\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04ȵ\x18\x01R\x06prefix:#\xbaH \"\x1e\n" +
+	"\x0econfig_map_ref\x18\x02 \x01(\v2\x1b.berth.v1.OptionalReferenceR\fconfigMapRef\x12(\n" +
+	"\x06prefix\x18\x03 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04ȵ\x18\x01\xa0\xbb\x18\x01R\x06prefix:#\xbaH \"\x1e\n" +
 	"\n" +
 	"secret_ref\n" +
-	"\x0econfig_map_ref\x10\x01\"`\n" +
-	"\x11OptionalReference\x12\x1d\n" +
-	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12\x1f\n" +
+	"\x0econfig_map_ref\x10\x01\"d\n" +
+	"\x11OptionalReference\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\r\xbaH\x06r\x04\xa0\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x12\x1f\n" +
 	"\boptional\x18\x02 \x01(\bH\x00R\boptional\x88\x01\x01B\v\n" +
-	"\t_optional\"\xac\x01\n" +
-	"\vVolumeMount\x12\x1d\n" +
-	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x98\xb5\x18\x01R\x04name\x12%\n" +
+	"\t_optional\"\xb8\x01\n" +
+	"\vVolumeMount\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\r\xbaH\x06r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x12)\n" +
 	"\n" +
-	"mount_path\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tmountPath\x12'\n" +
-	"\bsub_path\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04е\x18\x01R\asubPath\x12 \n" +
+	"mount_path\x18\x02 \x01(\tB\n" +
+	"\xbaH\x03\xc8\x01\x01\xa0\xbb\x18\x01R\tmountPath\x12+\n" +
+	"\bsub_path\x18\x03 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04е\x18\x01\xa0\xbb\x18\x01R\asubPath\x12 \n" +
 	"\tread_only\x18\x04 \x01(\bH\x00R\breadOnly\x88\x01\x01B\f\n" +
 	"\n" +
-	"_read_only\"\x9d\x01\n" +
-	"\x06EnvVar\x12\x1d\n" +
-	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04ȵ\x18\x01R\x04name\x12\x19\n" +
-	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01\x125\n" +
+	"_read_only\"\xa7\x01\n" +
+	"\x06EnvVar\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\r\xbaH\x06r\x04ȵ\x18\x01\xa0\xbb\x18\x01R\x04name\x12\x1f\n" +
+	"\x05value\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x02H\x00R\x05value\x88\x01\x01\x125\n" +
 	"\n" +
 	"value_from\x18\x03 \x01(\v2\x16.berth.v1.EnvVarSourceR\tvalueFrom:\x18\xbaH\x15\"\x13\n" +
 	"\x05value\n" +
@@ -922,24 +923,24 @@ const file_berth_v1_container_proto_rawDesc = "" +
 	"\x0esecret_key_ref\n" +
 	"\x12config_map_key_ref\n" +
 	"\tfield_ref\n" +
-	"\x12resource_field_ref\x10\x01\"w\n" +
-	"\vKeySelector\x12\x1d\n" +
-	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12\x1b\n" +
-	"\x03key\x18\x02 \x01(\tB\t\xbaH\x06r\x04\xc0\xb5\x18\x01R\x03key\x12\x1f\n" +
+	"\x12resource_field_ref\x10\x01\"\x7f\n" +
+	"\vKeySelector\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\r\xbaH\x06r\x04\xa0\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x12\x1f\n" +
+	"\x03key\x18\x02 \x01(\tB\r\xbaH\x06r\x04\xc0\xb5\x18\x01\xa0\xbb\x18\x01R\x03key\x12\x1f\n" +
 	"\boptional\x18\x03 \x01(\bH\x00R\boptional\x88\x01\x01B\v\n" +
-	"\t_optional\"\x88\x05\n" +
-	"\rFieldSelector\x12-\n" +
-	"\vapi_version\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\n" +
-	"\x02v1R\n" +
-	"apiVersion\x12\xc7\x04\n" +
+	"\t_optional\"\x90\x05\n" +
+	"\rFieldSelector\x121\n" +
+	"\vapi_version\x18\x01 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\n" +
+	"\x02v1\xa0\xbb\x18\x01R\n" +
+	"apiVersion\x12\xcb\x04\n" +
 	"\n" +
-	"field_path\x18\x02 \x01(\tB\xa7\x04\xbaH\xa3\x04\xba\x01\x9f\x04\n" +
+	"field_path\x18\x02 \x01(\tB\xab\x04\xbaH\xa3\x04\xba\x01\x9f\x04\n" +
 	"\n" +
-	"field_path\x12\xd2\x01must be metadata.name, metadata.namespace, metadata.uid, metadata.labels['KEY'], metadata.annotations['KEY'], spec.nodeName, spec.serviceAccountName, status.hostIP, status.hostIPs, status.podIP or status.podIPs\x1a\xbb\x02this.indexOf('/') - this.indexOf('[') <= 255 && this.matches('^(metadata[.](name|namespace|uid)|spec[.](nodeName|serviceAccountName)|status[.](host|pod)IPs?|metadata[.](labels|annotations)[[]\\'([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?\\'[]])$')R\tfieldPath\"\x92\x02\n" +
-	"\x15ResourceFieldSelector\x123\n" +
-	"\x0econtainer_name\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\rcontainerName\x12\x91\x01\n" +
-	"\bresource\x18\x02 \x01(\tBu\xbaHrrpR\n" +
-	"limits.cpuR\rlimits.memoryR\x18limits.ephemeral-storageR\frequests.cpuR\x0frequests.memoryR\x1arequests.ephemeral-storageR\bresource\x120\n" +
+	"field_path\x12\xd2\x01must be metadata.name, metadata.namespace, metadata.uid, metadata.labels['KEY'], metadata.annotations['KEY'], spec.nodeName, spec.serviceAccountName, status.hostIP, status.hostIPs, status.podIP or status.podIPs\x1a\xbb\x02this.indexOf('/') - this.indexOf('[') <= 255 && this.matches('^(metadata[.](name|namespace|uid)|spec[.](nodeName|serviceAccountName)|status[.](host|pod)IPs?|metadata[.](labels|annotations)[[]\\'([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?\\'[]])$')\xa0\xbb\x18\x01R\tfieldPath\"\x9a\x02\n" +
+	"\x15ResourceFieldSelector\x127\n" +
+	"\x0econtainer_name\x18\x01 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\rcontainerName\x12\x95\x01\n" +
+	"\bresource\x18\x02 \x01(\tBy\xbaHrrpR\n" +
+	"limits.cpuR\rlimits.memoryR\x18limits.ephemeral-storageR\frequests.cpuR\x0frequests.memoryR\x1arequests.ephemeral-storage\xa0\xbb\x18\x01R\bresource\x120\n" +
 	"\adivisor\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\adivisor\"\xcb\x02\n" +
 	"\tResources\x12M\n" +
 	"\brequests\x18\x01 \x03(\v2!.berth.v1.Resources.RequestsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\brequests\x12G\n" +

@@ -303,7 +303,10 @@ type Policy struct {
 	// Whether a spec may set `adopt`.
 	AllowAdopt bool `protobuf:"varint,12,opt,name=allow_adopt,json=allowAdopt,proto3" json:"allow_adopt,omitempty"`
 	// Whether apps are kept as they are. They can still be rolled back, scaled, paused and resumed.
-	Frozen        bool `protobuf:"varint,13,opt,name=frozen,proto3" json:"frozen,omitempty"`
+	Frozen bool `protobuf:"varint,13,opt,name=frozen,proto3" json:"frozen,omitempty"`
+	// The hosts that apps here may use although another environment of the cluster
+	// has routes on them; by default none.
+	SharedHosts   []string `protobuf:"bytes,14,rep,name=shared_hosts,json=sharedHosts,proto3" json:"shared_hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -427,6 +430,13 @@ func (x *Policy) GetFrozen() bool {
 		return x.Frozen
 	}
 	return false
+}
+
+func (x *Policy) GetSharedHosts() []string {
+	if x != nil {
+		return x.SharedHosts
+	}
+	return nil
 }
 
 // The request of CreateEnvironment.
@@ -853,7 +863,7 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
-	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xcd\x05\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\x83\x06\n" +
 	"\x06Policy\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
 	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatch\x12/\n" +
@@ -869,7 +879,8 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10allow_privileged\x18\v \x01(\bR\x0fallowPrivileged\x12\x1f\n" +
 	"\vallow_adopt\x18\f \x01(\bR\n" +
 	"allowAdopt\x12\x16\n" +
-	"\x06frozen\x18\r \x01(\bR\x06frozenB\x0f\n" +
+	"\x06frozen\x18\r \x01(\bR\x06frozen\x124\n" +
+	"\fshared_hosts\x18\x0e \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\vsharedHostsB\x0f\n" +
 	"\r_min_replicasB\x0f\n" +
 	"\r_max_replicasB\v\n" +
 	"\t_max_apps\"\xd1\x01\n" +

@@ -221,7 +221,7 @@ type Revision struct {
 	Rollback *Rollback `protobuf:"bytes,11,opt,name=rollback,proto3" json:"rollback,omitempty"`
 	// Set if it is a promotion.
 	Promotion *Promotion `protobuf:"bytes,12,opt,name=promotion,proto3" json:"promotion,omitempty"`
-	// Set if the caller is a viewer, so that variable values, file contents and `podPatch` are left out.
+	// Set if the caller is a viewer, so that variable values, file contents, commands, arguments, header values and `podPatch` are left out.
 	Redacted bool `protobuf:"varint,13,opt,name=redacted,proto3" json:"redacted,omitempty"`
 	// The digest of the image that its pods ran, if the nodes reported one.
 	ImageDigest string `protobuf:"bytes,14,opt,name=image_digest,json=imageDigest,proto3" json:"image_digest,omitempty"`
@@ -1030,15 +1030,15 @@ var File_berth_v1_history_proto protoreflect.FileDescriptor
 
 const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x16berth/v1/history.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x06\n" +
-	"\bRevision\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\x16berth/v1/history.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaa\x06\n" +
+	"\bRevision\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x05R\brevision\x12,\n" +
-	"\x04spec\x18\x03 \x01(\v2\x18.berth.v1.AppServiceSpecR\x04spec\x12\x16\n" +
-	"\x06author\x18\x04 \x01(\tR\x06author\x12;\n" +
+	"\x04spec\x18\x03 \x01(\v2\x18.berth.v1.AppServiceSpecR\x04spec\x12\x1c\n" +
+	"\x06author\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x01R\x06author\x12;\n" +
 	"\vcreate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\x124\n" +
+	"createTime\x12\x1e\n" +
+	"\amessage\x18\x06 \x01(\tB\x04\xa0\xbb\x18\x01R\amessage\x124\n" +
 	"\aoutcome\x18\a \x01(\x0e2\x1a.berth.v1.Revision.OutcomeR\aoutcome\x125\n" +
 	"\bend_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12-\n" +
 	"\bproblems\x18\t \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12\x12\n" +
@@ -1046,9 +1046,9 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	" \x01(\bR\x04good\x12.\n" +
 	"\brollback\x18\v \x01(\v2\x12.berth.v1.RollbackR\brollback\x121\n" +
 	"\tpromotion\x18\f \x01(\v2\x13.berth.v1.PromotionR\tpromotion\x12\x1a\n" +
-	"\bredacted\x18\r \x01(\bR\bredacted\x12!\n" +
-	"\fimage_digest\x18\x0e \x01(\tR\vimageDigest\x12E\n" +
-	"\vannotations\x18\x0f \x03(\v2#.berth.v1.Revision.AnnotationsEntryR\vannotations\x1a>\n" +
+	"\bredacted\x18\r \x01(\bR\bredacted\x12'\n" +
+	"\fimage_digest\x18\x0e \x01(\tB\x04\xa0\xbb\x18\x01R\vimageDigest\x12K\n" +
+	"\vannotations\x18\x0f \x03(\v2#.berth.v1.Revision.AnnotationsEntryB\x04\xa0\xbb\x18\x01R\vannotations\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Z\n" +

@@ -359,30 +359,30 @@ var File_berth_v1_network_proto protoreflect.FileDescriptor
 
 const file_berth_v1_network_proto_rawDesc = "" +
 	"\n" +
-	"\x16berth/v1/network.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xa8\x03\n" +
-	"\x04Port\x12 \n" +
-	"\x04name\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xb8\xb5\x18\x01R\x04name\x122\n" +
-	"\x0econtainer_port\x18\x02 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\rcontainerPort\x124\n" +
-	"\bprotocol\x18\x03 \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\x03TCPR\x03UDPR\x04SCTPR\bprotocol\x12\x1b\n" +
+	"\x16berth/v1/network.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xb8\x03\n" +
+	"\x04Port\x12$\n" +
+	"\x04name\x18\x01 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\xb8\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x122\n" +
+	"\x0econtainer_port\x18\x02 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\rcontainerPort\x128\n" +
+	"\bprotocol\x18\x03 \x01(\tB\x1c\xbaH\x15\xd8\x01\x01r\x10R\x03TCPR\x03UDPR\x04SCTP\xa0\xbb\x18\x01R\bprotocol\x12\x1b\n" +
 	"\x06expose\x18\x04 \x01(\bH\x00R\x06expose\x88\x01\x01\x123\n" +
-	"\fservice_port\x18\x05 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01H\x01R\vservicePort\x88\x01\x01\x128\n" +
-	"\x11service_port_name\x18\x06 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\x0fservicePortName\x12/\n" +
-	"\fapp_protocol\x18\a \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa8\xb5\x18\x01R\vappProtocol\x12-\n" +
+	"\fservice_port\x18\x05 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01H\x01R\vservicePort\x88\x01\x01\x12<\n" +
+	"\x11service_port_name\x18\x06 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\x0fservicePortName\x123\n" +
+	"\fapp_protocol\x18\a \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\xa8\xb5\x18\x01\xa0\xbb\x18\x01R\vappProtocol\x12-\n" +
 	"\tnode_port\x18\b \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01H\x02R\bnodePort\x88\x01\x01B\t\n" +
 	"\a_exposeB\x0f\n" +
 	"\r_service_portB\f\n" +
 	"\n" +
-	"_node_port\"\xe7\x05\n" +
+	"_node_port\"\x85\x06\n" +
 	"\aService\x12\x1d\n" +
-	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x12 \n" +
-	"\x04name\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\x04name\x12?\n" +
-	"\x04type\x18\x03 \x01(\tB+\xbaH(\xd8\x01\x01r#R\tClusterIPR\bNodePortR\fLoadBalancerR\x04type\x12\x1f\n" +
-	"\bheadless\x18\x04 \x01(\bH\x01R\bheadless\x88\x01\x01\x12T\n" +
-	"\vannotations\x18\x05 \x03(\v2\".berth.v1.Service.AnnotationsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\vannotations\x12C\n" +
-	"\x10session_affinity\x18\x06 \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\x04NoneR\bClientIPR\x0fsessionAffinity\x12P\n" +
-	"\x17external_traffic_policy\x18\a \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\aClusterR\x05LocalR\x15externalTrafficPolicy\x12P\n" +
-	"\x17internal_traffic_policy\x18\b \x01(\tB\x18\xbaH\x15\xd8\x01\x01r\x10R\aClusterR\x05LocalR\x15internalTrafficPolicy\x12=\n" +
-	"\x1bload_balancer_source_ranges\x18\t \x03(\tR\x18loadBalancerSourceRanges\x12B\n" +
+	"\aenabled\x18\x01 \x01(\bH\x00R\aenabled\x88\x01\x01\x12$\n" +
+	"\x04name\x18\x02 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x12C\n" +
+	"\x04type\x18\x03 \x01(\tB/\xbaH(\xd8\x01\x01r#R\tClusterIPR\bNodePortR\fLoadBalancer\xa0\xbb\x18\x01R\x04type\x12\x1f\n" +
+	"\bheadless\x18\x04 \x01(\bH\x01R\bheadless\x88\x01\x01\x12X\n" +
+	"\vannotations\x18\x05 \x03(\v2\".berth.v1.Service.AnnotationsEntryB\x12\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01\xa0\xbb\x18\x01R\vannotations\x12G\n" +
+	"\x10session_affinity\x18\x06 \x01(\tB\x1c\xbaH\x15\xd8\x01\x01r\x10R\x04NoneR\bClientIP\xa0\xbb\x18\x01R\x0fsessionAffinity\x12T\n" +
+	"\x17external_traffic_policy\x18\a \x01(\tB\x1c\xbaH\x15\xd8\x01\x01r\x10R\aClusterR\x05Local\xa0\xbb\x18\x01R\x15externalTrafficPolicy\x12T\n" +
+	"\x17internal_traffic_policy\x18\b \x01(\tB\x1c\xbaH\x15\xd8\x01\x01r\x10R\aClusterR\x05Local\xa0\xbb\x18\x01R\x15internalTrafficPolicy\x12C\n" +
+	"\x1bload_balancer_source_ranges\x18\t \x03(\tB\x04\xa0\xbb\x18\x01R\x18loadBalancerSourceRanges\x12B\n" +
 	"\x1bpublish_not_ready_addresses\x18\n" +
 	" \x01(\bH\x02R\x18publishNotReadyAddresses\x88\x01\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
@@ -391,15 +391,15 @@ const file_berth_v1_network_proto_rawDesc = "" +
 	"\n" +
 	"\b_enabledB\v\n" +
 	"\t_headlessB\x1e\n" +
-	"\x1c_publish_not_ready_addresses\"\x86\x05\n" +
-	"\x05Route\x12\xaa\x02\n" +
-	"\x04host\x18\x01 \x01(\tB\x95\x02\xbaH\x91\x02\xba\x01\x8d\x02\n" +
-	"\x04host\x12imust be a host name in lowercase, such as shop.example.com or *.example.com, with no scheme, port or path\x1a\x99\x01this.size() <= 253 && this.matches('^([*][.])?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$') && !this.matches('^[0-9.]+$')R\x04host\x12\xf6\x01\n" +
-	"\x04path\x18\x02 \x01(\tB\xe1\x01\xbaH\xdd\x01\xba\x01\xd6\x01\n" +
-	"\x04path\x12Fmust be a URL path such as /api, with no query, empty segment, . or ..\x1a\x85\x01this.size() <= 1024 && this.matches('^/([-A-Za-z0-9/._~!$&()*+,;=:@]|%[0-9a-fA-F]{2})*$') && !this.matches('//|/[.][.]?(/|$)|%2[fF]')\xd8\x01\x01R\x04path\x12*\n" +
-	"\x04port\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x04port\x12+\n" +
+	"\x1c_publish_not_ready_addresses\"\x92\x05\n" +
+	"\x05Route\x12\xae\x02\n" +
+	"\x04host\x18\x01 \x01(\tB\x99\x02\xbaH\x91\x02\xba\x01\x8d\x02\n" +
+	"\x04host\x12imust be a host name in lowercase, such as shop.example.com or *.example.com, with no scheme, port or path\x1a\x99\x01this.size() <= 253 && this.matches('^([*][.])?[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$') && !this.matches('^[0-9.]+$')\xa0\xbb\x18\x01R\x04host\x12\xfa\x01\n" +
+	"\x04path\x18\x02 \x01(\tB\xe5\x01\xbaH\xdd\x01\xba\x01\xd6\x01\n" +
+	"\x04path\x12Fmust be a URL path such as /api, with no query, empty segment, . or ..\x1a\x85\x01this.size() <= 1024 && this.matches('^/([-A-Za-z0-9/._~!$&()*+,;=:@]|%[0-9a-fA-F]{2})*$') && !this.matches('//|/[.][.]?(/|$)|%2[fF]')\xd8\x01\x01\xa0\xbb\x18\x01R\x04path\x12*\n" +
+	"\x04port\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x04port\x12/\n" +
 	"\n" +
-	"tls_secret\x18\x04 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\ttlsSecretB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"tls_secret\x18\x04 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01\xa0\xbb\x18\x01R\ttlsSecretB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_network_proto_rawDescOnce sync.Once

@@ -623,7 +623,7 @@ var File_berth_v1_probe_proto protoreflect.FileDescriptor
 
 const file_berth_v1_probe_proto_rawDesc = "" +
 	"\n" +
-	"\x14berth/v1/probe.proto\x12\bberth.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x81\x06\n" +
+	"\x14berth/v1/probe.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x81\x06\n" +
 	"\x05Probe\x122\n" +
 	"\bhttp_get\x18\x01 \x01(\v2\x17.berth.v1.HTTPGetActionR\ahttpGet\x128\n" +
 	"\n" +
@@ -647,33 +647,33 @@ const file_berth_v1_probe_proto_rawDesc = "" +
 	"\x0f_period_secondsB\x14\n" +
 	"\x12_success_thresholdB\x14\n" +
 	"\x12_failure_thresholdB#\n" +
-	"!_termination_grace_period_seconds\"\xef\x03\n" +
-	"\rHTTPGetAction\x12\x12\n" +
-	"\x04path\x18\x01 \x01(\tR\x04path\x12\xcd\x02\n" +
+	"!_termination_grace_period_seconds\"\xff\x03\n" +
+	"\rHTTPGetAction\x12\x18\n" +
+	"\x04path\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04path\x12\xcd\x02\n" +
 	"\x04port\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xa0\x02\xbaH\x9c\x02\xba\x01\x95\x02\n" +
-	"\x04port\x12Gmust be a number from 1 to 65535 (without quotes) or the name of a port\x1a\xc3\x01type(this) == double ? this >= 1.0 && this <= 65535.0 && this == double(int(this)) : type(this) == string && this.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')\xc8\x01\x01R\x04port\x12\x12\n" +
-	"\x04host\x18\x03 \x01(\tR\x04host\x12-\n" +
-	"\x06scheme\x18\x04 \x01(\tB\x15\xbaH\x12\xd8\x01\x01r\rR\x04HTTPR\x05HTTPSR\x06scheme\x127\n" +
-	"\fhttp_headers\x18\x05 \x03(\v2\x14.berth.v1.HTTPHeaderR\vhttpHeaders\"\xab\x01\n" +
+	"\x04port\x12Gmust be a number from 1 to 65535 (without quotes) or the name of a port\x1a\xc3\x01type(this) == double ? this >= 1.0 && this <= 65535.0 && this == double(int(this)) : type(this) == string && this.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')\xc8\x01\x01R\x04port\x12\x18\n" +
+	"\x04host\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\x04host\x121\n" +
+	"\x06scheme\x18\x04 \x01(\tB\x19\xbaH\x12\xd8\x01\x01r\rR\x04HTTPR\x05HTTPS\xa0\xbb\x18\x01R\x06scheme\x127\n" +
+	"\fhttp_headers\x18\x05 \x03(\v2\x14.berth.v1.HTTPHeaderR\vhttpHeaders\"\xb5\x01\n" +
 	"\n" +
-	"HTTPHeader\x12x\n" +
-	"\x04name\x18\x01 \x01(\tBd\xbaHa\xba\x01^\n" +
-	"\vheader_name\x12.must be one or more letters, digits or hyphens\x1a\x1fthis.matches('^[-A-Za-z0-9]+$')R\x04name\x12\x19\n" +
-	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\xf5\x02\n" +
+	"HTTPHeader\x12|\n" +
+	"\x04name\x18\x01 \x01(\tBh\xbaHa\xba\x01^\n" +
+	"\vheader_name\x12.must be one or more letters, digits or hyphens\x1a\x1fthis.matches('^[-A-Za-z0-9]+$')\xa0\xbb\x18\x01R\x04name\x12\x1f\n" +
+	"\x05value\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x02H\x00R\x05value\x88\x01\x01B\b\n" +
+	"\x06_value\"\xfb\x02\n" +
 	"\x0fTCPSocketAction\x12\xcd\x02\n" +
 	"\x04port\x18\x01 \x01(\v2\x16.google.protobuf.ValueB\xa0\x02\xbaH\x9c\x02\xba\x01\x95\x02\n" +
-	"\x04port\x12Gmust be a number from 1 to 65535 (without quotes) or the name of a port\x1a\xc3\x01type(this) == double ? this >= 1.0 && this <= 65535.0 && this == double(int(this)) : type(this) == string && this.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')\xc8\x01\x01R\x04port\x12\x12\n" +
-	"\x04host\x18\x02 \x01(\tR\x04host\"X\n" +
+	"\x04port\x12Gmust be a number from 1 to 65535 (without quotes) or the name of a port\x1a\xc3\x01type(this) == double ? this >= 1.0 && this <= 65535.0 && this == double(int(this)) : type(this) == string && this.size() <= 15 && this.matches('^[a-z0-9]+(-[a-z0-9]+)*$') && this.matches('[a-z]')\xc8\x01\x01R\x04port\x12\x18\n" +
+	"\x04host\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x01R\x04host\"^\n" +
 	"\n" +
 	"GRPCAction\x12\x1f\n" +
-	"\x04port\x18\x01 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\x04port\x12\x1d\n" +
-	"\aservice\x18\x02 \x01(\tH\x00R\aservice\x88\x01\x01B\n" +
+	"\x04port\x18\x01 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xff\xff\x03(\x01R\x04port\x12#\n" +
+	"\aservice\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x01H\x00R\aservice\x88\x01\x01B\n" +
 	"\n" +
-	"\b_service\"9\n" +
+	"\b_service\"=\n" +
 	"\n" +
-	"ExecAction\x12+\n" +
-	"\acommand\x18\x01 \x03(\tB\x11\xbaH\x0e\xc8\x01\x01\x92\x01\b\"\x06r\x04(\xff\xff\aR\acommand\"}\n" +
+	"ExecAction\x12/\n" +
+	"\acommand\x18\x01 \x03(\tB\x15\xbaH\x0e\xc8\x01\x01\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\acommand\"}\n" +
 	"\tLifecycle\x129\n" +
 	"\n" +
 	"post_start\x18\x01 \x01(\v2\x1a.berth.v1.LifecycleHandlerR\tpostStart\x125\n" +
@@ -738,6 +738,7 @@ func file_berth_v1_probe_proto_init() {
 	if File_berth_v1_probe_proto != nil {
 		return
 	}
+	file_berth_v1_rules_proto_init()
 	file_berth_v1_probe_proto_msgTypes[0].OneofWrappers = []any{}
 	file_berth_v1_probe_proto_msgTypes[2].OneofWrappers = []any{}
 	file_berth_v1_probe_proto_msgTypes[4].OneofWrappers = []any{}

@@ -36,6 +36,8 @@ const (
 	RecoveryStep_UPDATE RecoveryStep_Action = 2
 	// Nothing, until `obstacle` is removed.
 	RecoveryStep_BLOCKED RecoveryStep_Action = 3
+	// Forget an app that the cluster no longer has. Nothing in the cluster is removed.
+	RecoveryStep_DELETE RecoveryStep_Action = 4
 )
 
 // Enum value maps for RecoveryStep_Action.
@@ -45,12 +47,14 @@ var (
 		1: "CREATE",
 		2: "UPDATE",
 		3: "BLOCKED",
+		4: "DELETE",
 	}
 	RecoveryStep_Action_value = map[string]int32{
 		"ACTION_UNSPECIFIED": 0,
 		"CREATE":             1,
 		"UPDATE":             2,
 		"BLOCKED":            3,
+		"DELETE":             4,
 	}
 )
 
@@ -78,7 +82,99 @@ func (x RecoveryStep_Action) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RecoveryStep_Action.Descriptor instead.
 func (RecoveryStep_Action) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{0, 0}
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{1, 0}
+}
+
+// A loss of the database's latest writes, by a restore or a failover. Until it is
+// accepted, older tokens are refused and only an admin of all environments can write.
+type Restore struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `restores/latest`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A random stamp of the last write.
+	Etag string `protobuf:"bytes,2,opt,name=etag,proto3" json:"etag,omitempty"`
+	// When a restore was first noticed.
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// When this was last written.
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// When the latest was noticed.
+	DetectTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=detect_time,json=detectTime,proto3" json:"detect_time,omitempty"`
+	// Whether an admin has accepted it.
+	Accepted      bool `protobuf:"varint,6,opt,name=accepted,proto3" json:"accepted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Restore) Reset() {
+	*x = Restore{}
+	mi := &file_berth_v1_recovery_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Restore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Restore) ProtoMessage() {}
+
+func (x *Restore) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_recovery_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Restore.ProtoReflect.Descriptor instead.
+func (*Restore) Descriptor() ([]byte, []int) {
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Restore) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Restore) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *Restore) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *Restore) GetUpdateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdateTime
+	}
+	return nil
+}
+
+func (x *Restore) GetDetectTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DetectTime
+	}
+	return nil
+}
+
+func (x *Restore) GetAccepted() bool {
+	if x != nil {
+		return x.Accepted
+	}
+	return false
 }
 
 // What RecoverAppService would do for one app.
@@ -102,7 +198,7 @@ type RecoveryStep struct {
 
 func (x *RecoveryStep) Reset() {
 	*x = RecoveryStep{}
-	mi := &file_berth_v1_recovery_proto_msgTypes[0]
+	mi := &file_berth_v1_recovery_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -114,7 +210,7 @@ func (x *RecoveryStep) String() string {
 func (*RecoveryStep) ProtoMessage() {}
 
 func (x *RecoveryStep) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_recovery_proto_msgTypes[0]
+	mi := &file_berth_v1_recovery_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -127,7 +223,7 @@ func (x *RecoveryStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecoveryStep.ProtoReflect.Descriptor instead.
 func (*RecoveryStep) Descriptor() ([]byte, []int) {
-	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{0}
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *RecoveryStep) GetName() string {
@@ -187,7 +283,7 @@ type PlanRecoveryRequest struct {
 
 func (x *PlanRecoveryRequest) Reset() {
 	*x = PlanRecoveryRequest{}
-	mi := &file_berth_v1_recovery_proto_msgTypes[1]
+	mi := &file_berth_v1_recovery_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -199,7 +295,7 @@ func (x *PlanRecoveryRequest) String() string {
 func (*PlanRecoveryRequest) ProtoMessage() {}
 
 func (x *PlanRecoveryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_recovery_proto_msgTypes[1]
+	mi := &file_berth_v1_recovery_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -212,7 +308,7 @@ func (x *PlanRecoveryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRecoveryRequest.ProtoReflect.Descriptor instead.
 func (*PlanRecoveryRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *PlanRecoveryRequest) GetClusterId() string {
@@ -249,7 +345,7 @@ type PlanRecoveryResponse struct {
 
 func (x *PlanRecoveryResponse) Reset() {
 	*x = PlanRecoveryResponse{}
-	mi := &file_berth_v1_recovery_proto_msgTypes[2]
+	mi := &file_berth_v1_recovery_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -261,7 +357,7 @@ func (x *PlanRecoveryResponse) String() string {
 func (*PlanRecoveryResponse) ProtoMessage() {}
 
 func (x *PlanRecoveryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_recovery_proto_msgTypes[2]
+	mi := &file_berth_v1_recovery_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -274,7 +370,7 @@ func (x *PlanRecoveryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRecoveryResponse.ProtoReflect.Descriptor instead.
 func (*PlanRecoveryResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PlanRecoveryResponse) GetSteps() []*RecoveryStep {
@@ -310,7 +406,7 @@ type RecoverAppServiceRequest struct {
 
 func (x *RecoverAppServiceRequest) Reset() {
 	*x = RecoverAppServiceRequest{}
-	mi := &file_berth_v1_recovery_proto_msgTypes[3]
+	mi := &file_berth_v1_recovery_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -322,7 +418,7 @@ func (x *RecoverAppServiceRequest) String() string {
 func (*RecoverAppServiceRequest) ProtoMessage() {}
 
 func (x *RecoverAppServiceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_recovery_proto_msgTypes[3]
+	mi := &file_berth_v1_recovery_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -335,7 +431,7 @@ func (x *RecoverAppServiceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecoverAppServiceRequest.ProtoReflect.Descriptor instead.
 func (*RecoverAppServiceRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RecoverAppServiceRequest) GetEnvironment() string {
@@ -373,11 +469,122 @@ func (x *RecoverAppServiceRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request of GetRestore.
+type GetRestoreRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRestoreRequest) Reset() {
+	*x = GetRestoreRequest{}
+	mi := &file_berth_v1_recovery_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRestoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRestoreRequest) ProtoMessage() {}
+
+func (x *GetRestoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_recovery_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRestoreRequest.ProtoReflect.Descriptor instead.
+func (*GetRestoreRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{5}
+}
+
+// The request of AcceptRestore.
+type AcceptRestoreRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Accept only if the restore still has this etag.
+	Etag string `protobuf:"bytes,1,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcceptRestoreRequest) Reset() {
+	*x = AcceptRestoreRequest{}
+	mi := &file_berth_v1_recovery_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcceptRestoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcceptRestoreRequest) ProtoMessage() {}
+
+func (x *AcceptRestoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_recovery_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcceptRestoreRequest.ProtoReflect.Descriptor instead.
+func (*AcceptRestoreRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_recovery_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *AcceptRestoreRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *AcceptRestoreRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *AcceptRestoreRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
 var File_berth_v1_recovery_proto protoreflect.FileDescriptor
 
 const file_berth_v1_recovery_proto_rawDesc = "" +
 	"\n" +
-	"\x17berth/v1/recovery.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x02\n" +
+	"\x17berth/v1/recovery.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x02\n" +
+	"\aRestore\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x18\n" +
+	"\x04etag\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\x04etag\x12A\n" +
+	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
+	"createTime\x12A\n" +
+	"\vupdate_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
+	"updateTime\x12A\n" +
+	"\vdetect_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
+	"detectTime\x12 \n" +
+	"\baccepted\x18\x06 \x01(\bB\x04\xe2A\x01\x03R\baccepted\"\xc0\x02\n" +
 	"\fRecoveryStep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x1d.berth.v1.RecoveryStep.ActionR\x06action\x12\x14\n" +
@@ -385,14 +592,16 @@ const file_berth_v1_recovery_proto_rawDesc = "" +
 	"\n" +
 	"write_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\twriteTime\x12%\n" +
 	"\x0echanged_fields\x18\x05 \x03(\tR\rchangedFields\x12\x1a\n" +
-	"\bobstacle\x18\x06 \x01(\tR\bobstacle\"E\n" +
+	"\bobstacle\x18\x06 \x01(\tR\bobstacle\"Q\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
 	"\x06CREATE\x10\x01\x12\n" +
 	"\n" +
 	"\x06UPDATE\x10\x02\x12\v\n" +
-	"\aBLOCKED\x10\x03\"\x84\x01\n" +
+	"\aBLOCKED\x10\x03\x12\n" +
+	"\n" +
+	"\x06DELETE\x10\x04\"\x84\x01\n" +
 	"\x13PlanRecoveryRequest\x12(\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\tclusterId\x12$\n" +
@@ -408,10 +617,19 @@ const file_berth_v1_recovery_proto_rawDesc = "" +
 	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly2\xa9\x02\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\x13\n" +
+	"\x11GetRestoreRequest\"n\n" +
+	"\x14AcceptRestoreRequest\x12\x12\n" +
+	"\x04etag\x18\x01 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly2\xef\x03\n" +
 	"\bRecovery\x12}\n" +
 	"\fPlanRecovery\x12\x1d.berth.v1.PlanRecoveryRequest\x1a\x1e.berth.v1.PlanRecoveryResponse\".\x82\xd3\xe4\x93\x02(\x12&/v1/clusters/{cluster_id}:planRecovery\x12\x9d\x01\n" +
-	"\x11RecoverAppService\x12\".berth.v1.RecoverAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:recoverB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x11RecoverAppService\x12\".berth.v1.RecoverAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:recover\x12Y\n" +
+	"\n" +
+	"GetRestore\x12\x1b.berth.v1.GetRestoreRequest\x1a\x11.berth.v1.Restore\"\x1b\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/restores/latest\x12i\n" +
+	"\rAcceptRestore\x12\x1e.berth.v1.AcceptRestoreRequest\x1a\x11.berth.v1.Restore\"%\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/restores/latest:acceptB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_recovery_proto_rawDescOnce sync.Once
@@ -426,29 +644,39 @@ func file_berth_v1_recovery_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_recovery_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_berth_v1_recovery_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_berth_v1_recovery_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_berth_v1_recovery_proto_goTypes = []any{
 	(RecoveryStep_Action)(0),         // 0: berth.v1.RecoveryStep.Action
-	(*RecoveryStep)(nil),             // 1: berth.v1.RecoveryStep
-	(*PlanRecoveryRequest)(nil),      // 2: berth.v1.PlanRecoveryRequest
-	(*PlanRecoveryResponse)(nil),     // 3: berth.v1.PlanRecoveryResponse
-	(*RecoverAppServiceRequest)(nil), // 4: berth.v1.RecoverAppServiceRequest
-	(*timestamppb.Timestamp)(nil),    // 5: google.protobuf.Timestamp
-	(*AppService)(nil),               // 6: berth.v1.AppService
+	(*Restore)(nil),                  // 1: berth.v1.Restore
+	(*RecoveryStep)(nil),             // 2: berth.v1.RecoveryStep
+	(*PlanRecoveryRequest)(nil),      // 3: berth.v1.PlanRecoveryRequest
+	(*PlanRecoveryResponse)(nil),     // 4: berth.v1.PlanRecoveryResponse
+	(*RecoverAppServiceRequest)(nil), // 5: berth.v1.RecoverAppServiceRequest
+	(*GetRestoreRequest)(nil),        // 6: berth.v1.GetRestoreRequest
+	(*AcceptRestoreRequest)(nil),     // 7: berth.v1.AcceptRestoreRequest
+	(*timestamppb.Timestamp)(nil),    // 8: google.protobuf.Timestamp
+	(*AppService)(nil),               // 9: berth.v1.AppService
 }
 var file_berth_v1_recovery_proto_depIdxs = []int32{
-	0, // 0: berth.v1.RecoveryStep.action:type_name -> berth.v1.RecoveryStep.Action
-	5, // 1: berth.v1.RecoveryStep.write_time:type_name -> google.protobuf.Timestamp
-	1, // 2: berth.v1.PlanRecoveryResponse.steps:type_name -> berth.v1.RecoveryStep
-	2, // 3: berth.v1.Recovery.PlanRecovery:input_type -> berth.v1.PlanRecoveryRequest
-	4, // 4: berth.v1.Recovery.RecoverAppService:input_type -> berth.v1.RecoverAppServiceRequest
-	3, // 5: berth.v1.Recovery.PlanRecovery:output_type -> berth.v1.PlanRecoveryResponse
-	6, // 6: berth.v1.Recovery.RecoverAppService:output_type -> berth.v1.AppService
-	5, // [5:7] is the sub-list for method output_type
-	3, // [3:5] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	8,  // 0: berth.v1.Restore.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 1: berth.v1.Restore.update_time:type_name -> google.protobuf.Timestamp
+	8,  // 2: berth.v1.Restore.detect_time:type_name -> google.protobuf.Timestamp
+	0,  // 3: berth.v1.RecoveryStep.action:type_name -> berth.v1.RecoveryStep.Action
+	8,  // 4: berth.v1.RecoveryStep.write_time:type_name -> google.protobuf.Timestamp
+	2,  // 5: berth.v1.PlanRecoveryResponse.steps:type_name -> berth.v1.RecoveryStep
+	3,  // 6: berth.v1.Recovery.PlanRecovery:input_type -> berth.v1.PlanRecoveryRequest
+	5,  // 7: berth.v1.Recovery.RecoverAppService:input_type -> berth.v1.RecoverAppServiceRequest
+	6,  // 8: berth.v1.Recovery.GetRestore:input_type -> berth.v1.GetRestoreRequest
+	7,  // 9: berth.v1.Recovery.AcceptRestore:input_type -> berth.v1.AcceptRestoreRequest
+	4,  // 10: berth.v1.Recovery.PlanRecovery:output_type -> berth.v1.PlanRecoveryResponse
+	9,  // 11: berth.v1.Recovery.RecoverAppService:output_type -> berth.v1.AppService
+	1,  // 12: berth.v1.Recovery.GetRestore:output_type -> berth.v1.Restore
+	1,  // 13: berth.v1.Recovery.AcceptRestore:output_type -> berth.v1.Restore
+	10, // [10:14] is the sub-list for method output_type
+	6,  // [6:10] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_recovery_proto_init() }
@@ -464,7 +692,7 @@ func file_berth_v1_recovery_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_recovery_proto_rawDesc), len(file_berth_v1_recovery_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

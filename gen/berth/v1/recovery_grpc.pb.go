@@ -21,6 +21,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	Recovery_PlanRecovery_FullMethodName      = "/berth.v1.Recovery/PlanRecovery"
 	Recovery_RecoverAppService_FullMethodName = "/berth.v1.Recovery/RecoverAppService"
+	Recovery_GetRestore_FullMethodName        = "/berth.v1.Recovery/GetRestore"
+	Recovery_AcceptRestore_FullMethodName     = "/berth.v1.Recovery/AcceptRestore"
 )
 
 // RecoveryClient is the client API for Recovery service.
@@ -33,9 +35,14 @@ type RecoveryClient interface {
 	// knows only in an older form. It changes nothing. A page may be short, or
 	// empty, and still have a next.
 	PlanRecovery(ctx context.Context, in *PlanRecoveryRequest, opts ...grpc.CallOption) (*PlanRecoveryResponse, error)
-	// Stores an app as its cluster runs it, which restarts no pod. An app that
-	// needs no recovery is returned as it is.
+	// Stores an app as its cluster runs it, which restarts no pod, or forgets one that
+	// the cluster no longer has. An app that needs no recovery is returned as it is.
 	RecoverAppService(ctx context.Context, in *RecoverAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Returns the last time that the database was seen to have gone back in time.
+	GetRestore(ctx context.Context, in *GetRestoreRequest, opts ...grpc.CallOption) (*Restore, error)
+	// Says that an admin has redone what the restore undid, such as the revocation
+	// of tokens. The remaining tokens work again, and so do deployers' writes.
+	AcceptRestore(ctx context.Context, in *AcceptRestoreRequest, opts ...grpc.CallOption) (*Restore, error)
 }
 
 type recoveryClient struct {
@@ -66,6 +73,26 @@ func (c *recoveryClient) RecoverAppService(ctx context.Context, in *RecoverAppSe
 	return out, nil
 }
 
+func (c *recoveryClient) GetRestore(ctx context.Context, in *GetRestoreRequest, opts ...grpc.CallOption) (*Restore, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Restore)
+	err := c.cc.Invoke(ctx, Recovery_GetRestore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *recoveryClient) AcceptRestore(ctx context.Context, in *AcceptRestoreRequest, opts ...grpc.CallOption) (*Restore, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Restore)
+	err := c.cc.Invoke(ctx, Recovery_AcceptRestore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RecoveryServer is the server API for Recovery service.
 // All implementations must embed UnimplementedRecoveryServer
 // for forward compatibility.
@@ -76,9 +103,14 @@ type RecoveryServer interface {
 	// knows only in an older form. It changes nothing. A page may be short, or
 	// empty, and still have a next.
 	PlanRecovery(context.Context, *PlanRecoveryRequest) (*PlanRecoveryResponse, error)
-	// Stores an app as its cluster runs it, which restarts no pod. An app that
-	// needs no recovery is returned as it is.
+	// Stores an app as its cluster runs it, which restarts no pod, or forgets one that
+	// the cluster no longer has. An app that needs no recovery is returned as it is.
 	RecoverAppService(context.Context, *RecoverAppServiceRequest) (*AppService, error)
+	// Returns the last time that the database was seen to have gone back in time.
+	GetRestore(context.Context, *GetRestoreRequest) (*Restore, error)
+	// Says that an admin has redone what the restore undid, such as the revocation
+	// of tokens. The remaining tokens work again, and so do deployers' writes.
+	AcceptRestore(context.Context, *AcceptRestoreRequest) (*Restore, error)
 	mustEmbedUnimplementedRecoveryServer()
 }
 
@@ -94,6 +126,12 @@ func (UnimplementedRecoveryServer) PlanRecovery(context.Context, *PlanRecoveryRe
 }
 func (UnimplementedRecoveryServer) RecoverAppService(context.Context, *RecoverAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method RecoverAppService not implemented")
+}
+func (UnimplementedRecoveryServer) GetRestore(context.Context, *GetRestoreRequest) (*Restore, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetRestore not implemented")
+}
+func (UnimplementedRecoveryServer) AcceptRestore(context.Context, *AcceptRestoreRequest) (*Restore, error) {
+	return nil, status.Error(codes.Unimplemented, "method AcceptRestore not implemented")
 }
 func (UnimplementedRecoveryServer) mustEmbedUnimplementedRecoveryServer() {}
 func (UnimplementedRecoveryServer) testEmbeddedByValue()                  {}
@@ -152,6 +190,42 @@ func _Recovery_RecoverAppService_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Recovery_GetRestore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetRestoreRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RecoveryServer).GetRestore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Recovery_GetRestore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RecoveryServer).GetRestore(ctx, req.(*GetRestoreRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Recovery_AcceptRestore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AcceptRestoreRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RecoveryServer).AcceptRestore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Recovery_AcceptRestore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RecoveryServer).AcceptRestore(ctx, req.(*AcceptRestoreRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Recovery_ServiceDesc is the grpc.ServiceDesc for Recovery service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -166,6 +240,14 @@ var Recovery_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RecoverAppService",
 			Handler:    _Recovery_RecoverAppService_Handler,
+		},
+		{
+			MethodName: "GetRestore",
+			Handler:    _Recovery_GetRestore_Handler,
+		},
+		{
+			MethodName: "AcceptRestore",
+			Handler:    _Recovery_AcceptRestore_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

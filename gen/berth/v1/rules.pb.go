@@ -10,7 +10,9 @@ import (
 	validate "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	descriptorpb "google.golang.org/protobuf/types/descriptorpb"
 	reflect "reflect"
+	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -21,7 +23,82 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a caller with the role `viewer` gets of a field.
+type Visibility int32
+
+const (
+	// No one has decided, so the field is hidden.
+	Visibility_VISIBILITY_UNSPECIFIED Visibility = 0
+	// The whole value.
+	Visibility_SHOWN Visibility = 1
+	// Nothing, as people put passwords there.
+	Visibility_HIDDEN Visibility = 2
+	// The text, blanked wherever it repeats a hidden value.
+	Visibility_SCRUBBED Visibility = 3
+)
+
+// Enum value maps for Visibility.
+var (
+	Visibility_name = map[int32]string{
+		0: "VISIBILITY_UNSPECIFIED",
+		1: "SHOWN",
+		2: "HIDDEN",
+		3: "SCRUBBED",
+	}
+	Visibility_value = map[string]int32{
+		"VISIBILITY_UNSPECIFIED": 0,
+		"SHOWN":                  1,
+		"HIDDEN":                 2,
+		"SCRUBBED":               3,
+	}
+)
+
+func (x Visibility) Enum() *Visibility {
+	p := new(Visibility)
+	*p = x
+	return p
+}
+
+func (x Visibility) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Visibility) Descriptor() protoreflect.EnumDescriptor {
+	return file_berth_v1_rules_proto_enumTypes[0].Descriptor()
+}
+
+func (Visibility) Type() protoreflect.EnumType {
+	return &file_berth_v1_rules_proto_enumTypes[0]
+}
+
+func (x Visibility) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *Visibility) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = Visibility(num)
+	return nil
+}
+
+// Deprecated: Use Visibility.Descriptor instead.
+func (Visibility) EnumDescriptor() ([]byte, []int) {
+	return file_berth_v1_rules_proto_rawDescGZIP(), []int{0}
+}
+
 var file_berth_v1_rules_proto_extTypes = []protoimpl.ExtensionInfo{
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*Visibility)(nil),
+		Field:         50100,
+		Name:          "berth.v1.viewers",
+		Tag:           "varint,50100,opt,name=viewers,enum=berth.v1.Visibility",
+		Filename:      "berth/v1/rules.proto",
+	},
 	{
 		ExtendedType:  (*validate.StringRules)(nil),
 		ExtensionType: (*bool)(nil),
@@ -112,59 +189,75 @@ var file_berth_v1_rules_proto_extTypes = []protoimpl.ExtensionInfo{
 	},
 }
 
+// Extension fields to descriptorpb.FieldOptions.
+var (
+	// Every field of an app or a revision that can hold text must set this.
+	//
+	// optional berth.v1.Visibility viewers = 50100;
+	E_Viewers = &file_berth_v1_rules_proto_extTypes[0]
+)
+
 // Extension fields to validate.StringRules.
 var (
 	// A resource id: a DNS-1035 label.
 	//
 	// optional bool id = 50001;
-	E_Id = &file_berth_v1_rules_proto_extTypes[0]
+	E_Id = &file_berth_v1_rules_proto_extTypes[1]
 	// A resource id, or "-" for all.
 	//
 	// optional bool id_or_all = 50002;
-	E_IdOrAll = &file_berth_v1_rules_proto_extTypes[1]
+	E_IdOrAll = &file_berth_v1_rules_proto_extTypes[2]
 	// A DNS-1123 label, such as the name of a namespace or a container.
 	//
 	// optional bool dns_label = 50003;
-	E_DnsLabel = &file_berth_v1_rules_proto_extTypes[2]
+	E_DnsLabel = &file_berth_v1_rules_proto_extTypes[3]
 	// A DNS-1123 subdomain, such as the name of a Secret.
 	//
 	// optional bool object_name = 50004;
-	E_ObjectName = &file_berth_v1_rules_proto_extTypes[3]
+	E_ObjectName = &file_berth_v1_rules_proto_extTypes[4]
 	// The key of a label or an annotation.
 	//
 	// optional bool qualified_name = 50005;
-	E_QualifiedName = &file_berth_v1_rules_proto_extTypes[4]
+	E_QualifiedName = &file_berth_v1_rules_proto_extTypes[5]
 	// The value of a label.
 	//
 	// optional bool label_value = 50006;
-	E_LabelValue = &file_berth_v1_rules_proto_extTypes[5]
+	E_LabelValue = &file_berth_v1_rules_proto_extTypes[6]
 	// The name of a container port.
 	//
 	// optional bool port_name = 50007;
-	E_PortName = &file_berth_v1_rules_proto_extTypes[6]
+	E_PortName = &file_berth_v1_rules_proto_extTypes[7]
 	// A key in a Secret or a ConfigMap.
 	//
 	// optional bool data_key = 50008;
-	E_DataKey = &file_berth_v1_rules_proto_extTypes[7]
+	E_DataKey = &file_berth_v1_rules_proto_extTypes[8]
 	// The name of an environment variable.
 	//
 	// optional bool variable_name = 50009;
-	E_VariableName = &file_berth_v1_rules_proto_extTypes[8]
+	E_VariableName = &file_berth_v1_rules_proto_extTypes[9]
 	// A path within a volume.
 	//
 	// optional bool relative_path = 50010;
-	E_RelativePath = &file_berth_v1_rules_proto_extTypes[9]
+	E_RelativePath = &file_berth_v1_rules_proto_extTypes[10]
 	// A path in a container.
 	//
 	// optional bool absolute_path = 50011;
-	E_AbsolutePath = &file_berth_v1_rules_proto_extTypes[10]
+	E_AbsolutePath = &file_berth_v1_rules_proto_extTypes[11]
 )
 
 var File_berth_v1_rules_proto protoreflect.FileDescriptor
 
 const file_berth_v1_rules_proto_rawDesc = "" +
 	"\n" +
-	"\x14berth/v1/rules.proto\x12\bberth.v1\x1a\x1bbuf/validate/validate.proto:\xee\x01\n" +
+	"\x14berth/v1/rules.proto\x12\bberth.v1\x1a\x1bbuf/validate/validate.proto\x1a google/protobuf/descriptor.proto*M\n" +
+	"\n" +
+	"Visibility\x12\x1a\n" +
+	"\x16VISIBILITY_UNSPECIFIED\x10\x00\x12\t\n" +
+	"\x05SHOWN\x10\x01\x12\n" +
+	"\n" +
+	"\x06HIDDEN\x10\x02\x12\f\n" +
+	"\bSCRUBBED\x10\x03:O\n" +
+	"\aviewers\x12\x1d.google.protobuf.FieldOptions\x18\xb4\x87\x03 \x01(\x0e2\x14.berth.v1.VisibilityR\aviewers:\xee\x01\n" +
 	"\x02id\x12\x19.buf.validate.StringRules\x18ц\x03 \x01(\bB\xc0\x01\xc2H\xbc\x01\n" +
 	"\xb9\x01\n" +
 	"\tstring.id\x12imust be 1 to 63 lowercase letters, digits or hyphens, starting with a letter and not ending with a hyphen\x1aAthis.size() <= 63 && this.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')R\x02id:\x95\x02\n" +
@@ -201,25 +294,42 @@ const file_berth_v1_rules_proto_rawDesc = "" +
 	"\xbb\x01\n" +
 	"\x14string.absolute_path\x12Mmust be an absolute path such as /etc/app, with no empty segment, '.' or '..'\x1aTthis.size() <= 1024 && this.matches('^(/[^/]+)+$') && !this.matches('/[.][.]?(/|$)')R\fabsolutePathB&Z$berth.dev/berth/gen/berth/v1;berthv1"
 
+var (
+	file_berth_v1_rules_proto_rawDescOnce sync.Once
+	file_berth_v1_rules_proto_rawDescData []byte
+)
+
+func file_berth_v1_rules_proto_rawDescGZIP() []byte {
+	file_berth_v1_rules_proto_rawDescOnce.Do(func() {
+		file_berth_v1_rules_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_berth_v1_rules_proto_rawDesc), len(file_berth_v1_rules_proto_rawDesc)))
+	})
+	return file_berth_v1_rules_proto_rawDescData
+}
+
+var file_berth_v1_rules_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_berth_v1_rules_proto_goTypes = []any{
-	(*validate.StringRules)(nil), // 0: buf.validate.StringRules
+	(Visibility)(0),                   // 0: berth.v1.Visibility
+	(*descriptorpb.FieldOptions)(nil), // 1: google.protobuf.FieldOptions
+	(*validate.StringRules)(nil),      // 2: buf.validate.StringRules
 }
 var file_berth_v1_rules_proto_depIdxs = []int32{
-	0,  // 0: berth.v1.id:extendee -> buf.validate.StringRules
-	0,  // 1: berth.v1.id_or_all:extendee -> buf.validate.StringRules
-	0,  // 2: berth.v1.dns_label:extendee -> buf.validate.StringRules
-	0,  // 3: berth.v1.object_name:extendee -> buf.validate.StringRules
-	0,  // 4: berth.v1.qualified_name:extendee -> buf.validate.StringRules
-	0,  // 5: berth.v1.label_value:extendee -> buf.validate.StringRules
-	0,  // 6: berth.v1.port_name:extendee -> buf.validate.StringRules
-	0,  // 7: berth.v1.data_key:extendee -> buf.validate.StringRules
-	0,  // 8: berth.v1.variable_name:extendee -> buf.validate.StringRules
-	0,  // 9: berth.v1.relative_path:extendee -> buf.validate.StringRules
-	0,  // 10: berth.v1.absolute_path:extendee -> buf.validate.StringRules
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	0,  // [0:11] is the sub-list for extension extendee
+	1,  // 0: berth.v1.viewers:extendee -> google.protobuf.FieldOptions
+	2,  // 1: berth.v1.id:extendee -> buf.validate.StringRules
+	2,  // 2: berth.v1.id_or_all:extendee -> buf.validate.StringRules
+	2,  // 3: berth.v1.dns_label:extendee -> buf.validate.StringRules
+	2,  // 4: berth.v1.object_name:extendee -> buf.validate.StringRules
+	2,  // 5: berth.v1.qualified_name:extendee -> buf.validate.StringRules
+	2,  // 6: berth.v1.label_value:extendee -> buf.validate.StringRules
+	2,  // 7: berth.v1.port_name:extendee -> buf.validate.StringRules
+	2,  // 8: berth.v1.data_key:extendee -> buf.validate.StringRules
+	2,  // 9: berth.v1.variable_name:extendee -> buf.validate.StringRules
+	2,  // 10: berth.v1.relative_path:extendee -> buf.validate.StringRules
+	2,  // 11: berth.v1.absolute_path:extendee -> buf.validate.StringRules
+	0,  // 12: berth.v1.viewers:type_name -> berth.v1.Visibility
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	12, // [12:13] is the sub-list for extension type_name
+	0,  // [0:12] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
 }
 
@@ -233,13 +343,14 @@ func file_berth_v1_rules_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_rules_proto_rawDesc), len(file_berth_v1_rules_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   0,
-			NumExtensions: 11,
+			NumExtensions: 12,
 			NumServices:   0,
 		},
 		GoTypes:           file_berth_v1_rules_proto_goTypes,
 		DependencyIndexes: file_berth_v1_rules_proto_depIdxs,
+		EnumInfos:         file_berth_v1_rules_proto_enumTypes,
 		ExtensionInfos:    file_berth_v1_rules_proto_extTypes,
 	}.Build()
 	File_berth_v1_rules_proto = out.File

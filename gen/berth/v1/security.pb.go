@@ -549,7 +549,7 @@ const file_berth_v1_security_proto_rawDesc = "" +
 	"\x10_run_as_non_rootB\x1c\n" +
 	"\x1a_read_only_root_filesystemB\x1d\n" +
 	"\x1b_allow_privilege_escalationB\r\n" +
-	"\v_privileged\"\x9a\x05\n" +
+	"\v_privileged\"\x9e\x05\n" +
 	"\x12PodSecurityContext\x12,\n" +
 	"\vrun_as_user\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\trunAsUser\x88\x01\x01\x12.\n" +
 	"\frun_as_group\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\n" +
@@ -558,35 +558,36 @@ const file_berth_v1_security_proto_rawDesc = "" +
 	"\x0fseccomp_profile\x18\x04 \x01(\v2\x19.berth.v1.SecurityProfileR\x0eseccompProfile\x12E\n" +
 	"\x11app_armor_profile\x18\x05 \x01(\v2\x19.berth.v1.SecurityProfileR\x0fappArmorProfile\x12B\n" +
 	"\x10se_linux_options\x18\x06 \x01(\v2\x18.berth.v1.SELinuxOptionsR\x0eseLinuxOptions\x12'\n" +
-	"\bfs_group\x18\a \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x03R\afsGroup\x88\x01\x01\x12U\n" +
-	"\x16fs_group_change_policy\x18\b \x01(\tB \xbaH\x1d\xd8\x01\x01r\x18R\x06AlwaysR\x0eOnRootMismatchR\x13fsGroupChangePolicy\x12=\n" +
+	"\bfs_group\x18\a \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x03R\afsGroup\x88\x01\x01\x12Y\n" +
+	"\x16fs_group_change_policy\x18\b \x01(\tB$\xbaH\x1d\xd8\x01\x01r\x18R\x06AlwaysR\x0eOnRootMismatch\xa0\xbb\x18\x01R\x13fsGroupChangePolicy\x12=\n" +
 	"\x13supplemental_groups\x18\t \x03(\x05B\f\xbaH\t\x92\x01\x06\"\x04\x1a\x02(\x00R\x12supplementalGroups\x12*\n" +
 	"\asysctls\x18\n" +
 	" \x03(\v2\x10.berth.v1.SysctlR\asysctlsB\x0e\n" +
 	"\f_run_as_userB\x0f\n" +
 	"\r_run_as_groupB\x12\n" +
 	"\x10_run_as_non_rootB\v\n" +
-	"\t_fs_group\"\x9c\x02\n" +
-	"\fCapabilities\x12\x83\x01\n" +
-	"\x03add\x18\x01 \x03(\tBq\xbaHn\x92\x01k\"i\xba\x01f\n" +
+	"\t_fs_group\"\xa4\x02\n" +
+	"\fCapabilities\x12\x87\x01\n" +
+	"\x03add\x18\x01 \x03(\tBu\xbaHn\x92\x01k\"i\xba\x01f\n" +
 	"\n" +
-	"capability\x125must be a capability such as NET_BIND_SERVICE, or ALL\x1a!this.matches('^[A-Za-z_]{1,64}$')R\x03add\x12\x85\x01\n" +
-	"\x04drop\x18\x02 \x03(\tBq\xbaHn\x92\x01k\"i\xba\x01f\n" +
+	"capability\x125must be a capability such as NET_BIND_SERVICE, or ALL\x1a!this.matches('^[A-Za-z_]{1,64}$')\xa0\xbb\x18\x01R\x03add\x12\x89\x01\n" +
+	"\x04drop\x18\x02 \x03(\tBu\xbaHn\x92\x01k\"i\xba\x01f\n" +
 	"\n" +
-	"capability\x125must be a capability such as NET_BIND_SERVICE, or ALL\x1a!this.matches('^[A-Za-z_]{1,64}$')R\x04drop\"\x8e\x01\n" +
-	"\x0fSecurityProfile\x12@\n" +
-	"\x04type\x18\x01 \x01(\tB,\xbaH)r'R\x0eRuntimeDefaultR\n" +
-	"UnconfinedR\tLocalhostR\x04type\x129\n" +
-	"\x11localhost_profile\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04е\x18\x01R\x10localhostProfile\"b\n" +
-	"\x0eSELinuxOptions\x12\x12\n" +
-	"\x04user\x18\x01 \x01(\tR\x04user\x12\x12\n" +
-	"\x04role\x18\x02 \x01(\tR\x04role\x12\x12\n" +
-	"\x04type\x18\x03 \x01(\tR\x04type\x12\x14\n" +
-	"\x05level\x18\x04 \x01(\tR\x05level\"\xf8\x01\n" +
-	"\x06Sysctl\x12\xcf\x01\n" +
-	"\x04name\x18\x01 \x01(\tB\xba\x01\xbaH\xb6\x01\xba\x01\xb2\x01\n" +
-	"\x06sysctl\x12;must be a kernel parameter, such as net.ipv4.tcp_syncookies\x1akthis.size() <= 253 && this.matches('^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$')R\x04name\x12\x1c\n" +
-	"\x05value\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05valueB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"capability\x125must be a capability such as NET_BIND_SERVICE, or ALL\x1a!this.matches('^[A-Za-z_]{1,64}$')\xa0\xbb\x18\x01R\x04drop\"\x96\x01\n" +
+	"\x0fSecurityProfile\x12D\n" +
+	"\x04type\x18\x01 \x01(\tB0\xbaH)r'R\x0eRuntimeDefaultR\n" +
+	"UnconfinedR\tLocalhost\xa0\xbb\x18\x01R\x04type\x12=\n" +
+	"\x11localhost_profile\x18\x02 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04е\x18\x01\xa0\xbb\x18\x01R\x10localhostProfile\"z\n" +
+	"\x0eSELinuxOptions\x12\x18\n" +
+	"\x04user\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04user\x12\x18\n" +
+	"\x04role\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x01R\x04role\x12\x18\n" +
+	"\x04type\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\x04type\x12\x1a\n" +
+	"\x05level\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x01R\x05level\"\x80\x02\n" +
+	"\x06Sysctl\x12\xd3\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\xbe\x01\xbaH\xb6\x01\xba\x01\xb2\x01\n" +
+	"\x06sysctl\x12;must be a kernel parameter, such as net.ipv4.tcp_syncookies\x1akthis.size() <= 253 && this.matches('^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$')\xa0\xbb\x18\x01R\x04name\x12 \n" +
+	"\x05value\x18\x02 \x01(\tB\n" +
+	"\xbaH\x03\xc8\x01\x01\xa0\xbb\x18\x01R\x05valueB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_security_proto_rawDescOnce sync.Once

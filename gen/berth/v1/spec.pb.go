@@ -782,14 +782,14 @@ var File_berth_v1_spec_proto protoreflect.FileDescriptor
 
 const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x95\x15\n" +
-	"\x0eAppServiceSpec\x12!\n" +
-	"\x05image\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x05image\x123\n" +
-	"\x0econtainer_name\x18\f \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\rcontainerName\x12Q\n" +
-	"\x11image_pull_policy\x18\r \x01(\tB%\xbaH\"\xd8\x01\x01r\x1dR\x06AlwaysR\fIfNotPresentR\x05NeverR\x0fimagePullPolicy\x12(\n" +
-	"\acommand\x18\x02 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\acommand\x12\"\n" +
-	"\x04args\x18\x03 \x03(\tB\x0e\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\aR\x04args\x12\x1f\n" +
-	"\vworking_dir\x18\x0e \x01(\tR\n" +
+	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xc9\x15\n" +
+	"\x0eAppServiceSpec\x12%\n" +
+	"\x05image\x18\x01 \x01(\tB\x0f\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04\xa0\xbb\x18\x01R\x05image\x127\n" +
+	"\x0econtainer_name\x18\f \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\rcontainerName\x12U\n" +
+	"\x11image_pull_policy\x18\r \x01(\tB)\xbaH\"\xd8\x01\x01r\x1dR\x06AlwaysR\fIfNotPresentR\x05Never\xa0\xbb\x18\x01R\x0fimagePullPolicy\x12,\n" +
+	"\acommand\x18\x02 \x03(\tB\x12\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\acommand\x12&\n" +
+	"\x04args\x18\x03 \x03(\tB\x12\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\x04args\x12%\n" +
+	"\vworking_dir\x18\x0e \x01(\tB\x04\xa0\xbb\x18\x01R\n" +
 	"workingDir\x12\"\n" +
 	"\x03env\x18\x04 \x03(\v2\x10.berth.v1.EnvVarR\x03env\x122\n" +
 	"\benv_from\x18\x0f \x03(\v2\x17.berth.v1.EnvFromSourceR\aenvFrom\x121\n" +
@@ -809,14 +809,14 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x0finit_containers\x18\x16 \x03(\v2\x13.berth.v1.ContainerR\x0einitContainers\x12/\n" +
 	"\bsidecars\x18\x17 \x03(\v2\x13.berth.v1.ContainerR\bsidecars\x12*\n" +
 	"\avolumes\x18\x18 \x03(\v2\x10.berth.v1.VolumeR\avolumes\x12N\n" +
-	"\x14pod_security_context\x18\x19 \x01(\v2\x1c.berth.v1.PodSecurityContextR\x12podSecurityContext\x12>\n" +
-	"\x14service_account_name\x18\x1a \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\x12serviceAccountName\x12G\n" +
-	"\x12image_pull_secrets\x18\x1b \x03(\v2\x19.berth.v1.ObjectReferenceR\x10imagePullSecrets\x12i\n" +
-	"\rnode_selector\x18\x1c \x03(\v2*.berth.v1.AppServiceSpec.NodeSelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\fnodeSelector\x126\n" +
-	"\vtolerations\x18\x1d \x03(\v2\x14.berth.v1.TolerationR\vtolerations\x12`\n" +
+	"\x14pod_security_context\x18\x19 \x01(\v2\x1c.berth.v1.PodSecurityContextR\x12podSecurityContext\x12B\n" +
+	"\x14service_account_name\x18\x1a \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01\xa0\xbb\x18\x01R\x12serviceAccountName\x12G\n" +
+	"\x12image_pull_secrets\x18\x1b \x03(\v2\x19.berth.v1.ObjectReferenceR\x10imagePullSecrets\x12m\n" +
+	"\rnode_selector\x18\x1c \x03(\v2*.berth.v1.AppServiceSpec.NodeSelectorEntryB\x1c\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01\xa0\xbb\x18\x01R\fnodeSelector\x126\n" +
+	"\vtolerations\x18\x1d \x03(\v2\x14.berth.v1.TolerationR\vtolerations\x12d\n" +
 	"\n" +
-	"pod_labels\x18\x1e \x03(\v2'.berth.v1.AppServiceSpec.PodLabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\tpodLabels\x12e\n" +
-	"\x0fpod_annotations\x18\x1f \x03(\v2,.berth.v1.AppServiceSpec.PodAnnotationsEntryB\x0e\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01R\x0epodAnnotations\x12U\n" +
+	"pod_labels\x18\x1e \x03(\v2'.berth.v1.AppServiceSpec.PodLabelsEntryB\x1c\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01\xa0\xbb\x18\x01R\tpodLabels\x12i\n" +
+	"\x0fpod_annotations\x18\x1f \x03(\v2,.berth.v1.AppServiceSpec.PodAnnotationsEntryB\x12\xbaH\v\x9a\x01\b\"\x06r\x04\xa8\xb5\x18\x01\xa0\xbb\x18\x01R\x0epodAnnotations\x12U\n" +
 	" termination_grace_period_seconds\x18  \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\x1dterminationGracePeriodSeconds\x88\x01\x01\x12.\n" +
 	"\x05files\x18! \x03(\v2\x0e.berth.v1.FileB\b\xbaH\x05\x92\x01\x02\x10@R\x05files\x125\n" +
 	"\astorage\x18\" \x03(\v2\x11.berth.v1.StorageB\b\xbaH\x05\x92\x01\x02\x10\x10R\astorage\x12+\n" +
@@ -825,9 +825,9 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"depends_on\x18$ \x03(\v2\x14.berth.v1.DependencyB\b\xbaH\x05\x92\x01\x02\x10 R\tdependsOn\x12<\n" +
 	"\x18restart_on_config_change\x18% \x01(\bH\x02R\x15restartOnConfigChange\x88\x01\x01\x12\x19\n" +
-	"\x05adopt\x18( \x01(\bH\x03R\x05adopt\x88\x01\x01\x12\\\n" +
-	"\bselector\x18& \x03(\v2&.berth.v1.AppServiceSpec.SelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\bselector\x124\n" +
-	"\tpod_patch\x18' \x01(\v2\x17.google.protobuf.StructR\bpodPatch\x1a?\n" +
+	"\x05adopt\x18( \x01(\bH\x03R\x05adopt\x88\x01\x01\x12`\n" +
+	"\bselector\x18& \x03(\v2&.berth.v1.AppServiceSpec.SelectorEntryB\x1c\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01\xa0\xbb\x18\x01R\bselector\x12:\n" +
+	"\tpod_patch\x18' \x01(\v2\x17.google.protobuf.StructB\x04\xa0\xbb\x18\x02R\bpodPatch\x1a?\n" +
 	"\x11NodeSelectorEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
@@ -853,9 +853,9 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x12memory_utilization\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x11memoryUtilization\x88\x01\x01B\x0f\n" +
 	"\r_min_replicasB\x12\n" +
 	"\x10_cpu_utilizationB\x15\n" +
-	"\x13_memory_utilization\"\x83\b\n" +
-	"\aRollout\x12=\n" +
-	"\bstrategy\x18\x01 \x01(\tB!\xbaH\x1e\xd8\x01\x01r\x19R\rRollingUpdateR\bRecreateR\bstrategy\x12\x99\x02\n" +
+	"\x13_memory_utilization\"\x8b\b\n" +
+	"\aRollout\x12A\n" +
+	"\bstrategy\x18\x01 \x01(\tB%\xbaH\x1e\xd8\x01\x01r\x19R\rRollingUpdateR\bRecreate\xa0\xbb\x18\x01R\bstrategy\x12\x99\x02\n" +
 	"\tmax_surge\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xe3\x01\xbaH\xdf\x01\xba\x01\xdb\x01\n" +
 	"\tmax_surge\x12<must be a whole number from 0, or a percentage such as \"25%\"\x1a\x8f\x01type(this) == double ? this >= 0.0 && this <= 2147483647.0 && this == double(int(this)) : type(this) == string && this.matches('^[0-9]{1,4}%$')R\bmaxSurge\x12\xb7\x02\n" +
 	"\x0fmax_unavailable\x18\x03 \x01(\v2\x16.google.protobuf.ValueB\xf5\x01\xbaH\xf1\x01\xba\x01\xed\x01\n" +
@@ -863,30 +863,30 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x11min_ready_seconds\x18\x04 \x01(\x05B\r\xbaH\n" +
 	"\x1a\b\x18\x80\x94\xeb\xdc\x03(\x00H\x00R\x0fminReadySeconds\x88\x01\x01\x127\n" +
 	"\x10deadline_seconds\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x0fdeadlineSeconds\x88\x01\x01\x12(\n" +
-	"\rauto_rollback\x18\x06 \x01(\bH\x02R\fautoRollback\x88\x01\x01\x12;\n" +
+	"\rauto_rollback\x18\x06 \x01(\bH\x02R\fautoRollback\x88\x01\x01\x12?\n" +
 	"\n" +
-	"ready_when\x18\a \x01(\tB\x1c\xbaH\x19\xd8\x01\x01r\x14R\tListeningR\aStartedR\treadyWhen\x124\n" +
+	"ready_when\x18\a \x01(\tB \xbaH\x19\xd8\x01\x01r\x14R\tListeningR\aStarted\xa0\xbb\x18\x01R\treadyWhen\x124\n" +
 	"\rdrain_seconds\x18\b \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\x90\x1c(\x00H\x03R\fdrainSeconds\x88\x01\x01B\x14\n" +
 	"\x12_min_ready_secondsB\x13\n" +
 	"\x11_deadline_secondsB\x10\n" +
 	"\x0e_auto_rollbackB\x10\n" +
-	"\x0e_drain_seconds\"\x94\x01\n" +
+	"\x0e_drain_seconds\"\x98\x01\n" +
 	"\n" +
-	"Dependency\x12-\n" +
-	"\vapp_service\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\n" +
+	"Dependency\x121\n" +
+	"\vapp_service\x18\x01 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01\xa0\xbb\x18\x01R\n" +
 	"appService\x127\n" +
 	"\bresource\x18\x02 \x01(\v2\x1b.berth.v1.ResourceConditionR\bresource:\x1e\xbaH\x1b\"\x19\n" +
 	"\vapp_service\n" +
-	"\bresource\x10\x01\"\x96\x03\n" +
-	"\x11ResourceCondition\x12\xb9\x01\n" +
-	"\vapi_version\x18\x01 \x01(\tB\x97\x01\xbaH\x93\x01\xba\x01\x8f\x01\n" +
-	"\vapi_version\x12<must be a group and a version, such as postgresql.cnpg.io/v1\x1aBthis.matches('^([a-z0-9][-a-z0-9.]{0,252}/)?[a-z][a-z0-9]{0,62}$')R\n" +
-	"apiVersion\x12z\n" +
-	"\x04kind\x18\x02 \x01(\tBf\xbaHc\xba\x01`\n" +
-	"\x04kind\x12+must be a kind of resource, such as Cluster\x1a+this.matches('^[A-Za-z][A-Za-z0-9]{0,62}$')R\x04kind\x12\x1d\n" +
-	"\x04name\x18\x03 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
-	"\tcondition\x18\x04 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa8\xb5\x18\x01R\tconditionB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\bresource\x10\x01\"\xa6\x03\n" +
+	"\x11ResourceCondition\x12\xbd\x01\n" +
+	"\vapi_version\x18\x01 \x01(\tB\x9b\x01\xbaH\x93\x01\xba\x01\x8f\x01\n" +
+	"\vapi_version\x12<must be a group and a version, such as postgresql.cnpg.io/v1\x1aBthis.matches('^([a-z0-9][-a-z0-9.]{0,252}/)?[a-z][a-z0-9]{0,62}$')\xa0\xbb\x18\x01R\n" +
+	"apiVersion\x12~\n" +
+	"\x04kind\x18\x02 \x01(\tBj\xbaHc\xba\x01`\n" +
+	"\x04kind\x12+must be a kind of resource, such as Cluster\x1a+this.matches('^[A-Za-z][A-Za-z0-9]{0,62}$')\xa0\xbb\x18\x01R\x04kind\x12!\n" +
+	"\x04name\x18\x03 \x01(\tB\r\xbaH\x06r\x04\xa0\xb5\x18\x01\xa0\xbb\x18\x01R\x04name\x12.\n" +
+	"\tcondition\x18\x04 \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\xa8\xb5\x18\x01\xa0\xbb\x18\x01R\tconditionB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_spec_proto_rawDescOnce sync.Once

@@ -139,9 +139,19 @@ type Hello struct {
 	// The uid of the namespace `kube-system`, which tells one Kubernetes cluster from another.
 	KubernetesUid string `protobuf:"bytes,4,opt,name=kubernetes_uid,json=kubernetesUid,proto3" json:"kubernetes_uid,omitempty"`
 	// How many stamps follow, in messages of `inventory`.
-	StampCount    int32 `protobuf:"varint,5,opt,name=stamp_count,json=stampCount,proto3" json:"stamp_count,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	StampCount int32 `protobuf:"varint,5,opt,name=stamp_count,json=stampCount,proto3" json:"stamp_count,omitempty"`
+	// The last watermark that the cluster was sent, if it has kept one.
+	Watermark string `protobuf:"bytes,6,opt,name=watermark,proto3" json:"watermark,omitempty"`
+	// A random name for a series of streams that continue each other, as when a proxy
+	// limits their length. With one, the server acknowledges what it has stored.
+	Session string `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
+	// Whether this stream continues the session. If the server cannot do that, it
+	// answers `CONNECTION_REPLACED`, and the reconciler begins another.
+	Resume bool `protobuf:"varint,8,opt,name=resume,proto3" json:"resume,omitempty"`
+	// How many of the stamps were acknowledged on earlier streams, and do not follow again.
+	StampsAcknowledged int32 `protobuf:"varint,9,opt,name=stamps_acknowledged,json=stampsAcknowledged,proto3" json:"stamps_acknowledged,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Hello) Reset() {
@@ -209,6 +219,34 @@ func (x *Hello) GetStampCount() int32 {
 	return 0
 }
 
+func (x *Hello) GetWatermark() string {
+	if x != nil {
+		return x.Watermark
+	}
+	return ""
+}
+
+func (x *Hello) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *Hello) GetResume() bool {
+	if x != nil {
+		return x.Resume
+	}
+	return false
+}
+
+func (x *Hello) GetStampsAcknowledged() int32 {
+	if x != nil {
+		return x.StampsAcknowledged
+	}
+	return 0
+}
+
 // Some of the writes that a cluster runs. The server looks for each in its
 // history before it sends an intent, which is how a restore is noticed.
 type Inventory struct {
@@ -272,7 +310,11 @@ type Stamp struct {
 	// Its `spec.autoscaling` after the write.
 	Autoscaling *Autoscaling `protobuf:"bytes,6,opt,name=autoscaling,proto3" json:"autoscaling,omitempty"`
 	// Its `generation` after the write.
-	Generation    int32 `protobuf:"varint,7,opt,name=generation,proto3" json:"generation,omitempty"`
+	Generation int32 `protobuf:"varint,7,opt,name=generation,proto3" json:"generation,omitempty"`
+	// The routing that the custom resource has.
+	Routing *Routing `protobuf:"bytes,8,opt,name=routing,proto3" json:"routing,omitempty"`
+	// Set if the custom resource was edited by hand, so that none of this may be true.
+	Edited        bool `protobuf:"varint,9,opt,name=edited,proto3" json:"edited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +398,20 @@ func (x *Stamp) GetGeneration() int32 {
 	return 0
 }
 
+func (x *Stamp) GetRouting() *Routing {
+	if x != nil {
+		return x.Routing
+	}
+	return nil
+}
+
+func (x *Stamp) GetEdited() bool {
+	if x != nil {
+		return x.Edited
+	}
+	return false
+}
+
 // What has changed in the cluster. An empty report is a heartbeat.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -421,7 +477,7 @@ func (x *Report) GetStrays() []*Stray {
 	return nil
 }
 
-// A mirrored custom resource that is an orphan, or holds a lost write.
+// An untracked app: a mirrored custom resource that is an orphan, or holds a lost write.
 type Stray struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The custom resource, as `namespace/name`.
@@ -643,7 +699,12 @@ type SyncResponse struct {
 	Intent *Intent `protobuf:"bytes,1,opt,name=intent,proto3" json:"intent,omitempty"`
 	// Every intent that existed when the stream began has now been sent. This
 	// repeats as a heartbeat.
-	Complete      bool `protobuf:"varint,2,opt,name=complete,proto3" json:"complete,omitempty"`
+	Complete bool `protobuf:"varint,2,opt,name=complete,proto3" json:"complete,omitempty"`
+	// Says how far the database's history has come, in a form that only its servers
+	// can read or make. A database that later lacks this point has been restored.
+	Watermark string `protobuf:"bytes,3,opt,name=watermark,proto3" json:"watermark,omitempty"`
+	// How many of this stream's messages after the hello have been stored.
+	Acknowledged  int32 `protobuf:"varint,4,opt,name=acknowledged,proto3" json:"acknowledged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -690,6 +751,20 @@ func (x *SyncResponse) GetComplete() bool {
 		return x.Complete
 	}
 	return false
+}
+
+func (x *SyncResponse) GetWatermark() string {
+	if x != nil {
+		return x.Watermark
+	}
+	return ""
+}
+
+func (x *SyncResponse) GetAcknowledged() int32 {
+	if x != nil {
+		return x.Acknowledged
+	}
+	return 0
 }
 
 // An app as a cluster should have it.
@@ -765,16 +840,20 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
 	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06report\x123\n" +
 	"\tinventory\x18\x03 \x01(\v2\x13.berth.v1.InventoryH\x00R\tinventoryB\t\n" +
-	"\amessage\"\xfb\x01\n" +
+	"\amessage\"\x98\x03\n" +
 	"\x05Hello\x12#\n" +
 	"\acluster\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\acluster\x127\n" +
 	"\x12reconciler_version\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11reconcilerVersion\x127\n" +
 	"\x12kubernetes_version\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x11kubernetesVersion\x12/\n" +
 	"\x0ekubernetes_uid\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\rkubernetesUid\x12*\n" +
 	"\vstamp_count\x18\x05 \x01(\x05B\t\xbaH\x06\x1a\x04\x18\xc0\x84=R\n" +
-	"stampCount\"4\n" +
+	"stampCount\x12&\n" +
+	"\twatermark\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\twatermark\x12!\n" +
+	"\asession\x18\a \x01(\tB\a\xbaH\x04r\x02\x18@R\asession\x12\x16\n" +
+	"\x06resume\x18\b \x01(\bR\x06resume\x128\n" +
+	"\x13stamps_acknowledged\x18\t \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x12stampsAcknowledged\"4\n" +
 	"\tInventory\x12'\n" +
-	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"\x8b\x02\n" +
+	"\x06stamps\x18\x01 \x03(\v2\x0f.berth.v1.StampR\x06stamps\"\xd0\x02\n" +
 	"\x05Stamp\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -785,7 +864,9 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\vautoscaling\x18\x06 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscaling\x12\x1e\n" +
 	"\n" +
 	"generation\x18\a \x01(\x05R\n" +
-	"generationB\v\n" +
+	"generation\x12+\n" +
+	"\arouting\x18\b \x01(\v2\x11.berth.v1.RoutingR\arouting\x12\x16\n" +
+	"\x06edited\x18\t \x01(\bR\x06editedB\v\n" +
 	"\t_replicas\"\x87\x01\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +
@@ -802,10 +883,12 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\x04gone\x18\x04 \x01(\bH\x00R\x04goneB\x06\n" +
 	"\x04news\"\x1f\n" +
 	"\aOrphans\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names\"T\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\"\x96\x01\n" +
 	"\fSyncResponse\x12(\n" +
 	"\x06intent\x18\x01 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x1a\n" +
-	"\bcomplete\x18\x02 \x01(\bR\bcomplete\"\x8a\x01\n" +
+	"\bcomplete\x18\x02 \x01(\bR\bcomplete\x12\x1c\n" +
+	"\twatermark\x18\x03 \x01(\tR\twatermark\x12\"\n" +
+	"\facknowledged\x18\x04 \x01(\x05R\facknowledged\"\x8a\x01\n" +
 	"\x06Intent\x125\n" +
 	"\vapp_service\x18\x01 \x01(\v2\x14.berth.v1.AppServiceR\n" +
 	"appService\x12\x1c\n" +
@@ -840,9 +923,9 @@ var file_berth_v1_sync_proto_goTypes = []any{
 	(*Intent)(nil),                // 9: berth.v1.Intent
 	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 	(*Autoscaling)(nil),           // 11: berth.v1.Autoscaling
-	(*AppServiceStatus)(nil),      // 12: berth.v1.AppServiceStatus
-	(*AppService)(nil),            // 13: berth.v1.AppService
-	(*Routing)(nil),               // 14: berth.v1.Routing
+	(*Routing)(nil),               // 12: berth.v1.Routing
+	(*AppServiceStatus)(nil),      // 13: berth.v1.AppServiceStatus
+	(*AppService)(nil),            // 14: berth.v1.AppService
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
 	1,  // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
@@ -851,21 +934,22 @@ var file_berth_v1_sync_proto_depIdxs = []int32{
 	3,  // 3: berth.v1.Inventory.stamps:type_name -> berth.v1.Stamp
 	10, // 4: berth.v1.Stamp.write_time:type_name -> google.protobuf.Timestamp
 	11, // 5: berth.v1.Stamp.autoscaling:type_name -> berth.v1.Autoscaling
-	6,  // 6: berth.v1.Report.apps:type_name -> berth.v1.AppReport
-	7,  // 7: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
-	5,  // 8: berth.v1.Report.strays:type_name -> berth.v1.Stray
-	9,  // 9: berth.v1.Stray.intent:type_name -> berth.v1.Intent
-	12, // 10: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
-	9,  // 11: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
-	13, // 12: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	14, // 13: berth.v1.Intent.routing:type_name -> berth.v1.Routing
-	0,  // 14: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
-	8,  // 15: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
-	15, // [15:16] is the sub-list for method output_type
-	14, // [14:15] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	12, // 6: berth.v1.Stamp.routing:type_name -> berth.v1.Routing
+	6,  // 7: berth.v1.Report.apps:type_name -> berth.v1.AppReport
+	7,  // 8: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
+	5,  // 9: berth.v1.Report.strays:type_name -> berth.v1.Stray
+	9,  // 10: berth.v1.Stray.intent:type_name -> berth.v1.Intent
+	13, // 11: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
+	9,  // 12: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
+	14, // 13: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
+	12, // 14: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	0,  // 15: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
+	8,  // 16: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
+	16, // [16:17] is the sub-list for method output_type
+	15, // [15:16] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_sync_proto_init() }

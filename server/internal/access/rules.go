@@ -50,6 +50,8 @@ var rules = map[string]rule{
 
 	pb.Recovery_PlanRecovery_FullMethodName:      everywhere(Admin),
 	pb.Recovery_RecoverAppService_FullMethodName: everywhere(Admin),
+	pb.Recovery_GetRestore_FullMethodName:        everywhere(Admin),
+	pb.Recovery_AcceptRestore_FullMethodName:     everywhere(Admin),
 
 	pb.Tokens_GetToken_FullMethodName:    everywhere(Admin),
 	pb.Tokens_ListTokens_FullMethodName:  everywhere(Admin),
