@@ -45,7 +45,7 @@ linters:
         spec:
           files: ["**/internal/spec/**", "!$test"]
           list-mode: lax
-          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names, berth.dev/berth/internal/ports, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
+          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names, berth.dev/berth/internal/ports, berth.dev/berth/internal/quantity, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
           deny:
             - {pkg: berth.dev/berth/, desc: spec is pure and imports only gen}
         store:

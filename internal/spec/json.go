@@ -24,6 +24,9 @@ func ParseJSON(data []byte, message proto.Message) error {
 // ParseMergePatch decodes an RFC 7396 merge patch into message, and returns the
 // mask paths with which [Merge] has the same effect.
 func ParseMergePatch(data []byte, message proto.Message) (paths []string, err error) {
+	if countJSONValues(data) > MaxValues {
+		return nil, tooManyValues(MaxValues)
+	}
 	var document structpb.Value
 	if err := strictJSON.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &document); err != nil {
 		return nil, Invalid("body", "is not valid JSON: %s", syntaxProblem(err))
@@ -57,6 +60,8 @@ func (d *decoder) object(object *structpb.Struct, message protoreflect.Message, 
 	for name, value := range object.GetFields() {
 		field := FieldNamed(message.Descriptor(), name)
 		switch {
+		case d.violations.Full():
+			return nil
 		case field == nil:
 			d.violations.Addf(at.Field(name), "is not a known field; %s", Suggest(message.Descriptor(), name))
 		case name != field.JSONName() && object.GetFields()[field.JSONName()] != nil:
@@ -98,6 +103,9 @@ func (d *decoder) list(value *structpb.Value, list protoreflect.List, field prot
 		d.violations.Addf(at, "must be a list")
 	}
 	for i, item := range value.GetListValue().GetValues() {
+		if d.violations.Full() {
+			return
+		}
 		if decoded, ok := d.single(item, field, list.NewElement(), at.Index(i)); ok {
 			list.Append(decoded)
 		}

@@ -49,7 +49,10 @@ func targetsOf(patch protoreflect.Message, paths []string) ([]target, error) {
 	message := patch.Descriptor()
 	var targets []target
 	var v Violations
-	for _, text := range paths {
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		if v.Full() {
+			break
+		}
 		if text == "*" {
 			for i := range message.Fields().Len() {
 				targets = append(targets, target{fields: []protoreflect.FieldDescriptor{message.Fields().Get(i)}})

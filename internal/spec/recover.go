@@ -30,7 +30,7 @@ func Recover(stored, running *pb.AppService) (*pb.AppService, error) {
 		next = proto.CloneOf(stored)
 	}
 	next.Labels, next.Annotations, next.Spec = running.GetLabels(), running.GetAnnotations(), running.GetSpec()
-	next.Paused, next.RestartTime = running.GetPaused(), running.GetRestartTime()
+	next.Paused, next.RestartTime, next.PinnedDigest = running.GetPaused(), running.GetRestartTime(), running.GetPinnedDigest()
 	next.LostWrite, next.Rollback, next.Promotion = nil, nil, nil
 	// The cluster's number, which callers have seen, unless that has been used again since.
 	next.Generation = max(min(running.GetGeneration(), math.MaxInt32/2), stored.GetGeneration()+1)
@@ -38,6 +38,6 @@ func Recover(stored, running *pb.AppService) (*pb.AppService, error) {
 	if err := Validate(next); err != nil {
 		return nil, err
 	}
-	// Not as a change of stored: the cluster has made that change already.
-	return next, checkChange(nil, next)
+	// It is not checked as a change of stored, since the cluster has made that change already.
+	return next, checkSize(next)
 }

@@ -30,7 +30,7 @@ func Suggest(message protoreflect.MessageDescriptor, name string) string {
 	}
 	advice := SuggestAmong(fields, name)
 	if FieldNamed(message, "podPatch") != nil && !strings.HasSuffix(advice, "?") {
-		// The spec has too many fields to list, and most strays come from a Deployment.
+		// The spec has too many fields to list, and most unknown ones come from a Deployment.
 		return "a Deployment's strategy goes in rollout, and whatever else a pod has in podPatch"
 	}
 	return advice

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/testkit"
 )
@@ -34,13 +35,47 @@ func TestChangesThatKubernetesCannotMakeInPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			stored := testkit.App(t, `{"name": "environments/dev/appServices/web", "spec": {"image": "a", `+c.stored+`}}`)
 			next := spec.Apply(stored, testkit.App(t, `{"spec": {"image": "a", `+c.applied+`}}`))
-			require.Equal(t, c.want, strings.Join(blamed(t, spec.Admit(stored, next)), " "))
+			require.Equal(t, c.want, strings.Join(blamed(t, spec.Admit(stored, next, nil)), " "))
 		})
 	}
 }
 
 func TestDroppingTheAutoscalerTakesACount(t *testing.T) {
 	stored := testkit.App(t, `{"spec": {"image": "a", "autoscaling": {"maxReplicas": 3}}}`)
-	require.Equal(t, []string{"spec.replicas"}, blamed(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a"}}`))))
-	require.NoError(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a", "replicas": 3}}`)))
+	require.Equal(t, []string{"spec.replicas"}, blamed(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a"}}`), nil)))
+	require.NoError(t, spec.Admit(stored, testkit.App(t, `{"spec": {"image": "a", "replicas": 3}}`), nil))
+}
+
+func TestAWriteThatTheClusterRefusedNeverBlocksTheWayBack(t *testing.T) {
+	const (
+		port80, port81 = `"ports": [{"containerPort": 80}]`, `"ports": [{"containerPort": 81, "servicePort": 80}]`
+		headless       = port80 + `, "service": {"headless": true}`
+		failed         = `"readyGeneration": 1`
+		ready          = `"readyGeneration": 2`
+		notResized     = ready + `, "problems": [{"reason": "STORAGE_NOT_RESIZED"}]`
+		noClaim        = failed + `, "problems": [{"reason": "QUOTA_EXCEEDED", "message": "persistentvolumeclaims \"web-data\" is forbidden"}]`
+		noPod          = failed + `, "problems": [{"reason": "QUOTA_EXCEEDED", "message": "pods \"web-1\" is forbidden"}]`
+	)
+	disk := func(size, class string) string {
+		return `"storage": [{"name": "data", "size": "` + size + `", "storageClass": "` + class + `"}]`
+	}
+	for name, c := range map[string]struct{ lastReady, stored, status, applied, want string }{
+		"back to the port that serves":  {port80, port81, failed, port80, ""},
+		"on to a third port":            {port80, port81, failed, `"ports": [{"containerPort": 82, "servicePort": 80}]`, "spec.ports[0].containerPort"},
+		"from a port that serves":       {port80, port81, ready, port80, "spec.ports[0].containerPort"},
+		"back to a Service's address":   {port80, headless, failed, port80, ""},
+		"from a live headless Service":  {port80, headless, ready, port80, "spec.service.headless"},
+		"back to the size that ran":     {disk("1Gi", "a"), disk("9Gi", "a"), failed, disk("1Gi", "a"), ""},
+		"below the size that ran":       {disk("2Gi", "a"), disk("9Gi", "a"), failed, disk("1Gi", "a"), "spec.storage[0].size"},
+		"from a size it never had":      {disk("9Gi", "a"), disk("9Gi", "a"), notResized, disk("1Gi", "a"), ""},
+		"to another class as well":      {disk("9Gi", "a"), disk("9Gi", "a"), notResized, disk("1Gi", "b"), "spec.storage[0].storageClass"},
+		"back to the class that ran":    {disk("1Gi", "a"), disk("1Gi", "b"), failed, disk("1Gi", "a"), ""},
+		"from a claim that was refused": {port80, disk("9Gi", "a"), noClaim, disk("1Gi", "b"), ""},
+		"from a claim that was made":    {port80, disk("9Gi", "a"), noPod, disk("1Gi", "b"), "spec.storage[0].size spec.storage[0].storageClass"},
+	} {
+		app := func(fields string) *pb.AppService { return testkit.App(t, `{"spec": {"image": "a", `+fields+`}}`) }
+		stored := testkit.App(t, `{"rolloutGeneration": 2, "status": {`+c.status+`}, "spec": {"image": "a", `+c.stored+`}}`)
+		err := spec.Admit(stored, spec.Apply(stored, app(c.applied)), app(c.lastReady).GetSpec())
+		require.Equal(t, c.want, strings.Join(blamed(t, err), " "), name)
+	}
 }

@@ -13,14 +13,14 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 )
 
-// Validate checks a request or a resource, and returns [Violations] with every
-// fault. The rules about single fields are in the proto. The Go rules here are
+// Validate checks a request or a resource, and returns [Violations] with its
+// faults. The rules about single fields are in the proto. The Go rules here are
 // those that need a parser or must point at one entry among several.
 //
 // Paths start at the resource even inside a request, as a REST body does.
 func Validate(message proto.Message) error {
 	var v Violations
-	if err := protovalidate.Validate(message); err != nil {
+	if err := protovalidate.Validate(message, optionsFor(message)...); err != nil {
 		broken, ok := errors.AsType[*protovalidate.ValidationError](err)
 		if !ok {
 			return fmt.Errorf("evaluate the API's rules: %w", err)
@@ -34,6 +34,18 @@ func Validate(message proto.Message) error {
 		v.walk(message.ProtoReflect(), "", false)
 	}
 	return v.Err()
+}
+
+// optionsFor has the rules stop at the first fault in a message with very many
+// values. They have no other limit, and each fault costs them kilobytes.
+func optionsFor(message proto.Message) []protovalidate.ValidationOption {
+	const many = 2000
+	if proto.Size(message) > many {
+		if data, err := proto.Marshal(message); err != nil || countProtoValues(data, message.ProtoReflect().Descriptor(), maxDepth) > many {
+			return []protovalidate.ValidationOption{protovalidate.WithFailFast()}
+		}
+	}
+	return nil
 }
 
 // addRule restates a protovalidate violation in JSON spelling.
@@ -89,6 +101,9 @@ func isResource(field protoreflect.FieldDescriptor) bool {
 // walk applies the Go rules to message and everything in it. In a partial
 // message it looks only for what could not survive a merge unnoticed.
 func (v *Violations) walk(message protoreflect.Message, at Path, partial bool) {
+	if v.Full() {
+		return
+	}
 	if len(message.GetUnknown()) > 0 {
 		v.Addf(at.Field("*"), "has fields that this server does not know; upgrade the server or leave them out")
 	}
@@ -169,6 +184,10 @@ func (v *Violations) check(message proto.Message, at Path) {
 		}
 	}
 }
+
+// mostCompared bounds the checks that compare each item of a list with many others.
+// The proto's own rules refuse the lists that are longer.
+const mostCompared = 64
 
 // firstUse remembers where each value first stood, to point out repeats.
 type firstUse map[string]Path

@@ -18,7 +18,7 @@ func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at Path) {
 	v.checkPorts(spec, at)
 	v.checkService(spec, at.Field("service"))
 	routes := firstUse{}
-	for i, route := range spec.GetRoutes() {
+	for i, route := range spec.GetRoutes()[:min(len(spec.GetRoutes()), mostCompared)] {
 		at := at.Field("routes").Index(i)
 		v.unique(routes, names.Route(route.GetHost(), route.GetPath()), at)
 		if strings.HasSuffix(route.GetPath(), "*") {
@@ -29,6 +29,8 @@ func (v *Violations) checkNetwork(spec *pb.AppServiceSpec, at Path) {
 }
 
 func isExposed(port *pb.Port) bool { return port.Expose == nil || port.GetExpose() }
+
+func servicePort(port *pb.Port) int32 { return cmp.Or(port.GetServicePort(), port.GetContainerPort()) }
 
 // HasService reports whether an app gets a Service.
 func HasService(spec *pb.AppServiceSpec) bool {
@@ -56,12 +58,13 @@ func (v *Violations) checkPorts(spec *pb.AppServiceSpec, at Path) {
 			v.unique(numbers, portKey(port.GetContainerPort(), port), at.Field("containerPort"))
 	}
 	serviceNames, serviceNumbers, nodePorts := firstUse{}, firstUse{}, firstUse{}
+	behindNodePort := map[int32]int32{}
 	for i, port := range spec.GetPorts() {
 		at := at.Field("ports").Index(i)
 		if !inPod(port, at) || !isExposed(port) {
 			continue
 		}
-		number := cmp.Or(port.GetServicePort(), port.GetContainerPort())
+		number := servicePort(port)
 		if v.unique(serviceNumbers, portKey(number, port), at.Field("servicePort")) {
 			generated := fmt.Sprintf("%s-%d", strings.ToLower(cmp.Or(port.GetProtocol(), "TCP")), number)
 			v.unique(serviceNames, cmp.Or(port.GetServicePortName(), port.GetName(), generated), at.Field("servicePortName"))
@@ -73,11 +76,10 @@ func (v *Violations) checkPorts(spec *pb.AppServiceSpec, at Path) {
 		default:
 			// Kubernetes gives TCP and UDP one node port only if they share the Service's.
 			v.unique(nodePorts, portKey(port.GetNodePort(), port), at.Field("nodePort"))
-			if slices.ContainsFunc(spec.GetPorts()[:i], func(other *pb.Port) bool {
-				return other.GetNodePort() == port.GetNodePort() && cmp.Or(other.GetServicePort(), other.GetContainerPort()) != number
-			}) {
+			if other, taken := behindNodePort[port.GetNodePort()]; taken && other != number {
 				v.Addf(at.Field("nodePort"), "is already that of another port number; choose another")
 			}
+			behindNodePort[port.GetNodePort()] = number
 		}
 	}
 	for at, c := range OtherContainers(spec, at) {

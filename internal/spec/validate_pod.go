@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/quantity"
 )
 
 // filesVolume is the volume that the workload makes for a spec's files.
@@ -96,10 +97,11 @@ func (v *Violations) checkMainPaths(spec *pb.AppServiceSpec, at Path) firstUse {
 			v.unique(paths, disk.GetMountPath(), at.Field("storage").Index(i).Field("mountPath"))
 		}
 	}
-	for i, file := range spec.GetFiles() {
+	files := spec.GetFiles()[:min(len(spec.GetFiles()), mostCompared)]
+	for i, file := range files {
 		at := at.Field("files").Index(i).Field("path")
 		v.unique(paths, file.GetPath(), at)
-		for _, other := range spec.GetFiles() {
+		for _, other := range files {
 			if strings.HasPrefix(file.GetPath(), other.GetPath()+"/") && other.GetPath() != "" {
 				v.Addf(at, "is inside %q, which is a file", Clip(other.GetPath()))
 				break
@@ -164,7 +166,8 @@ func (v *Violations) checkPodMetadata(spec *pb.AppServiceSpec, at Path) {
 	}
 }
 
-// checkPodPatch checks only that the patch can be JSON, which gRPC does not ensure.
+// checkPodPatch checks only that the patch can be JSON, which gRPC does not ensure,
+// and that the cluster can read it in reasonable time.
 func (v *Violations) checkPodPatch(patch *structpb.Struct, at Path) {
 	if patch == nil {
 		return
@@ -175,6 +178,8 @@ func (v *Violations) checkPodPatch(patch *structpb.Struct, at Path) {
 	}
 	if err != nil {
 		v.Addf(at, "must be JSON that is not nested too deeply")
+	} else if costly := quantity.FindCostly(patch.AsMap()); costly != "" {
+		v.Addf(at.Field(costly[1:]), `must be a quantity such as 2, "100m", "64Mi" or "1G"`)
 	}
 }
 

@@ -36,6 +36,7 @@ func (v *Violations) checkPolicy(policy *pb.Policy, at Path) {
 		return slices.ContainsFunc(serviceTypes, func(kind string) bool { return Matches(pattern, kind) })
 	}, "ClusterIP, NodePort or LoadBalancer")
 	each("allowedHosts", policy.GetAllowedHosts(), hostPattern.MatchString, "a host with no scheme, port or path, such as *.shop.example.com")
+	each("sharedHosts", policy.GetSharedHosts(), hostPattern.MatchString, "a host with no scheme, port or path, such as shop.example.com")
 	each("allowedServiceAccounts", policy.GetAllowedServiceAccounts(), accountPattern.MatchString, "a name in lowercase with no namespace, such as shop-*")
 	each("allowedAnnotations", policy.GetAllowedAnnotations(), annotationPattern.MatchString, "a key with no value, such as prometheus.io/*")
 }

@@ -1,7 +1,7 @@
 package spec
 
 import (
-	"fmt"
+	"maps"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -68,15 +68,21 @@ func SetPaused(stored *pb.AppService, paused bool) *pb.AppService {
 
 // Admit decides whether next may follow stored, which is nil for a new app, and
 // gives it a new generation if it asks anything new of the pods. Policy is checked apart.
-func Admit(stored, next *pb.AppService) error {
+// lastReady is the spec that was last ready, and may be nil.
+func Admit(stored, next *pb.AppService, lastReady *pb.AppServiceSpec) error {
 	if err := checkCurrent(next); err != nil {
 		return err
 	}
 	// After a lost write no one knows what runs, so even the same spec is a new rollout.
 	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWrite() != nil
 	changed := !proto.Equal(stored.GetSpec(), next.GetSpec())
-	if changed {
-		if err := checkChange(stored, next); err != nil {
+	if changed || !maps.Equal(stored.GetAnnotations(), next.GetAnnotations()) {
+		if err := checkSize(next); err != nil {
+			return err
+		}
+	}
+	if changed && stored != nil {
+		if err := checkTransition(stored, next, lastReady); err != nil {
 			return err
 		}
 	}
@@ -86,16 +92,6 @@ func Admit(stored, next *pb.AppService) error {
 	next.Generation = stored.GetGeneration() + 1
 	if stored == nil || anew || !proto.Equal(WithoutScale(stored.GetSpec()), WithoutScale(next.GetSpec())) {
 		startRollout(stored, next)
-	}
-	return nil
-}
-
-func checkChange(stored, next *pb.AppService) error {
-	if size := proto.Size(next.GetSpec()); size > maxSpecBytes {
-		return fmt.Errorf("%w: %w", ErrTooLarge, Invalid("spec", "takes %d KiB; keep it within 256 KiB", size>>10))
-	}
-	if stored != nil {
-		return checkTransition(stored, next)
 	}
 	return nil
 }

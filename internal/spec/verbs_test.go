@@ -81,7 +81,7 @@ func TestGenerations(t *testing.T) {
 	step := func(body string, generation, rollout int32) {
 		t.Helper()
 		next := spec.Apply(stored, testkit.App(t, body))
-		require.NoError(t, spec.Admit(stored, next))
+		require.NoError(t, spec.Admit(stored, next, nil))
 		require.Equal(t, []int32{generation, rollout}, []int32{next.GetGeneration(), next.GetRolloutGeneration()})
 		stored = next
 	}
@@ -141,6 +141,6 @@ func TestAServicePortMovesOnlyInAWayThatOldPodsSurvive(t *testing.T) {
 		app := func(ports string) *pb.AppService {
 			return testkit.App(t, `{"spec": {"image": "a", "ports": [`+ports+`}}`)
 		}
-		require.Equal(t, c.blamed, strings.Join(blamed(t, spec.Admit(app(c.before), app(c.after))), " "), c.after)
+		require.Equal(t, c.blamed, strings.Join(blamed(t, spec.Admit(app(c.before), app(c.after), nil)), " "), c.after)
 	}
 }

@@ -12,11 +12,11 @@ import (
 type Violation struct {
 	// Field is the field's path in JSON spelling, such as spec.ports[1].name.
 	Field string
-	// Description says what is wrong and how to mend it.
+	// Description says what is wrong and how to fix it.
 	Description string
 }
 
-// Violations is the error for bad input. It lists every fault that was found.
+// Violations is the error for bad input. It lists the faults that were found, up to 100.
 type Violations []Violation
 
 // Invalid returns the error for a single faulty field.
@@ -30,15 +30,23 @@ func (v Violations) Error() string {
 	for _, violation := range v[:min(len(v), shown)] {
 		parts = append(parts, violation.Field+": "+violation.Description)
 	}
-	if len(v) > shown {
+	if v.Full() {
+		parts = append(parts, "and many more")
+	} else if len(v) > shown {
 		parts = append(parts, fmt.Sprintf("and %d more", len(v)-shown))
 	}
 	return strings.Join(parts, "; ")
 }
 
-// Addf adds a violation.
+// Full reports whether there is no room for more, so that a check may as well stop.
+// The limit also keeps an error within what gRPC clients accept in trailers.
+func (v Violations) Full() bool { return len(v) >= 100 }
+
+// Addf adds a violation, if there is room.
 func (v *Violations) Addf(field Path, format string, args ...any) {
-	*v = append(*v, Violation{Field: string(field), Description: fmt.Sprintf(format, args...)})
+	if !v.Full() {
+		*v = append(*v, Violation{Field: string(field), Description: fmt.Sprintf(format, args...)})
+	}
 }
 
 // Err returns nil if there are no violations. It sorts them, since many come

@@ -21,9 +21,6 @@ import (
 // RetryAfter is how long callers are asked to wait before trying again.
 const RetryAfter = time.Second
 
-// maxViolations keeps an error within what gRPC clients accept in trailers.
-const maxViolations = 100
-
 var table = map[pb.Failure_Reason]struct {
 	grpc codes.Code
 	http int
@@ -78,7 +75,7 @@ func Wrap(reason pb.Failure_Reason, cause error) error {
 	details := []protoadapt.MessageV1{&errdetails.ErrorInfo{Reason: reason.String(), Domain: "berth.dev"}}
 	if violations, ok := errors.AsType[spec.Violations](cause); ok {
 		fields := new(errdetails.BadRequest)
-		for _, v := range violations[:min(len(violations), maxViolations)] {
+		for _, v := range violations {
 			fields.FieldViolations = append(fields.FieldViolations,
 				&errdetails.BadRequest_FieldViolation{Field: v.Field, Description: v.Description})
 		}

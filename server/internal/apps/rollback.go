@@ -77,7 +77,7 @@ func UndoFailure(ctx context.Context, failed store.FailedRollout, basis store.Ba
 	}
 	next := spec.RollBack(app, target, revision.GetProblems())
 	next.Rollback.Automatic = true
-	return next, admit(basis, next)
+	return next, admit(ctx, basis, next)
 }
 
 // restartsAGoodSpec recognises a restart of what has been ready. The last good

@@ -3,6 +3,7 @@ package apps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -143,7 +144,7 @@ func isUnserved(problem *pb.Problem) bool { return problem.GetReason() == reason
 
 // put applies a verb that needs only the stored app, which may be nil.
 func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
-	return s.write(ctx, request, etag, admitted(request, func(basis store.Basis) (*pb.AppService, error) { return verb(basis.App) }))
+	return s.write(ctx, request, etag, admitted(ctx, request, func(basis store.Basis) (*pb.AppService, error) { return verb(basis.App) }))
 }
 
 // edit is put for an app that must exist.
@@ -153,7 +154,7 @@ func (s *appServices) edit(ctx context.Context, request appWriteRequest, etag st
 
 // revise is edit for a verb that reads more than the app.
 func (s *appServices) revise(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
-	return s.write(ctx, request, etag, admitted(request, func(basis store.Basis) (*pb.AppService, error) {
+	return s.write(ctx, request, etag, admitted(ctx, request, func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App == nil {
 			return nil, store.NotFound(gate.AppName(request).String())
 		}
@@ -162,7 +163,7 @@ func (s *appServices) revise(ctx context.Context, request appWriteRequest, etag 
 }
 
 // admitted limits a verb to an app that is not being deleted, and holds its result to policy.
-func admitted(request gate.AppRequest, verb store.AppVerb) store.AppVerb {
+func admitted(ctx context.Context, request gate.AppRequest, verb store.AppVerb) store.AppVerb {
 	return func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App.GetDeleteTime() != nil {
 			return nil, fmt.Errorf("%s %w", basis.App.GetName(), errBeingDeleted)
@@ -174,12 +175,22 @@ func admitted(request gate.AppRequest, verb store.AppVerb) store.AppVerb {
 		if err := spec.CheckID(request.GetAppServiceId(), next.GetSpec()); err != nil {
 			return nil, err
 		}
-		return next, admit(basis, next)
+		return next, admit(ctx, basis, next)
 	}
 }
 
-func admit(basis store.Basis, next *pb.AppService) error {
-	if err := spec.Admit(basis.App, next); err != nil {
+// admit decides whether next may follow the stored app, and gives it its generation.
+func admit(ctx context.Context, basis store.Basis, next *pb.AppService) error {
+	err := spec.Admit(basis.App, next, nil)
+	// Few writes are refused, so only those pay for a look at what was last ready.
+	if ready := basis.App.GetStatus().GetReadyGeneration(); err != nil && ready > 0 {
+		if revision, failure := basis.Read.Revision(ctx, basis.App, ready); failure == nil {
+			err = spec.Admit(basis.App, next, revision.GetSpec())
+		} else if !errors.Is(failure, store.ErrNotFound) {
+			err = failure
+		}
+	}
+	if err != nil {
 		return err
 	}
 	return policy.Check(basis.App, next, basis.Environment.GetPolicy())

@@ -140,11 +140,12 @@ func (rt route) parseQuery(raw string, request protoreflect.Message, pathParams 
 	}
 	var violations spec.Violations
 	refuse := func(name, why string) {
-		violations = append(violations, spec.Violation{Field: spec.Clip(name), Description: why})
+		violations.Addf(spec.Path(spec.Clip(name)), "%s", why)
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		values, field := query[name], spec.FieldNamed(request.Descriptor(), name)
 		switch {
+		case violations.Full():
 		case !slices.Contains(known, field):
 			refuse(name, "is not a parameter of this route; "+spec.SuggestAmong(known, name))
 		case len(values) > 1 || name != field.JSONName() && query.Has(field.JSONName()):
@@ -155,8 +156,5 @@ func (rt route) parseQuery(raw string, request protoreflect.Message, pathParams 
 			refuse(name, "must be "+spec.DescribeType(field))
 		}
 	}
-	if violations != nil {
-		return violations
-	}
-	return nil
+	return violations.Err()
 }

@@ -126,5 +126,6 @@ func admit(c change, environment change) (change, error) {
 		return c, err
 	}
 	rules := environment.after.(*pb.Environment).GetPolicy()
-	return c, cmp.Or(spec.Admit(stored, next), policy.Check(stored, next, rules), spec.CheckFreeze(stored, next, rules))
+	// Only the server knows which spec was last ready, so until then this may be the way back to it.
+	return c, cmp.Or(spec.Admit(stored, next, next.GetSpec()), policy.Check(stored, next, rules), spec.CheckFreeze(stored, next, rules))
 }
