@@ -10,12 +10,13 @@ import (
 	"google.golang.org/grpc"
 
 	"berth.dev/berth/server/internal/console"
+	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/rest"
 )
 
 // newHTTPServer returns a server that is ready until wanted ends.
-func newHTTPServer(wanted context.Context, config Config, conn *grpc.ClientConn) (*http.Server, error) {
-	api, err := rest.New(wanted, conn, config.BodyTimeout)
+func newHTTPServer(wanted context.Context, config Config, conn *grpc.ClientConn, entry *gate.Gate) (*http.Server, error) {
+	api, err := rest.New(wanted, conn, entry)
 	if err != nil {
 		return nil, err
 	}

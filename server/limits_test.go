@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/server"
@@ -136,4 +138,41 @@ func TestOnlyListedSitesMayCallFromTheirPages(t *testing.T) {
 	require.Equal(t, portal, allowed(a, portal))
 	require.Empty(t, allowed(a, portal+".evil.test"))
 	require.Contains(t, a.call(http.MethodPut, web, nginx, "Origin", portal).Header.Get("Access-Control-Expose-Headers"), "Etag")
+}
+
+func TestAWrongTokenIsRefusedBeforeTheBodyIsRead(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "secret", func(config *server.Config) { config.BodyTimeout = time.Hour })
+	socket, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(a.rest, "http://"))
+	require.NoError(t, err)
+	defer socket.Close()
+	_, err = socket.Write([]byte("PUT " + web + " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer wrong\r\nContent-Length: 9000\r\n\r\n"))
+	require.NoError(t, err)
+	line, err := bufio.NewReader(socket).ReadString('\n')
+	require.NoError(t, err)
+	require.Contains(t, line, "401")
+
+	conn, err := grpc.NewClient(a.grpc, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	require.NoError(t, err)
+	defer conn.Close()
+	stream, err := conn.NewStream(testkit.Context(t), &grpc.StreamDesc{ClientStreams: true}, pb.AppServices_ApplyAppService_FullMethodName)
+	require.NoError(t, err)
+	require.Equal(t, codes.Unauthenticated, status.Code(stream.RecvMsg(new(pb.AppService))))
+}
+
+func TestARequestWithVeryManyFaultsGetsAFew(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	for count, most := range map[int]int{20_000: 100, 300_000: 1} {
+		env := slices.Repeat([]*pb.EnvVar{{}}, count)
+		_, err := a.ApplyAppService(t.Context(), &pb.ApplyAppServiceRequest{
+			Environment: "dev", AppServiceId: "web", AppService: &pb.AppService{Spec: &pb.AppServiceSpec{Image: "a", Env: env}},
+		})
+		require.Equal(t, pb.Failure_INVALID_FIELD, client.Reason(err), "%v", err)
+		require.Len(t, client.Violations(err), most)
+
+		response := a.call(http.MethodPut, web, `{"spec": {"image": "a", "env": [{}`+strings.Repeat(`,{}`, count-1)+`]}}`)
+		require.Equal(t, http.StatusBadRequest, response.Code)
+		require.Equal(t, most, strings.Count(response.Body, `"description"`))
+	}
 }

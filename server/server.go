@@ -50,7 +50,8 @@ func Serve(ctx context.Context, config Config) error {
 	group, ctx := errgroup.WithContext(ctx)
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopServing()
-	grpcServer, healthServer := newGRPCServer(serving, config)
+	entry, healthServer := newGate(serving, config)
+	grpcServer := entry.Server
 
 	// The gateway's link to the gRPC server never leaves the process.
 	pipe := bufconn.Listen(1 << 20)
@@ -61,7 +62,7 @@ func Serve(ctx context.Context, config Config) error {
 		return err
 	}
 	defer conn.Close()
-	httpServer, err := newHTTPServer(ctx, config, conn)
+	httpServer, err := newHTTPServer(ctx, config, conn, entry)
 	if err != nil {
 		return err
 	}
@@ -99,9 +100,9 @@ func secure(listener net.Listener, config *tls.Config, protocols ...string) net.
 	return tls.NewListener(listener, config)
 }
 
-func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *health.Server) {
+func newGate(serving context.Context, config Config) (*gate.Gate, *health.Server) {
 	auth := access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken)
-	server := gate.NewServer(serving, gate.Config{
+	entry := gate.New(serving, gate.Config{
 		Store: config.Store, Auth: auth, Limits: access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
 		MaxInFlight: config.MaxInFlight, Recheck: config.Recheck, BodyTimeout: config.BodyTimeout, Log: config.Log,
 	},
@@ -114,16 +115,16 @@ func newGRPCServer(serving context.Context, config Config) (*grpc.Server, *healt
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
-	apps.Register(server, config.Store, config.Log)
-	admin.Register(server, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
-	link.Register(server, config.Store, config.Log)
+	apps.Register(entry, config.Store, config.Log)
+	admin.Register(entry, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
+	link.Register(entry, config.Store, config.Log)
 	healthServer := health.NewServer()
-	for service := range server.GetServiceInfo() {
+	for service := range entry.Server.GetServiceInfo() {
 		healthServer.SetServingStatus(service, healthpb.HealthCheckResponse_SERVING)
 	}
-	healthpb.RegisterHealthServer(server, healthServer)
-	reflection.Register(server)
-	return server, healthServer
+	healthpb.RegisterHealthServer(entry.Server, healthServer)
+	reflection.Register(entry.Server)
+	return entry, healthServer
 }
 
 func drain(ctx context.Context, httpServer *http.Server, grpcServer *grpc.Server) {

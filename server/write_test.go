@@ -165,3 +165,16 @@ func TestClustersAndEnvironments(t *testing.T) {
 		a.get(path).Failed(t, http.StatusNotFound, "NOT_FOUND")
 	}
 }
+
+func TestAnApplyCanReturnToThePortThatStillServes(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	r := a.connect()
+	const serving = `{"image": "v1", "ports": [{"containerPort": 80}]}`
+	a.deploy(r, web, serving)
+	moved := a.put(web, `{"spec": {"image": "v2", "ports": [{"containerPort": 81, "servicePort": 80}], "rollout": {"strategy": "Recreate"}}}`)
+	a.settle(r, moved, pb.AppServiceStatus_FAILED, &pb.Problem{Reason: "ADMISSION_DENIED"})
+	a.call(http.MethodPut, web, `{"spec": {"image": "v1", "ports": [{"containerPort": 82, "servicePort": 80}]}}`).
+		Failed(t, http.StatusBadRequest, "INVALID_FIELD", "spec.ports[0].containerPort")
+	require.EqualValues(t, 3, a.put(web, `{"spec": `+serving+`}`).GetGeneration())
+}

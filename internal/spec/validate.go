@@ -19,6 +19,10 @@ import (
 //
 // Paths start at the resource even inside a request, as a REST body does.
 func Validate(message proto.Message) error {
+	// What a viewer does not get would otherwise be reported field by field.
+	if request, ok := message.(interface{ GetAppService() *pb.AppService }); ok && request.GetAppService().GetRedacted() {
+		return Invalid("redacted", "says that a viewer read this app, so its variable values, file contents and commands are missing; get it again as a deployer")
+	}
 	var v Violations
 	if err := protovalidate.Validate(message, optionsFor(message)...); err != nil {
 		broken, ok := errors.AsType[*protovalidate.ValidationError](err)

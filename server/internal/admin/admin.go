@@ -10,7 +10,7 @@ import (
 )
 
 // Register adds this package's services to a server.
-func Register(server *grpc.Server, db *store.Store, auth *access.Authenticator, login *pb.LoginOptions) {
+func Register(server grpc.ServiceRegistrar, db *store.Store, auth *access.Authenticator, login *pb.LoginOptions) {
 	pb.RegisterClustersServer(server, &clusters{store: db})
 	pb.RegisterEnvironmentsServer(server, &environments{store: db})
 	pb.RegisterTokensServer(server, &tokens{store: db, auth: auth})

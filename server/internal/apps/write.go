@@ -25,7 +25,7 @@ import (
 )
 
 // Register adds this package's services to a server.
-func Register(server *grpc.Server, db *store.Store, log *slog.Logger) {
+func Register(server grpc.ServiceRegistrar, db *store.Store, log *slog.Logger) {
 	pb.RegisterAppServicesServer(server, &appServices{store: db})
 	pb.RegisterHistoryServer(server, &history{store: db})
 	pb.RegisterRecoveryServer(server, &recovery{store: db, log: log})
@@ -43,18 +43,9 @@ type appWriteRequest interface {
 
 var errBeingDeleted = apierror.Define(pb.Failure_BEING_DELETED, "is being deleted; its name is free once the cluster confirms")
 
-var errRedactedBody = spec.Invalid("redacted", "says that a viewer read this app, so its variable values and file contents are missing; get it again as a deployer")
-
-func checkBody(body *pb.AppService, name names.App) error {
-	if body.GetRedacted() {
-		return errRedactedBody
-	}
-	return rpc.CheckName(body, name.String())
-}
-
 func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
-	if err := checkBody(body, gate.AppName(request)); err != nil {
+	if err := rpc.CheckName(body, gate.AppName(request).String()); err != nil {
 		return nil, err
 	}
 	return s.put(ctx, request, "", func(stored *pb.AppService) (*pb.AppService, error) {
@@ -67,7 +58,7 @@ func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAp
 
 func (s *appServices) ApplyAppService(ctx context.Context, request *pb.ApplyAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
-	if err := checkBody(body, gate.AppName(request)); err != nil {
+	if err := rpc.CheckName(body, gate.AppName(request).String()); err != nil {
 		return nil, err
 	}
 	return s.put(ctx, request, body.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
@@ -77,9 +68,6 @@ func (s *appServices) ApplyAppService(ctx context.Context, request *pb.ApplyAppS
 
 func (s *appServices) UpdateAppService(ctx context.Context, request *pb.UpdateAppServiceRequest) (_ *pb.AppService, err error) {
 	patch := request.GetAppService()
-	if patch.GetRedacted() {
-		return nil, errRedactedBody
-	}
 	if request.UpdateMask, err = rpc.CheckPatch(patch, gate.AppName(request).String(), request.GetUpdateMask()); err != nil {
 		return nil, err
 	}

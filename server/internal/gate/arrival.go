@@ -10,7 +10,7 @@ import (
 type arrivalKey struct{}
 
 // awaitArrival ends a gRPC call whose request does not arrive in time. Until it
-// has, no interceptor runs, so the call would count against no one's limit.
+// has, the call counts against no limit on calls at once.
 func awaitArrival(timeout time.Duration) tap.ServerInHandle {
 	return func(ctx context.Context, _ *tap.Info) (context.Context, error) {
 		ctx, cancel := context.WithCancel(ctx)

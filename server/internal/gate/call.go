@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
@@ -45,14 +46,20 @@ func (c *Call) Origin(request proto.Message) store.Origin {
 	return origin
 }
 
-// requestID takes a nil request for one that has not arrived yet.
-func requestID(ctx context.Context, request proto.Message) string {
-	if write, ok := request.(interface{ GetRequestId() string }); ok {
-		if key, _ := IdempotencyKey(ctx, write.GetRequestId()); key != "" { // The handler refuses a bad one.
-			return key
-		}
+// identify gives the call its id and tells the caller, once. The request is nil if it could not be read.
+func (c *Call) identify(ctx context.Context, request proto.Message) {
+	if c.id != "" {
+		return
 	}
-	return strings.ToLower(rand.Text())
+	if write, ok := request.(interface{ GetRequestId() string }); ok {
+		c.id, _ = IdempotencyKey(ctx, write.GetRequestId()) // The handler refuses a bad one.
+	} else if request == nil {
+		c.id, _ = IdempotencyKey(ctx, "")
+	}
+	if c.id == "" {
+		c.id = strings.ToLower(rand.Text())
+	}
+	_ = grpc.SetHeader(ctx, metadata.Pairs("request-id", c.id)) // It fails only once the caller has left.
 }
 
 func bearerToken(ctx context.Context) string {

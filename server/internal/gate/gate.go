@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -33,71 +34,86 @@ type Config struct {
 	Log                  *slog.Logger
 }
 
-type gate struct {
+// Gate registers services on a gRPC server so that their calls pass it.
+type Gate struct {
 	Config
-	serving  context.Context
-	inFlight *semaphore.Weighted
+	Server            *grpc.Server
+	serving           context.Context
+	inFlight, parsers *semaphore.Weighted
 }
 
-// NewServer returns a gRPC server behind the gate. Calls that stay open end with serving.
-func NewServer(serving context.Context, config Config, options ...grpc.ServerOption) *grpc.Server {
-	g := &gate{config, serving, semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32)))}
-	return grpc.NewServer(append(options,
-		grpc.InTapHandle(awaitArrival(config.BodyTimeout)), grpc.UnaryInterceptor(g.unary), grpc.StreamInterceptor(g.stream))...)
-}
-
-// isGRPCsOwn reports whether a method is health or reflection, which are open to all.
-func isGRPCsOwn(method string) bool { return strings.HasPrefix(method, "/grpc.") }
-
-func (g *gate) unary(ctx context.Context, message any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
-	arrived(ctx)
-	if isGRPCsOwn(info.FullMethod) {
-		return handler(ctx, message)
+// New returns a gate with a new server. Calls that stay open end with serving.
+func New(serving context.Context, config Config, options ...grpc.ServerOption) *Gate {
+	g := &Gate{
+		Config: config, serving: serving,
+		inFlight: semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32))),
+		parsers:  semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 	}
-	request, _ := message.(proto.Message)
-	err = g.guard(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
-		_, waits := request.(*pb.WaitAppServiceRequest)
-		if !waits {
-			release, err := g.Limits.Work(CallOf(ctx).Caller)
-			if err != nil {
+	g.Server = grpc.NewServer(append(options, grpc.InTapHandle(awaitArrival(config.BodyTimeout)), grpc.StreamInterceptor(g.stream))...)
+	return g
+}
+
+// RegisterService wraps each unary method. An interceptor would not do, as gRPC
+// decodes a request before it calls one, whoever has sent it.
+func (g *Gate) RegisterService(service *grpc.ServiceDesc, implementation any) {
+	gated := *service
+	gated.Methods = slices.Clone(service.Methods)
+	for i, method := range service.Methods {
+		gated.Methods[i].Handler = g.unary("/"+service.ServiceName+"/"+method.MethodName, method.Handler)
+	}
+	g.Server.RegisterService(&gated, implementation)
+}
+
+func (g *Gate) unary(method string, handler grpc.MethodHandler) grpc.MethodHandler {
+	return func(server any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (response any, err error) {
+		err = g.guard(ctx, method, func(ctx context.Context) error {
+			data, err := receiveBytes(receive)
+			if arrived(ctx); err != nil {
 				return err
 			}
-			defer release()
-			// A queue would only make every caller slow.
-			if !g.inFlight.TryAcquire(1) {
-				return errOverloaded
+			var around grpc.UnaryServerInterceptor
+			if method == pb.AppServices_WaitAppService_FullMethodName {
+				around = g.wait
+			} else {
+				release, err := g.takeSlot(CallOf(ctx).Caller)
+				if err != nil {
+					return err
+				}
+				defer release()
 			}
-			defer g.inFlight.Release(1)
-		}
-		if err := g.admit(ctx, request); err != nil {
+			response, err = handler(server, ctx, func(request any) error { return g.admit(ctx, data, request.(proto.Message)) }, around)
 			return err
-		}
-		if waits {
-			return g.holdOpen(ctx, request, func(ctx context.Context) (err error) {
-				response, err = handler(ctx, request)
-				return err
-			})
-		}
+		})
+		return response, err
+	}
+}
+
+func (g *Gate) wait(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
+	err = g.holdOpen(ctx, request.(proto.Message), func(ctx context.Context) (err error) {
 		response, err = handler(ctx, request)
 		return err
 	})
 	return response, err
 }
 
-func (g *gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	if isGRPCsOwn(info.FullMethod) {
+func (g *Gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	if strings.HasPrefix(info.FullMethod, "/grpc.") { // Health and reflection are open to all.
 		arrived(stream.Context())
 		ctx, stop := untilShutdown(stream.Context(), g.serving)
 		defer stop(nil)
 		return handler(server, &gatedStream{ServerStream: stream, ctx: ctx})
 	}
-	return g.guard(stream.Context(), info.FullMethod, nil, func(ctx context.Context) error {
+	return g.guard(stream.Context(), info.FullMethod, func(ctx context.Context) error {
 		// The first message says what the call is about, so it is read ahead of the handler.
-		request, err := receiveFirst(stream, info.FullMethod)
-		if err != nil {
+		data, err := receiveBytes(stream.RecvMsg)
+		if arrived(ctx); err != nil {
 			return IgnoreEOF(err)
 		}
-		if err := g.admit(ctx, request); err != nil {
+		request, err := newRequest(info.FullMethod)
+		if err != nil {
+			return err
+		}
+		if err := g.admit(ctx, data, request); err != nil {
 			return err
 		}
 		return g.holdOpen(ctx, request, func(ctx context.Context) error {
@@ -107,21 +123,16 @@ func (g *gate) stream(server any, stream grpc.ServerStream, info *grpc.StreamSer
 }
 
 // guard runs a call with its caller known and counted, and turns its error into a status.
-func (g *gate) guard(ctx context.Context, method string, request proto.Message, run func(context.Context) error) (err error) {
-	c := &Call{method: method, id: requestID(ctx, request)}
-	ctx, end := c.observe(context.WithValue(ctx, callKey{}, c), g.Log)
+func (g *Gate) guard(ctx context.Context, method string, run func(context.Context) error) (err error) {
+	ctx, c, end := g.begin(ctx, method)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		if err != nil {
-			err = ToStatus(ctx, g.Log, err)
-		}
-		end(err)
+		c.identify(ctx, nil)
+		arrived(ctx)
+		err = end(err)
 	}()
-	if err := grpc.SetHeader(ctx, metadata.Pairs("request-id", c.id)); err != nil {
-		return err
-	}
 	if access.NeedsNoToken(method) {
 		return run(ctx)
 	}
@@ -134,25 +145,38 @@ func (g *gate) guard(ctx context.Context, method string, request proto.Message, 
 	return run(ctx)
 }
 
-// admit authorizes before it validates, so that an outsider learns nothing. It
-// runs for a repeated key as for the first, before the store is asked.
-func (g *gate) admit(ctx context.Context, request proto.Message) (err error) {
-	if c := CallOf(ctx); !access.NeedsNoToken(c.method) {
-		if c.Role, err = access.Authorize(ctx, g.Store, c.Caller, c.method, request); err != nil {
+// admit decodes a request and decides on it. It authorizes before it validates, so that an
+// outsider learns nothing. It runs for a repeated key as for the first, before the store is asked.
+func (g *Gate) admit(ctx context.Context, data []byte, request proto.Message) error {
+	if len(data) > spec.MaxRequestBytes {
+		return spec.ErrRequestTooLarge
+	}
+	done, err := g.AwaitParser(ctx, len(data))
+	if err != nil {
+		return err
+	}
+	defer done()
+	if err := spec.ParseProto(data, request, spec.MaxValues); err != nil {
+		return err
+	}
+	c := CallOf(ctx)
+	if c.identify(ctx, request); !access.NeedsNoToken(c.method) {
+		if c.Role, err = g.authorize(ctx, c.Caller, request); err != nil {
 			return err
 		}
 	}
 	if _, syncs := request.(*pb.SyncRequest); syncs {
 		return nil // Not held to strict input: a reconciler may be newer than the server.
 	}
-	if proto.Size(request) > spec.MaxRequestBytes {
-		return spec.ErrRequestTooLarge
-	}
 	if err := spec.Validate(request); err != nil {
 		return err
 	}
 	if request, ok := request.(AppRequest); ok {
-		CallOf(ctx).app = AppName(request).String()
+		c.app = AppName(request).String()
 	}
 	return nil
+}
+
+func (g *Gate) authorize(ctx context.Context, caller *access.Caller, request proto.Message) (access.Role, error) {
+	return access.Authorize(ctx, g.Store, caller, CallOf(ctx).method, request)
 }

@@ -32,15 +32,20 @@ var (
 	tracer = otel.Tracer("berth.dev/berth/server")
 )
 
-// observe starts a call's span, within the caller's trace if there is one. end
-// takes the call's status.
-func (c *Call) observe(ctx context.Context, log *slog.Logger) (_ context.Context, end func(error)) {
-	began := time.Now()
+// begin starts a call and its span, within the caller's trace if there is one. end
+// records how the call went, and returns its error as a status.
+func (g *Gate) begin(ctx context.Context, method string) (_ context.Context, c *Call, end func(error) error) {
+	began, log := time.Now(), g.Log
+	c = &Call{method: method}
+	ctx = context.WithValue(ctx, callKey{}, c)
 	if parent := metadata.ValueFromIncomingContext(ctx, "traceparent"); len(parent) > 0 {
 		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent[0]})
 	}
 	ctx, span := tracer.Start(ctx, c.method[1:], trace.WithSpanKind(trace.SpanKindServer))
-	return ctx, func(err error) {
+	return ctx, c, func(err error) error {
+		if err != nil {
+			err = ToStatus(ctx, log, err)
+		}
 		code, took := status.Code(err), time.Since(began)
 		requests.WithLabelValues(path.Base(c.method), code.String()).Inc()
 		if !c.staysOpen {
@@ -57,6 +62,7 @@ func (c *Call) observe(ctx context.Context, log *slog.Logger) (_ context.Context
 		if log.Enabled(ctx, slog.LevelDebug) {
 			c.logger(log).DebugContext(ctx, "call ended", "code", code.String(), "seconds", took.Seconds())
 		}
+		return err
 	}
 }
 

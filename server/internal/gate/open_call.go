@@ -12,12 +12,13 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/server/internal/access"
 )
 
 // holdOpen runs a call that may last, and ends it when the server stops or the
 // caller loses the right to it.
-func (g *gate) holdOpen(ctx context.Context, request proto.Message, run func(context.Context) error) error {
+func (g *Gate) holdOpen(ctx context.Context, request proto.Message, run func(context.Context) error) error {
 	release, err := g.Limits.Stream(CallOf(ctx).Caller)
 	if err != nil {
 		return err
@@ -36,7 +37,7 @@ func (g *gate) holdOpen(ctx context.Context, request proto.Message, run func(con
 }
 
 // supervise returns once a call should end, with the reason.
-func (g *gate) supervise(ctx context.Context, request proto.Message) error {
+func (g *Gate) supervise(ctx context.Context, request proto.Message) error {
 	ticker := time.NewTicker(g.Recheck)
 	defer ticker.Stop()
 	for {
@@ -52,7 +53,7 @@ func (g *gate) supervise(ctx context.Context, request proto.Message) error {
 	}
 }
 
-func (g *gate) reauthorize(ctx context.Context, request proto.Message) error {
+func (g *Gate) reauthorize(ctx context.Context, request proto.Message) error {
 	c := CallOf(ctx)
 	if err := c.Caller.CheckExpiry(); err != nil {
 		return err
@@ -61,7 +62,7 @@ func (g *gate) reauthorize(ctx context.Context, request proto.Message) error {
 	if err != nil {
 		return err
 	}
-	role, err := access.Authorize(ctx, g.Store, caller, c.method, request)
+	role, err := g.authorize(ctx, caller, request)
 	if err == nil && role < c.Role {
 		err = fmt.Errorf("%s %w any longer as %s; call again", caller.Actor, access.ErrDenied, c.Role)
 	}
@@ -79,8 +80,7 @@ func untilShutdown(ctx, serving context.Context) (context.Context, context.Cance
 	}
 }
 
-func receiveFirst(stream grpc.ServerStream, method string) (proto.Message, error) {
-	defer arrived(stream.Context())
+func newRequest(method string) (proto.Message, error) {
 	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:], "/", ".")))
 	descriptor, ok := found.(protoreflect.MethodDescriptor)
 	if !ok {
@@ -90,8 +90,7 @@ func receiveFirst(stream grpc.ServerStream, method string) (proto.Message, error
 	if err != nil {
 		return nil, err
 	}
-	request := input.New().Interface()
-	return request, stream.RecvMsg(request)
+	return input.New().Interface(), nil
 }
 
 // gatedStream gives a handler the gate's context, and the message that the gate has read.
@@ -112,12 +111,18 @@ func (s *gatedStream) SendMsg(message any) error {
 	return s.ServerStream.SendMsg(message)
 }
 
+// maxStreamedValues has room for a report that holds several whole specs.
+const maxStreamedValues = 5 * spec.MaxValues
+
 func (s *gatedStream) RecvMsg(into any) error {
-	message, ok := into.(proto.Message)
-	if !ok || s.first == nil {
-		return s.ServerStream.RecvMsg(into)
+	if first := s.first; first != nil {
+		s.first = nil
+		proto.Merge(into.(proto.Message), first)
+		return nil
 	}
-	proto.Merge(message, s.first)
-	s.first = nil
-	return nil
+	data, err := receiveBytes(s.ServerStream.RecvMsg)
+	if err != nil {
+		return err
+	}
+	return spec.ParseProto(data, into.(proto.Message), maxStreamedValues)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Register adds the service to a server.
-func Register(server *grpc.Server, db *store.Store, log *slog.Logger) {
+func Register(server grpc.ServiceRegistrar, db *store.Store, log *slog.Logger) {
 	pb.RegisterSyncServiceServer(server, &syncService{store: db, log: log})
 }
 

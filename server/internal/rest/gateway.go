@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
@@ -19,16 +18,17 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/server/internal/gate"
 )
 
 // forwardedHeaders reach the server as metadata of the same name, as does Authorization.
 var forwardedHeaders = []string{"Idempotency-Key", "If-Match", "If-None-Match", "Traceparent"}
 
 // New returns the handler of every route under /v1.
-func New(ctx context.Context, conn *grpc.ClientConn, bodyTimeout time.Duration) (http.Handler, error) {
+func New(ctx context.Context, conn *grpc.ClientConn, entry *gate.Gate) (http.Handler, error) {
 	mux := runtime.NewServeMux(
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, new(codec)),
-		runtime.WithMiddlewares(strict(routes(), bodyTimeout)),
+		runtime.WithMiddlewares(strict(routes(), entry)),
 		runtime.WithDisablePathLengthFallback(),
 		runtime.WithErrorHandler(func(ctx context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
 			answer, _ := runtime.ServerMetadataFromContext(ctx)

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 
 // route is what the proto says of one method's HTTP form.
 type route struct {
+	// method is the full name of the gRPC method.
+	method  string
 	request protoreflect.MessageType
 	// body is the field that the body fills, "*" for the whole request, or empty.
 	body string
@@ -46,7 +49,7 @@ func (t routeTable) add(method protoreflect.MethodDescriptor) {
 		http.MethodPatch: rule.GetPatch(), http.MethodDelete: rule.GetDelete(),
 	} {
 		if path != "" {
-			t[verb+" "+path] = route{request: request, body: rule.GetBody()}
+			t[verb+" "+path] = route{method: fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name()), request: request, body: rule.GetBody()}
 		}
 	}
 }

@@ -20,24 +20,24 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/server/internal/apierror"
+	"berth.dev/berth/server/internal/gate"
 )
 
 // strict reads a request ahead of the generated handler, which would skip
 // unknown parameters and odd headers in silence, could not name a faulty field,
 // and knows nothing of merge patches. It hands on a request that is known to be
 // good, with its body as protobuf, which is far cheaper to read a second time.
-func strict(routes routeTable, bodyTimeout time.Duration) runtime.Middleware {
+func strict(routes routeTable, entry *gate.Gate) runtime.Middleware {
 	return func(next runtime.HandlerFunc) runtime.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request, pathParams map[string]string) {
-			data, err := readBody(w, r, bodyTimeout)
-			if err == nil {
-				err = routes.match(r).vet(r, data, pathParams)
-			}
-			switch {
+			err := routes.match(r).read(w, r, pathParams, entry)
+			switch _, invalid := errors.AsType[spec.Violations](err); {
 			case errors.Is(err, spec.ErrTooLarge):
 				WriteError(w, apierror.Wrap(pb.Failure_TOO_LARGE, err))
-			case err != nil:
+			case invalid:
 				WriteError(w, apierror.Wrap(pb.Failure_INVALID_FIELD, err))
+			case err != nil:
+				WriteError(w, err)
 			default:
 				next(w, r, pathParams)
 			}
@@ -45,10 +45,34 @@ func strict(routes routeTable, bodyTimeout time.Duration) runtime.Middleware {
 	}
 }
 
-func (rt route) vet(r *http.Request, data []byte, pathParams map[string]string) (err error) {
+// read takes in a request's body, but only from a caller with a good token.
+func (rt route) read(w http.ResponseWriter, r *http.Request, pathParams map[string]string, entry *gate.Gate) error {
 	if err := checkHeaders(r.Header); err != nil {
 		return err
 	}
+	if r.ContentLength == 0 {
+		return rt.vet(r, nil, pathParams)
+	}
+	release, err := entry.Reserve(r.Context(), rt.method, r.Header.Values("Authorization"))
+	if err != nil {
+		// Without this, net/http would wait for the body before it sends the refusal.
+		w.Header().Set("Connection", "close")
+		return err
+	}
+	defer release()
+	data, err := readBody(w, r, entry.BodyTimeout)
+	if err != nil {
+		return err
+	}
+	done, err := entry.AwaitParser(r.Context(), len(data))
+	if err != nil {
+		return apierror.Wrap(pb.Failure_CANCELLED, err)
+	}
+	defer done()
+	return rt.vet(r, data, pathParams)
+}
+
+func (rt route) vet(r *http.Request, data []byte, pathParams map[string]string) (err error) {
 	request := rt.request.New()
 	for name, value := range pathParams {
 		if !utf8.ValidString(value) {
@@ -110,9 +134,6 @@ func checkHeaders(header http.Header) error {
 }
 
 func readBody(w http.ResponseWriter, r *http.Request, bodyTimeout time.Duration) ([]byte, error) {
-	if r.ContentLength == 0 {
-		return nil, nil
-	}
 	controller := http.NewResponseController(w)
 	_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout)) // Every writer of net/http's supports it.
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, spec.MaxRequestBytes))
