@@ -27,7 +27,7 @@ linters:
     depguard:
       rules:
         postgres-is-the-stores:
-          files: [$all, "!**/store/*.go", "!**/test/**"]
+          files: [$all, "!**/store/**", "!**/test/**"]
           deny:
             - {pkg: github.com/jackc/pgx, desc: only store talks to Postgres}
         simulation-is-local:
@@ -51,9 +51,15 @@ linters:
         store:
           files: ["**/store/**", "!$test"]
           list-mode: lax
-          allow: [berth.dev/berth/gen/, berth.dev/berth/store/, berth.dev/berth/internal/names]
+          allow: [berth.dev/berth/gen/, berth.dev/berth/store/, berth.dev/berth/internal/names, berth.dev/berth/internal/lifecycle]
           deny:
-            - {pkg: berth.dev/berth/, desc: store imports only gen}
+            - {pkg: berth.dev/berth/, desc: "store imports only lifecycle and gen"}
+        lifecycle:
+          files: ["**/internal/lifecycle/**", "!$test"]
+          list-mode: lax
+          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
+          deny:
+            - {pkg: berth.dev/berth/, desc: "lifecycle is pure and imports only spec, reason and gen"}
         server:
           files: ["**/server/**", "!$test"]
           deny:

@@ -1,44 +1,58 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/feed"
 	"berth.dev/berth/store/internal/filter"
+	"berth.dev/berth/store/internal/pg"
 )
 
-// GetApp returns an app, even one that is DELETING.
-func (s *Store) GetApp(ctx context.Context, name names.App) (*pb.AppService, error) {
-	return s.Reader().App(ctx, name)
+// Reader reads what a decision about an app may rest on. Within a verb it uses
+// the write's own connection, since waiting for a second could exhaust the pool.
+type Reader struct {
+	q       pg.Querier
+	silence time.Duration
 }
 
-func loadApp(ctx context.Context, q querier, name names.App) (app *pb.AppService, err error) {
-	err = q.QueryRow(ctx, `select resource from app_services where environment = $1 and id = $2`,
-		name.Environment, name.ID).Scan(decode(&app))
+func (s *Store) readerIn(tx pg.Querier) Reader { return Reader{cmp.Or(tx, s.q), s.silence} }
+
+// GetApp returns an app, even one that is DELETING.
+func (r Reader) GetApp(ctx context.Context, name names.App) (*pb.AppService, error) {
+	app, err := pg.Get(ctx, func(ctx context.Context) (*pb.AppService, error) {
+		return pg.Message[*pb.AppService](r.q.QueryRow(ctx, `select resource from app_services where environment = $1 and id = $2`, name.Environment, name.ID))
+	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = NotFound(name.String())
 	}
 	return app, err
 }
 
-// Scope narrows a list or a watch. An empty field matches everything.
-type Scope struct {
-	Cluster     string
-	Environment string
-	App         string
-	// Visible is not asked about the present state of an environment that the scope names.
-	Visible Visibility
+type (
+	// Scope narrows a list or a watch.
+	Scope = feed.Scope
+	// Event is one step of a watch.
+	Event = feed.Event
+)
+
+// Watch yields the latest state of every app in scope that changes after a
+// cursor and matches the filter, or did before the change. With no cursor it
+// starts with the present state. A bookmark follows once it has caught up, and
+// at intervals. The sequence ends only with an error, such as ctx's.
+//
+// A scope with a cluster must have no other field set.
+func (s *Store) Watch(ctx context.Context, scope Scope, filterText, from string) iter.Seq2[Event, error] {
+	return s.feed.Watch(ctx, scope, filterText, from, s.scanApps)
 }
-
-// topic is a scope without its visibility, which can be compared.
-type topic struct{ cluster, environment, app string }
-
-func (s Scope) topic() topic { return topic{s.Cluster, s.Environment, s.App} }
 
 // AppPage is one page of apps.
 type AppPage struct {
@@ -52,52 +66,32 @@ type AppPage struct {
 // ListApps returns the apps in scope that match an AIP-160 filter, ordered by
 // environment and id.
 func (s *Store) ListApps(ctx context.Context, scope Scope, filterText string, request PageRequest) (AppPage, error) {
-	match, err := parseFilter(filterText)
+	match, err := filter.Parse(filterText)
 	if err != nil {
 		return AppPage{}, err
 	}
-	list := fmt.Sprintf("apps %q %q", scope.topic(), filterText)
-	at, err := s.listingAt(ctx, list, request.Token)
+	list := fmt.Sprintf("apps {%q %q %q} %q", scope.Cluster, scope.Environment, scope.App, filterText)
+	place, err := s.openPageToken(list, request.Token)
 	if err != nil {
 		return AppPage{}, err
 	}
-	rows, more, err := s.scanApps(ctx, scope, match, at.after, request.size())
+	at, err := s.feed.StartAt(ctx, place)
 	if err != nil {
 		return AppPage{}, err
 	}
-	page := AppPage{Cursor: cursor{mark: at.mark}.String()}
-	for _, row := range rows {
-		page.Items, page.Environments, at.after = append(page.Items, row.app), append(page.Environments, row.environment), row.name
+	apps, more, err := s.scanApps(ctx, scope, match, at.After, request.size())
+	page := AppPage{Cursor: feed.Cursor{Mark: at.Mark}.String()}
+	for _, app := range apps {
+		page.Items, page.Environments, at.After = append(page.Items, app.App), append(page.Environments, app.Environment), app.Name
 	}
 	if more {
 		page.NextToken = s.sealPageToken(list, at.String())
 	}
-	return page, nil
-}
-
-// listingAt returns how far a list has come. The head of the feed is read
-// before the first page, so that no change falls between list and watch.
-func (s *Store) listingAt(ctx context.Context, list, token string) (cursor, error) {
-	if token == "" {
-		head, err := s.feedHead(ctx)
-		return cursor{mark: head, listing: true}, err
-	}
-	place, err := s.openPageToken(list, token)
-	if err != nil {
-		return cursor{}, err
-	}
-	return parseCursor(place)
-}
-
-// listedApp is an app with the environment that it runs in.
-type listedApp struct {
-	name        names.App
-	app         *pb.AppService
-	environment *pb.Environment
+	return page, err
 }
 
 // scanApps reads the apps that follow a name, and says whether there are more.
-func (s *Store) scanApps(ctx context.Context, scope Scope, match filter.Filter, after names.App, limit int) (apps []listedApp, more bool, err error) {
+func (s *Store) scanApps(ctx context.Context, scope Scope, match filter.Filter, after names.App, limit int) (apps []feed.Listed, more bool, err error) {
 	args := pgx.NamedArgs{
 		"after_environment": after.Environment, "after_id": after.ID, "limit": limit + 1,
 		"cluster": scope.Cluster, "environment": scope.Environment, "id": scope.App,
@@ -119,35 +113,19 @@ func (s *Store) scanApps(ctx context.Context, scope Scope, match filter.Filter, 
 			return nil, false, err
 		}
 	}
-	where += ` and ` + match.SQL(binder(args))
+	where += ` and ` + match.SQL(pg.Binder(args))
 
-	err = bounded(ctx, func(ctx context.Context) error {
-		// Not prepared: the best plan depends on the filter, and filters come in endless shapes.
-		rows, _ := s.pool.Query(ctx, `
+	err = pg.Do(ctx, func(ctx context.Context) error {
+		// It is not prepared: the best plan depends on the filter, and filters come in endless shapes.
+		rows, _ := s.db.Query(ctx, `
 			select a.environment, a.id, a.resource, e.resource
 			from app_services a join environments e on e.id = a.environment
 			where `+where+` order by a.environment, a.id limit @limit`, pgx.QueryExecModeCacheDescribe, args)
-		apps, more, err = collectPage(rows, limit, func(rows pgx.Rows) (row listedApp, err error) {
-			err = rows.Scan(&row.name.Environment, &row.name.ID, decode(&row.app), decode(&row.environment))
+		apps, more, err = collectPage(rows, limit, func(rows pgx.Rows) (row feed.Listed, err error) {
+			err = rows.Scan(&row.Name.Environment, &row.Name.ID, pg.Decode(&row.App), pg.Decode(&row.Environment))
 			return row, err
 		})
 		return err
 	})
 	return apps, more, err
-}
-
-func parseFilter(text string) (filter.Filter, error) {
-	parsed, err := filter.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadFilter, err)
-	}
-	return parsed, nil
-}
-
-func factsOf(app *pb.AppService) filter.Facts {
-	labels := app.GetLabels()
-	if labels == nil {
-		labels = map[string]string{} // Stored as {}, not as NULL.
-	}
-	return filter.Facts{Labels: labels, Image: app.GetSpec().GetImage(), State: app.GetStatus().GetState().String()}
 }

@@ -11,11 +11,13 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/pg"
 )
 
 // RelationError says that an app clashes with another. It wraps ErrRouteTaken or ErrCycle.
 type RelationError struct {
-	// Field is the path of the entry at fault.
+	// App and Field are where the entry at fault is.
+	App   names.App
 	Field string
 	Err   error
 }
@@ -41,24 +43,58 @@ func relationsOf(app *pb.AppService) (r relations) {
 	return r
 }
 
-func (r relations) equal(other relations) bool {
-	return slices.Equal(r.routes, other.routes) && slices.Equal(r.dependencies, other.dependencies)
+func (c appChange) changesRelations() bool {
+	before, after := relationsOf(c.from.app), relationsOf(c.to.app)
+	return !slices.Equal(before.routes, after.routes) || !slices.Equal(before.dependencies, after.dependencies)
 }
 
-// relate checks and records the relations of a row that tx has just saved.
-func relate(ctx context.Context, tx querier, row appRow) error {
+func (c appChange) isCounted() bool {
+	policy := c.environment.GetPolicy()
+	return c.from.app == nil && policy != nil && policy.MaxApps != nil
+}
+
+// concernsOthers reports whether a change must be checked against other apps.
+func (c appChange) concernsOthers() bool { return c.isCounted() || c.changesRelations() }
+
+// checkAgainstOthers checks the changes that tx has just saved, and records their routes.
+func checkAgainstOthers(ctx context.Context, tx pg.Querier, changes []appChange) error {
 	// Two writes that would close a cycle together must see each other.
-	if err := lockEnvironment(ctx, tx, row.name.Environment); err != nil {
+	if err := lockEnvironments(ctx, tx, pg.Column(changes, func(c appChange) string { return c.to.name.Environment })...); err != nil {
 		return err
 	}
-	r := relationsOf(row.app)
-	if err := refuseCycles(ctx, tx, row.name, r.dependencies); err != nil {
-		return err
+	// All old routes are released first, so that a route can move from one app to another.
+	for _, c := range changes {
+		if _, err := tx.Exec(ctx, `delete from routes where environment = $1 and id = $2 and route <> all (coalesce($3, '{}'::text[]))`,
+			c.to.name.Environment, c.to.name.ID, relationsOf(c.to.app).routes); err != nil {
+			return err
+		}
 	}
-	return claimRoutes(ctx, tx, row, r.routes)
+	for _, c := range changes {
+		if err := c.check(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func refuseCycles(ctx context.Context, tx querier, name names.App, dependencies []string) error {
+func (c appChange) check(ctx context.Context, tx pg.Querier) error {
+	if most := c.environment.GetPolicy().GetMaxApps(); c.isCounted() {
+		full := fmt.Errorf("%w: policy.maxApps is %d; delete an app, or ask an admin to raise it", ErrFull, most)
+		if err := checkRoom(ctx, tx, "app_services", c.to.name.Environment, most, full); err != nil {
+			return err
+		}
+	}
+	if !c.changesRelations() {
+		return nil
+	}
+	r := relationsOf(c.to.app)
+	if err := refuseCycles(ctx, tx, c.to.name, r.dependencies); err != nil {
+		return err
+	}
+	return claimRoutes(ctx, tx, c.to, r.routes)
+}
+
+func refuseCycles(ctx context.Context, tx pg.Querier, name names.App, dependencies []string) error {
 	visited := map[string]bool{"": true}
 	// pathBack returns a chain of dependencies from id to this app, or nil.
 	var pathBack func(id string) ([]string, error)
@@ -70,7 +106,7 @@ func refuseCycles(ctx context.Context, tx querier, name names.App, dependencies 
 			return nil, nil
 		}
 		visited[id] = true
-		app, err := loadApp(ctx, tx, names.App{Environment: name.Environment, ID: id})
+		app, err := Reader{q: tx}.GetApp(ctx, names.App{Environment: name.Environment, ID: id})
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}
@@ -87,25 +123,21 @@ func refuseCycles(ctx context.Context, tx querier, name names.App, dependencies 
 			return err
 		case chain != nil:
 			return &RelationError{
-				Field: fmt.Sprintf("spec.dependsOn[%d].appService", i),
-				Err:   fmt.Errorf("%w, %s → %s; remove one of these dependencies", ErrCycle, name.ID, strings.Join(chain, " → ")),
+				App: name, Field: fmt.Sprintf("spec.dependsOn[%d].appService", i),
+				Err: fmt.Errorf("%w, %s → %s; remove one of these dependencies", ErrCycle, name.ID, strings.Join(chain, " → ")),
 			}
 		}
 	}
 	return nil
 }
 
-func claimRoutes(ctx context.Context, tx querier, row appRow, routes []string) error {
-	if _, err := tx.Exec(ctx, `delete from routes where environment = $1 and id = $2 and route <> all (coalesce($3, '{}'::text[]))`,
-		row.name.Environment, row.name.ID, routes); err != nil {
-		return err
-	}
+func claimRoutes(ctx context.Context, tx pg.Querier, row appRow, routes []string) error {
 	// The update changes nothing, but makes the statement return the present holder.
 	rows, _ := tx.Query(ctx, `
 		insert into routes as r (cluster, route, environment, id)
 		select $1, route, $2, $3 from unnest($4::text[]) as route order by route
 		on conflict (cluster, route) do update set id = r.id
-		returning route, environment, id`, row.cluster, row.name.Environment, row.name.ID, routes)
+		returning route, environment, id`, row.Cluster, row.name.Environment, row.name.ID, routes)
 	var route string
 	var holder names.App
 	_, err := pgx.ForEachRow(rows, []any{&route, &holder.Environment, &holder.ID}, func() error {
@@ -117,8 +149,8 @@ func claimRoutes(ctx context.Context, tx querier, row appRow, routes []string) e
 			by = "app " + holder.ID
 		}
 		return &RelationError{
-			Field: fmt.Sprintf("spec.routes[%d]", slices.Index(routes, route)),
-			Err:   fmt.Errorf("%s %w by %s; choose another host or path", route, ErrRouteTaken, by),
+			App: row.name, Field: fmt.Sprintf("spec.routes[%d]", slices.Index(routes, route)),
+			Err: fmt.Errorf("%s %w by %s; choose another host or path", route, ErrRouteTaken, by),
 		}
 	})
 	return err

@@ -2,18 +2,34 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
+	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/filter"
+	"berth.dev/berth/store/internal/pg"
 )
+
+// appRow is a row of app_services.
+type appRow struct {
+	name names.App
+	// version is 0, and app nil, if there is no such row.
+	version int64
+	app     *pb.AppService
+	lifecycle.Observation
+}
 
 // appChange replaces one row by another, if the first is still current.
 type appChange struct {
 	from, to appRow
-	// write is the zero value for a change that no caller asked for.
-	write  Write
-	events []*pb.Event
+	events   []*pb.Event
+	// environment and write are zero for a change that no caller asked for.
+	environment *pb.Environment
+	write       Write
 }
 
 // saveAppsSQL is every change to an app short of its removal, whether by a
@@ -22,8 +38,8 @@ type appChange struct {
 // It keeps 100 revisions, and the last good one of two rollouts: a rollback from
 // a good rollout needs the one before, however often the app was scaled since.
 //
-// So that one row cannot stall the rest, a locked one counts as changed, and $21
-// bounds the wait for a name or a key that another transaction is inserting.
+// So that one row cannot stall the rest, a locked one counts as changed, and
+// @lock_timeout bounds the wait for a name or a key that another transaction is inserting.
 //
 // The lookups are subqueries and the update is an upsert because a join
 // would be planned as a scan while the tables are small, and that plan be kept.
@@ -32,18 +48,20 @@ type appChange struct {
 const saveAppsSQL = `
 	with asked as (
 		select * from unnest(
-			(select $1::text[]), (select $2::text[]), (select $3::text[]), (select $4::uuid[]), (select $5::bigint[]),
-			(select $6::bytea[]), (select $7::bytea[]), (select $8::boolean[]), (select $9::text[]), (select $10::text[]), (select $11::text[]),
-			(select $12::text[]), (select $13::text[]), (select $14::text[]), (select $15::integer[]), (select $16::bytea[]),
-			(select $17::text[]), (select $18::text[]), (select $19::bytea[]),
-			(select $22::integer[]), (select $23::boolean[]), (select $24::text[]), (select $25::bytea[])
+			(select @cluster::text[]), (select @environment::text[]), (select @id::text[]), (select @uid::text[]::uuid[]),
+			(select @version::bigint[]), (select @resource::bytea[]), (select @report::bytea[]), (select @silent::boolean[]),
+			(select @facts::text[]::jsonb[]), (select @prior_facts::text[]::jsonb[]),
+			(select @generation::integer[]), (select @rollout_generation::integer[]), (select @spec::bytea[]),
+			(select @has_pods::boolean[]), (select @author::text[]), (select @origin::bytea[]),
+			(select @caller::text[]), (select @key::text[]), (select @digest::bytea[])
 		) with ordinality as w (
-			cluster, environment, id, uid, version,
-			resource, report, silent, labels, image, state,
-			prior_labels, prior_image, prior_state, generation, spec,
-			caller, key, digest,
-			rollout_generation, has_pods, author, origin, n)
-		where (select $21 = '' or set_config('lock_timeout', $21, true) is not null)),
+			cluster, environment, id, uid,
+			version, resource, report, silent,
+			facts, prior_facts,
+			generation, rollout_generation, spec,
+			has_pods, author, origin,
+			caller, key, digest, n)
+		where (select @lock_timeout = '' or set_config('lock_timeout', @lock_timeout, true) is not null)),
 	current as (
 		select distinct on (environment, id) * from asked w
 		where not exists (select from idempotency_keys where caller = w.caller and key = w.key offset 0)
@@ -54,7 +72,7 @@ const saveAppsSQL = `
 		order by environment, id, n),
 	written as (
 		insert into app_services as a (environment, id, uid, version, resource, report, silent, labels, image, state)
-		select environment, id, uid, version + 1, resource, report, silent, labels::jsonb, image, state from current
+		select environment, id, uid, version + 1, resource, report, silent, facts->'Labels', facts->>'Image', facts->>'State' from current
 		on conflict (environment, id) do update
 		set (version, resource, report, silent, labels, image, state) =
 			(excluded.version, excluded.resource, excluded.report, excluded.silent, excluded.labels, excluded.image, excluded.state)
@@ -63,7 +81,7 @@ const saveAppsSQL = `
 	saved as (select * from current where uid = any (array(select uid from written))),
 	change as (
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
-		select cluster, environment, id, uid, false, prior_labels::jsonb, prior_image, prior_state from saved),
+		select cluster, environment, id, uid, false, prior_facts->'Labels', prior_facts->>'Image', prior_facts->>'State' from saved),
 	revision as (
 		insert into revisions (uid, generation, rollout_generation, has_pods, spec, author, origin, create_time)
 		select uid, generation, rollout_generation, has_pods, spec, author, origin, now() from saved where spec is not null),
@@ -76,38 +94,50 @@ const saveAppsSQL = `
 					group by rollout_generation order by rollout_generation desc limit 2)
 				offset 0) old
 			where s.spec is not null and s.generation > 100))),
-	history as (
-		insert into events (id, environment, resource, type, actor, create_time, event)
-		select id, environment, resource, type, actor, create_time, event from unnest(
-			(select $26::integer[]), (select $27::uuid[]), (select $28::text[]), (select $29::text[]), (select $30::text[]),
-			(select $31::text[]), (select $32::timestamptz[]), (select $33::bytea[])
-		) as e (change, id, environment, resource, type, actor, create_time, event)
-		where change = any (array(select n from saved))),
+	history as (` + insertEventsSQL + ` where (select @event_change::integer[])[n] = any (array(select n from saved))),
 	receipt as (
 		insert into idempotency_keys (caller, key, digest, response, expire_time)
-		select caller, key, digest, resource, now() + $20::interval from saved where key <> '')
+		select caller, key, digest, resource, now() + @retention::interval from saved where key <> '')
 	select n from saved`
 
 // saveApps makes changes in one statement, and says of each whether it was made.
-func (s *Store) saveApps(ctx context.Context, q querier, changes []appChange) ([]bool, error) {
-	lockTimeout := "100ms"
-	if _, alone := q.(pgx.Tx); alone {
-		lockTimeout = ""
+func (s *Store) saveApps(ctx context.Context, q pg.Querier, changes []appChange) ([]bool, error) {
+	args := pgx.StrictNamedArgs{
+		"cluster":            pg.Column(changes, func(c appChange) string { return c.to.Cluster }),
+		"environment":        pg.Column(changes, func(c appChange) string { return c.to.name.Environment }),
+		"id":                 pg.Column(changes, func(c appChange) string { return c.to.name.ID }),
+		"uid":                pg.Column(changes, func(c appChange) string { return c.to.app.GetUid() }),
+		"version":            pg.Column(changes, func(c appChange) int64 { return c.from.version }),
+		"resource":           pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.to.app) }),
+		"report":             pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.to.Report) }),
+		"silent":             pg.Column(changes, func(c appChange) bool { return c.to.Silent }),
+		"facts":              pg.Column(changes, func(c appChange) string { return factsJSON(c.to.app) }),
+		"prior_facts":        pg.Column(changes, func(c appChange) string { return factsJSON(c.from.app) }),
+		"generation":         pg.Column(changes, func(c appChange) int32 { return c.to.app.GetGeneration() }),
+		"rollout_generation": pg.Column(changes, func(c appChange) int32 { return c.to.app.GetRolloutGeneration() }),
+		"spec":               pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.revised().GetSpec()) }),
+		"has_pods":           pg.Column(changes, func(c appChange) bool { return lifecycle.HasPods(c.to.app.GetSpec()) }),
+		"author":             pg.Column(changes, func(c appChange) string { return c.write.Actor }),
+		"origin":             pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(lifecycle.Origin(c.revised(), c.write.Message)) }),
+		"caller":             pg.Column(changes, func(c appChange) string { return c.write.Caller }),
+		"key":                pg.Column(changes, func(c appChange) string { return c.write.Key }),
+		"digest":             pg.Column(changes, func(c appChange) []byte { return c.write.Digest }),
+		"retention":          s.config.Retention,
+		"lock_timeout":       "100ms",
 	}
-	var c changeColumns
-	for _, change := range changes {
-		if err := c.add(change); err != nil {
-			return nil, err
+	if _, alone := q.(pgx.Tx); alone {
+		args["lock_timeout"] = ""
+	}
+	var events []*pb.Event
+	var eventChange []int32
+	for i, change := range changes {
+		for _, event := range change.events {
+			events, eventChange = append(events, event), append(eventChange, int32(i+1))
 		}
 	}
-	rows, _ := q.Query(ctx, saveAppsSQL,
-		c.cluster, c.environment, c.id, c.uid, c.version,
-		c.resource, c.report, c.silent, c.next.labels, c.next.image, c.next.state,
-		c.prior.labels, c.prior.image, c.prior.state, c.generation, c.spec,
-		c.caller, c.key, c.digest, s.config.Retention, lockTimeout,
-		c.rolloutGeneration, c.hasPods, c.author, c.origin,
-		c.eventChange, c.events.id, c.events.environment, c.events.resource, c.events.kind,
-		c.events.actor, c.events.time, c.events.event)
+	args["event_change"] = eventChange
+	maps.Copy(args, eventArgs(events))
+	rows, _ := q.Query(ctx, saveAppsSQL, args)
 	saved := make([]bool, len(changes))
 	var n int
 	_, err := pgx.ForEachRow(rows, []any{&n}, func() error {
@@ -115,6 +145,23 @@ func (s *Store) saveApps(ctx context.Context, q querier, changes []appChange) ([
 		return nil
 	})
 	return saved, err
+}
+
+// revised returns the app if the change gives it a new revision, or else nil.
+func (c appChange) revised() *pb.AppService {
+	if c.to.app.GetGeneration() == c.from.app.GetGeneration() {
+		return nil
+	}
+	return c.to.app
+}
+
+// factsJSON returns what filters see of an app.
+func factsJSON(app *pb.AppService) string {
+	if app == nil {
+		return "null"
+	}
+	data, _ := json.Marshal(filter.FactsOf(app)) // Strings always encode.
+	return string(data)
 }
 
 // removeApp drops a row that the batch's transaction holds locked, and keeps its
@@ -126,5 +173,5 @@ func removeApp(batch *pgx.Batch, row appRow) {
 		forgotten as (delete from revisions where uid = (select uid from removed))
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
 		select $3, environment, id, uid, true, labels, image, state from removed`,
-		row.name.Environment, row.name.ID, row.cluster)
+		row.name.Environment, row.name.ID, row.Cluster)
 }

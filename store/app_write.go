@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -11,6 +11,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/history"
+	"berth.dev/berth/store/internal/pg"
 )
 
 // Basis is what a verb decides on.
@@ -27,19 +28,27 @@ type Basis struct {
 // AppVerb returns an app's next state. It may be called more than once.
 type AppVerb func(Basis) (*pb.AppService, error)
 
+// AppWrite is a verb for one app. IfMatch takes the place of the [Write]'s.
+type AppWrite struct {
+	Name    names.App
+	Verb    AppVerb
+	IfMatch []string
+}
+
 // WriteApp applies a verb to an app. If the result differs, it is stored with a
 // new etag, a revision if its generation is new, an event and an entry in the feed.
+//
+// The usual write is a read and one statement, with no lock on the app and no
+// transaction of its own. One that loses a race goes again under the row's lock,
+// so that many writers on one app queue up instead of spinning.
 func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppVerb) (Result[*pb.AppService], error) {
-	traceParent, end := traceWrite(ctx)
-	result, err := write(ctx, s, w, &appMutation{store: s, verb: verb, row: appRow{name: name}, traceParent: traceParent}, false)
-	end(err)
-	if violated(err) == "app_environment" {
-		err = NotFound(names.Environment(name.Environment))
-	}
-	if err == nil {
-		s.written.raise()
-	}
-	return result, err
+	return write(ctx, s, w, true, func(ctx context.Context, tx pg.Querier) (*pb.AppService, error) {
+		apps, err := s.writeApps(ctx, tx, w, AppWrite{Name: name, Verb: verb, IfMatch: w.IfMatch})
+		if err != nil {
+			return nil, err
+		}
+		return apps[0], nil
+	})
 }
 
 // ChangedFields returns the paths at which two versions of an app differ, as the history names them.
@@ -47,61 +56,62 @@ func ChangedFields(before, after *pb.AppService) []string {
 	return history.ChangedFields(before, after)
 }
 
-type appMutation struct {
-	store *Store
-	verb  AppVerb
-	row   appRow
-	// maxApps is the environment's, if it has one.
-	maxApps     *int32
-	traceParent string
-}
-
-func (m *appMutation) name() string { return m.row.name.String() }
-
-func (m *appMutation) lock() statement {
-	return statement{
-		`select from app_services where environment = @environment and id = @id for update`,
-		pgx.NamedArgs{"environment": m.row.name.Environment, "id": m.row.name.ID},
+// writeApps makes one attempt: under the rows' locks in tx, or with none if tx is nil.
+func (s *Store) writeApps(ctx context.Context, tx pg.Querier, w Write, writes ...AppWrite) ([]*pb.AppService, error) {
+	apps := pg.Column(writes, func(each AppWrite) names.App { return each.Name })
+	if tx != nil {
+		if err := lockApps(ctx, tx, apps); err != nil {
+			return nil, err
+		}
 	}
-}
-
-func (m *appMutation) decide(ctx context.Context, tx querier) (stored, next *pb.AppService, now time.Time, err error) {
-	read, err := m.store.appReads.do(ctx, tx, m.row.name)
+	reads, err := s.appReads.Do(ctx, tx, apps...)
 	if err != nil {
-		return nil, nil, now, err
+		return nil, err
 	}
-	if read.environment == nil {
-		return nil, nil, now, NotFound(names.Environment(m.row.name.Environment))
+	replies := make([]*pb.AppService, len(writes))
+	var changes []appChange
+	for i, read := range reads {
+		var changed bool
+		w.IfMatch = writes[i].IfMatch
+		replies[i], changed, err = decide(w, apps[i].String(), read.row.app, read.now, func(app *pb.AppService) (*pb.AppService, error) {
+			if read.environment == nil {
+				return nil, NotFound(names.Environment(apps[i].Environment))
+			}
+			return writes[i].Verb(Basis{App: app, Environment: read.environment, Now: read.now, Read: s.readerIn(tx)})
+		})
+		if err != nil {
+			return nil, err
+		}
+		if changed {
+			changes = append(changes, read.change(ctx, w, replies[i]))
+		}
 	}
-	if m.row, m.maxApps = read.row, nil; read.environment.GetPolicy() != nil {
-		m.maxApps = read.environment.GetPolicy().MaxApps
+	if len(changes) == 0 && w.Key != "" {
+		// The key is kept, since after someone else's write a repeat would no longer be a no-op.
+		return replies, s.keepReply(ctx, tx, w, replies[0])
 	}
-	next, err = m.verb(Basis{App: m.row.app, Environment: read.environment, Now: read.now, Read: m.store.readerIn(tx)})
-	return m.row.app, next, read.now, err
+	return replies, s.saveChecked(ctx, tx, changes)
 }
 
-func (m *appMutation) save(ctx context.Context, tx querier, w Write, stored, next *pb.AppService, now time.Time) (bool, error) {
-	related, counted := !relationsOf(stored).equal(relationsOf(next)), stored == nil && m.maxApps != nil
-	if (related || counted) && tx == nil {
-		return false, nil // This takes a transaction, which the next try has.
+func lockApps(ctx context.Context, tx pg.Querier, apps []names.App) error {
+	_, err := tx.Exec(ctx, `
+		select from (select * from unnest((select @environments::text[]), (select @ids::text[])) order by 1, 2) as w (environment, id),
+		lateral (select from app_services where environment = w.environment and id = w.id for update) a`, namesOf(apps))
+	return err
+}
+
+func (s *Store) saveChecked(ctx context.Context, tx pg.Querier, changes []appChange) error {
+	checked := slices.ContainsFunc(changes, appChange.concernsOthers)
+	if checked && tx == nil {
+		return pg.ErrConflict // The checks take a transaction, which the next attempt has.
 	}
-	next.TraceParent = m.traceParent
-	if next.GetUid() == "" {
-		// Ids that rise with time keep the indexes on them compact.
-		next.Uid = uuid.Must(uuid.NewV7()).String()
+	switch saved, err := s.appSaves.Do(ctx, tx, changes...); {
+	case pg.Violated(err) == "app_environment", err == nil && slices.Contains(saved, false):
+		return pg.ErrConflict
+	case err != nil || !checked:
+		return err
 	}
-	row := m.row
-	row.app = next
-	row.deriveStatus(now)
-	saved, err := m.store.appSaves.do(ctx, tx, appChange{from: m.row, to: row, write: w, events: w.sign(now, history.OfAppWrite(stored, next))})
-	if saved && counted {
-		err = checkRoom(ctx, tx, "app_services", row.name.Environment, *m.maxApps,
-			fmt.Errorf("%w: policy.maxApps is %d; delete an app, or ask an admin to raise it", ErrFull, *m.maxApps))
-	}
-	if saved && related && err == nil {
-		err = relate(ctx, tx, row)
-	}
-	return saved, err
+	return checkAgainstOthers(ctx, tx, changes)
 }
 
 // appRead is all that a write needs to know. The environment is nil if there is none.
@@ -111,22 +121,42 @@ type appRead struct {
 	now         time.Time
 }
 
+// change completes a verb's result with what the server owns.
+func (r appRead) change(ctx context.Context, w Write, next *pb.AppService) appChange {
+	if next.GetUid() == "" {
+		// Ids that rise with time keep the indexes on them compact.
+		next.Uid = uuid.Must(uuid.NewV7()).String()
+	}
+	row, now := r.row, next.GetUpdateTime().AsTime()
+	row.app, next.Status, next.TraceParent = next, row.Status(next, now), pg.TraceParent(ctx)
+	return appChange{from: r.row, to: row, environment: r.environment, write: w, events: w.sign(now, history.OfAppWrite(r.row.app, next))}
+}
+
 // readApps is written for the planner in the same way as saveAppsSQL.
-func (s *Store) readApps(ctx context.Context, q querier, apps []names.App) ([]appRead, error) {
-	environments, ids := columnsOf(apps)
+func (s *Store) readApps(ctx context.Context, q pg.Querier, apps []names.App) ([]appRead, error) {
+	args := namesOf(apps)
+	args["silence"] = s.config.Silence
 	rows, _ := q.Query(ctx, `
 		select w.environment, w.id, clock_timestamp(), e.resource, coalesce(a.version, 0), a.resource, a.report,
 			coalesce(a.silent, e.silent, false)
-		from unnest((select $1::text[]), (select $2::text[])) with ordinality as w (environment, id, n)
+		from unnest((select @environments::text[]), (select @ids::text[])) with ordinality as w (environment, id, n)
 		left join lateral (
-			select e.resource, `+isSilent("$3")+` as silent
+			select e.resource, `+isSilent+` as silent
 			from environments e join clusters c on c.id = e.cluster where e.id = w.environment offset 0) e on true
 		left join lateral (select * from app_services where environment = w.environment and id = w.id offset 0) a on true
-		order by w.n`, environments, ids, s.config.Silence)
+		order by w.n`, args)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r appRead, err error) {
-		err = row.Scan(&r.row.name.Environment, &r.row.name.ID, &r.now, decode(&r.environment),
-			&r.row.version, decode(&r.row.app), decode(&r.row.report), &r.row.silent)
-		r.row.cluster = r.environment.GetCluster()
+		err = row.Scan(&r.row.name.Environment, &r.row.name.ID, &r.now, pg.Decode(&r.environment),
+			&r.row.version, pg.Decode(&r.row.app), pg.Decode(&r.row.Report), &r.row.Silent)
+		r.row.Cluster = r.environment.GetCluster()
 		return r, err
 	})
+}
+
+// namesOf returns apps as the arrays @environments and @ids.
+func namesOf(apps []names.App) pgx.NamedArgs {
+	return pgx.NamedArgs{
+		"environments": pg.Column(apps, func(name names.App) string { return name.Environment }),
+		"ids":          pg.Column(apps, func(name names.App) string { return name.ID }),
+	}
 }

@@ -8,13 +8,10 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
-	"berth.dev/berth/store/internal/history"
+	"berth.dev/berth/store/internal/pg"
 )
 
 // Connection is a reconciler's right to report on its cluster. A cluster has
@@ -30,20 +27,18 @@ type Connection struct {
 // Kubernetes cluster to connect keeps the id.
 func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (*Connection, error) {
 	c := &Connection{store: s, cluster: hello.GetCluster(), id: uuid.New()}
-	var tag pgconn.CommandTag
-	var batch pgx.Batch
-	batch.Queue(`
-		update clusters
-		set connection = $2, survey = null, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
-		where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
-		c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid(),
-	).Exec(func(result pgconn.CommandTag) error {
-		tag = result
-		return nil
+	err := s.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
+		err := pg.MustAffect(ctx, tx, ErrWrongCluster, `
+			update clusters
+			set connection = $2, survey = null, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
+			where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
+			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid())
+		if err == nil {
+			_, err = tx.Exec(ctx, `delete from untracked_apps where cluster = $1`, c.cluster)
+		}
+		return err
 	})
-	batch.Queue(`delete from strays where cluster = (select id from clusters where id = $1 and connection = $2)`, c.cluster, c.id)
-	err := bounded(ctx, func(ctx context.Context) error { return s.pool.SendBatch(ctx, &batch).Close() })
-	if err == nil && tag.RowsAffected() == 0 {
+	if errors.Is(err, ErrWrongCluster) {
 		err = s.explainRefusal(ctx, c.cluster)
 	}
 	return c, err
@@ -70,46 +65,36 @@ func (s *Store) explainRefusal(ctx context.Context, id string) error {
 // app that is not the cluster's, or has another uid, is dropped.
 func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
 	if len(report.GetApps()) > 0 {
-		defer c.store.written.raise()
-		defer c.store.reported.raise()
+		defer c.store.feed.Announce()
+		defer c.store.reported.Raise()
 	}
-	return bounded(ctx, func(ctx context.Context) error {
-		return c.store.transact(ctx, func(tx pgx.Tx) error {
-			if err := c.heartbeat(ctx, tx, report.GetOrphans()); err != nil {
-				return err
-			}
-			if err := c.keepStrays(ctx, tx, report.GetStrays()); err != nil {
-				return err
-			}
-			return c.record(ctx, tx, report.GetApps())
-		})
+	return c.store.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
+		if err := c.heartbeat(ctx, tx, report.GetOrphans()); err != nil {
+			return err
+		}
+		if err := c.keepUntracked(ctx, tx, report.GetStrays()); err != nil {
+			return err
+		}
+		return c.record(ctx, tx, report.GetApps())
 	})
 }
 
 // Check fails if the connection has been ended. Reports find that out too, but a
 // peer that sends none must not go on receiving intents.
 func (c *Connection) Check(ctx context.Context) error {
-	return bounded(ctx, func(ctx context.Context) error {
-		tag, err := c.store.pool.Exec(ctx, `select from clusters where id = $1 and connection = $2`, c.cluster, c.id)
-		if err == nil && tag.RowsAffected() == 0 {
-			return ErrConnectionReplaced
-		}
-		return err
+	return pg.Do(ctx, func(ctx context.Context) error {
+		return pg.MustAffect(ctx, c.store.db, ErrConnectionReplaced, `select from clusters where id = $1 and connection = $2`, c.cluster, c.id)
 	})
 }
 
 // heartbeat also locks the cluster's row, so that Connect waits for this report.
 func (c *Connection) heartbeat(ctx context.Context, tx pgx.Tx, orphans *pb.Orphans) error {
-	tag, err := tx.Exec(ctx, `
+	return pg.MustAffect(ctx, tx, ErrConnectionReplaced, `
 		update clusters
 		set last_seen_time = now(), orphans = case when $3 then coalesce($4, '{}'::text[]) else orphans end,
 			survey = case when $3 or survey is not null then `+thisDatabase+` end
 		where id = $1 and connection = $2`,
 		c.cluster, c.id, orphans != nil, orphans.GetNames())
-	if err == nil && tag.RowsAffected() == 0 {
-		return ErrConnectionReplaced
-	}
-	return err
 }
 
 func (c *Connection) record(ctx context.Context, tx pgx.Tx, reports []*pb.AppReport) error {
@@ -122,50 +107,25 @@ func (c *Connection) record(ctx context.Context, tx pgx.Tx, reports []*pb.AppRep
 		name, _ := names.ParseApp(report.GetName())
 		apps, byUID[report.GetUid()] = append(apps, name), report
 	}
-	_, err := c.store.reviseApps(ctx, tx, Origin{Actor: names.Cluster(c.cluster)}, c.locking(apps), func(row *appRow, now time.Time) {
-		row.silent = false
+	return c.updateStatuses(ctx, tx, Origin{Actor: names.Cluster(c.cluster)}, apps, func(row *appRow, now time.Time) {
+		row.Silent = false
 		switch report := byUID[row.app.GetUid()]; {
 		case report.GetGone() && row.app.GetDeleteTime() != nil:
 			row.app = nil
 		case report.GetStatus() != nil:
-			before := row.report
-			row.takeReport(report.GetStatus(), now)
-			c.store.metrics.observe(row.app, before, row.report, now)
+			before := row.Report
+			row.Accept(row.app, report.GetStatus(), now)
+			c.store.metrics.observe(row.app, before, row.Report, now)
 		}
 	})
-	return err
 }
 
-// locking selects and locks those of some apps that are this cluster's, for reviseApps.
-func (c *Connection) locking(apps []names.App) statement {
-	environments, ids := columnsOf(apps)
-	return statement{
-		`
+// updateStatuses updates those of some apps that are this cluster's.
+func (c *Connection) updateStatuses(ctx context.Context, tx pgx.Tx, origin Origin, apps []names.App, update func(*appRow, time.Time)) error {
+	args := namesOf(apps)
+	args["cluster"] = c.cluster
+	_, err := c.store.updateStatuses(ctx, tx, origin, `
 		where e.cluster = @cluster and (a.environment, a.id) in (select * from unnest(@environments::text[], @ids::text[]))
-		order by a.environment, a.id for update of a`,
-		pgx.NamedArgs{"cluster": c.cluster, "environments": environments, "ids": ids},
-	}
-}
-
-func (r *appRow) takeReport(status *pb.AppServiceStatus, now time.Time) {
-	observed := status.GetObservedGeneration()
-	if observed < r.report.GetObservedGeneration() || observed > r.app.GetGeneration() || status.GetReadyGeneration() > observed {
-		return
-	}
-	status = proto.CloneOf(status)
-	status.Repairs = history.MergeRepairs(r.report.GetRepairs(), status.GetRepairs())
-	if status.GetReadyGeneration() <= r.doubted {
-		status.ReadyGeneration = new(int32(0))
-	}
-	// A custom resource that was made again has forgotten what was ready.
-	if ready := r.report.GetReadyGeneration(); status.GetReadyGeneration() < ready {
-		status.ReadyGeneration = &ready
-		if ready == observed && status.GetState() == pb.AppServiceStatus_PROGRESSING {
-			status.State = pb.AppServiceStatus_DEGRADED
-		}
-	}
-	if status.ReportTime = r.report.GetReportTime(); !proto.Equal(status, r.report) {
-		status.ReportTime = timestamppb.New(now)
-		r.report = status
-	}
+		order by a.environment, a.id for update of a`, args, update)
+	return err
 }

@@ -117,7 +117,7 @@ func TestWatchersHearOfASilentClusterAndItsReturn(t *testing.T) {
 	report(t, c, stateReport(app, pb.AppServiceStatus_READY))
 	events := watch(t, s, Scope{}, "state = READY", settle(t, s))
 
-	_, err := s.pool.Exec(t.Context(), `update clusters set last_seen_time = now() - interval '2 hours'`)
+	_, err := s.db.Exec(t.Context(), `update clusters set last_seen_time = now() - interval '2 hours'`)
 	require.NoError(t, err)
 	status := events.change().App.GetStatus()
 	require.Equal(t, pb.AppServiceStatus_UNKNOWN, status.GetState())

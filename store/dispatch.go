@@ -9,6 +9,8 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/pg"
+	"berth.dev/berth/store/internal/queue"
 )
 
 const (
@@ -42,48 +44,43 @@ type Verdict struct {
 // Sender makes one attempt at a delivery.
 type Sender func(context.Context, Dispatch) Verdict
 
+// webhookJobs each send what is due for one webhook.
+const webhookJobs queue.Kind[names.Webhook] = "webhook"
+
 // DeliverEvents hands due deliveries to send, until ctx ends. Each webhook gets
-// one at a time, in a goroutine of its own that holds no connection while it
-// waits, so a dead receiver delays only itself.
+// one at a time, so a dead receiver delays only itself.
 func (s *Store) DeliverEvents(ctx context.Context, send Sender) {
-	const batchSize = 100
-	var lanes sync.WaitGroup
-	defer lanes.Wait()
-	s.repeat(ctx, "find due webhooks", s.config.Poll, nil, func(claiming context.Context) (more bool, err error) {
-		rows, _ := s.pool.Query(claiming, `
-			update webhooks set lease_time = now() + $1::interval where id in (
-				select id from webhooks w
-				where not disabled and lease_time <= now() and next_attempt_time <= now() and exists (
-					select from deliveries where webhook = w.id and state = 'PENDING' and next_attempt_time <= now() offset 0)
-				limit $2 for no key update skip locked)
-			returning environment, split_part(id, '/', 2)`, webhookLease, batchSize)
-		claimed, err := pgx.CollectRows(rows, pgx.RowToStructByPos[names.Webhook])
-		for _, webhook := range claimed {
-			lanes.Go(func() {
-				if err := s.drain(ctx, webhook, send); err != nil && ctx.Err() == nil {
-					s.config.Log.Warn("a webhook's deliveries are put off", "webhook", webhook.String(), "error", err)
-				}
-			})
-		}
-		return len(claimed) == batchSize, err
+	worker := queue.Worker[names.Webhook]{
+		Kind: webhookJobs, Concurrency: 10_000, Lease: webhookLease, Poll: s.config.Poll, Wake: pg.NewSignal(),
+		Handle: func(ctx context.Context, job *queue.Job[names.Webhook]) error { return s.drain(ctx, job, send) },
+	}
+	var working sync.WaitGroup
+	defer working.Wait()
+	working.Go(func() { worker.Run(ctx, s.db) })
+	// Writes do not add these jobs themselves, or all those of an environment would wait for one row.
+	s.db.Repeat(ctx, "find due webhooks", s.config.Poll, nil, func(ctx context.Context) (bool, error) {
+		defer worker.Wake.Raise()
+		return false, webhookJobs.AddMissing(ctx, s.db, `
+			select id, jsonb_build_object('Environment', environment, 'ID', split_part(id, '/', 2)) from webhooks w
+			where not disabled and next_attempt_time <= now() and exists (
+				select from deliveries where webhook = w.id and state = 'PENDING' and next_attempt_time <= now() offset 0)`)
 	})
 }
 
-// drain sends a webhook's deliveries until none is due, and gives up the lease.
-func (s *Store) drain(ctx context.Context, webhook names.Webhook, send Sender) error {
-	defer func() {
-		// Even while stopping, so that another server goes on at once. Failing that, the lease runs out.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_, _ = s.pool.Exec(ctx, `update webhooks set lease_time = now() where id = $1`, webhookKey(webhook))
-	}()
+// drain sends a webhook's deliveries until none is due.
+func (s *Store) drain(ctx context.Context, job *queue.Job[names.Webhook], send Sender) error {
 	for {
-		due, err := query(ctx, func(ctx context.Context) (Dispatch, error) { return s.nextDispatch(ctx, webhook) })
+		due, err := pg.Get(ctx, func(ctx context.Context) (Dispatch, error) {
+			if err := job.Extend(ctx, s.db, webhookLease); err != nil {
+				return Dispatch{}, err
+			}
+			return s.nextDispatch(ctx, job.Args)
+		})
 		if err != nil {
-			return ignoreNoRows(err)
+			return pg.IgnoreNoRows(err)
 		}
 		verdict := send(ctx, due)
-		if err := bounded(ctx, func(ctx context.Context) error { return s.saveAttempt(ctx, due, verdict) }); err != nil {
+		if err := pg.Do(ctx, func(ctx context.Context) error { return s.saveAttempt(ctx, due, verdict) }); err != nil {
 			return err
 		}
 	}
@@ -92,12 +89,12 @@ func (s *Store) drain(ctx context.Context, webhook names.Webhook, send Sender) e
 func (s *Store) nextDispatch(ctx context.Context, name names.Webhook) (due Dispatch, err error) {
 	var webhook *pb.Webhook
 	var formerSecret string
-	_, due.Delivery, err = scanDelivery(name, s.pool.QueryRow(ctx, `
+	due.Delivery, _, err = scanDelivery(name, s.db.QueryRow(ctx, `
 		select `+deliveryColumns+`, w.resource, w.failures, case when w.rotate_time > now() - $2::interval then w.former_secret else '' end
 		from webhooks w join deliveries d on d.webhook = w.id
 		where w.id = $1 and not w.disabled and w.next_attempt_time <= now() and d.state = 'PENDING' and d.next_attempt_time <= now()
 		order by d.next_attempt_time, d.position limit 1`, webhookKey(name), rotationOverlap),
-		decode(&webhook), &due.Failures, &formerSecret)
+		pg.Decode(&webhook), &due.Failures, &formerSecret)
 	due.Webhook, due.URL, due.Secrets = name, webhook.GetUrl(), []string{webhook.GetSecret()}
 	if formerSecret != "" {
 		due.Secrets = append(due.Secrets, formerSecret)
@@ -110,12 +107,11 @@ func (s *Store) saveAttempt(ctx context.Context, due Dispatch, verdict Verdict) 
 	log := &pb.Delivery{AttemptCount: due.Delivery.GetAttemptCount() + 1, Attempts: attempts[max(0, len(attempts)-maxAttemptsKept):]}
 	var batch pgx.Batch
 	batch.Queue(`
-		update webhooks set lease_time = now() + $2::interval, next_attempt_time = now() + $3::interval,
-			failures = case when $4 then 0 else failures + 1 end
-		where id = $1`, webhookKey(due.Webhook), webhookLease, verdict.Rest, verdict.Delivered)
+		update webhooks set next_attempt_time = now() + $2::interval, failures = case when $3 then 0 else failures + 1 end
+		where id = $1`, webhookKey(due.Webhook), verdict.Rest, verdict.Delivered)
 	batch.Queue(`
 		update deliveries set log = $3, next_attempt_time = now() + $4::interval, state = case when $5 then 'DELIVERED' else state end
 		where webhook = $1 and event_id = $2`,
-		webhookKey(due.Webhook), due.Delivery.GetEvent().GetId(), encoded{log}, verdict.Retry, verdict.Delivered)
-	return s.pool.SendBatch(ctx, &batch).Close()
+		webhookKey(due.Webhook), due.Delivery.GetEvent().GetId(), pg.Encode(log), verdict.Retry, verdict.Delivered)
+	return s.db.SendBatch(ctx, &batch).Close()
 }

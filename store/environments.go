@@ -4,23 +4,22 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/pg"
 )
 
-func (s *Store) environments() registry[*pb.Environment] {
-	return registry[*pb.Environment]{
-		store: s, table: "environments", collection: "environments", columns: "resource",
-		scan: scanResource[*pb.Environment],
-		insert: func(environment *pb.Environment) statement {
-			return statement{
-				`insert into environments (id, etag, resource, cluster, namespace) select @id, @etag, @resource, @cluster, @namespace`,
-				pgx.NamedArgs{"cluster": environment.GetCluster(), "namespace": environment.GetNamespace()},
-			}
+func (s *Store) environments() table[*pb.Environment] {
+	return table[*pb.Environment]{
+		store: s, name: "environments", collection: "environments", columns: "resource",
+		scan: pg.Message[*pb.Environment],
+		fixed: func(e *pb.Environment) pgx.NamedArgs {
+			return pgx.NamedArgs{"cluster": e.GetCluster(), "namespace": e.GetNamespace()}
 		},
 		saved: announceApps,
 	}
@@ -29,7 +28,7 @@ func (s *Store) environments() registry[*pb.Environment] {
 // announceApps puts in the feed the apps that a change to their environment
 // concerns: with its routing their cluster must hear of them, and with its
 // labels a watcher may have come to see them.
-func announceApps(ctx context.Context, tx querier, id string, stored, next *pb.Environment) error {
+func announceApps(ctx context.Context, tx pg.Querier, id string, stored, next *pb.Environment) error {
 	relabelled := !maps.Equal(stored.GetLabels(), next.GetLabels())
 	if !relabelled && proto.Equal(stored.GetRouting(), next.GetRouting()) {
 		return nil
@@ -42,17 +41,17 @@ func announceApps(ctx context.Context, tx querier, id string, stored, next *pb.E
 	return err
 }
 
-// lockEnvironment makes the writes that call it take turns. It leaves all others
+// lockEnvironments makes the writes that call it take turns. It leaves all others
 // alone, as it does not block a foreign key's lock.
-func lockEnvironment(ctx context.Context, tx querier, id string) error {
-	_, err := tx.Exec(ctx, `select from environments where id = $1 for no key update`, id)
+func lockEnvironments(ctx context.Context, tx pg.Querier, ids ...string) error {
+	_, err := tx.Exec(ctx, `select from environments where id = any ($1) order by id for no key update`, ids)
 	return err
 }
 
 // checkRoom returns full if an environment has more rows in a table than it may,
 // now that tx has added one.
-func checkRoom(ctx context.Context, tx querier, table, environment string, most int32, full error) error {
-	if err := lockEnvironment(ctx, tx, environment); err != nil {
+func checkRoom(ctx context.Context, tx pg.Querier, table, environment string, most int32, full error) error {
+	if err := lockEnvironments(ctx, tx, environment); err != nil {
 		return err
 	}
 	var rows int32
@@ -70,17 +69,11 @@ func (s *Store) visibleEnvironments(ctx context.Context, visible Visibility) ([]
 	if visible == nil {
 		return nil, nil
 	}
-	return query(ctx, func(ctx context.Context) ([]string, error) {
-		ids := []string{}
-		var environment *pb.Environment
-		rows, _ := s.pool.Query(ctx, `select resource from environments`)
-		_, err := pgx.ForEachRow(rows, []any{decode(&environment)}, func() error {
-			if visible(environment) {
-				ids = append(ids, names.ID(environment.GetName()))
-			}
-			return nil
-		})
-		return ids, err
+	return pg.Get(ctx, func(ctx context.Context) ([]string, error) {
+		rows, _ := s.db.Query(ctx, `select resource from environments`)
+		all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*pb.Environment, error) { return pg.Message[*pb.Environment](row) })
+		seen := slices.DeleteFunc(all, func(e *pb.Environment) bool { return !visible(e) })
+		return pg.Column(seen, func(e *pb.Environment) string { return names.ID(e.GetName()) }), err
 	})
 }
 
@@ -101,8 +94,7 @@ func (s *Store) ListEnvironments(ctx context.Context, visible Visibility, reques
 // WriteEnvironment applies a verb, which must leave cluster and namespace as they are.
 func (s *Store) WriteEnvironment(ctx context.Context, w Write, id string, verb Verb[*pb.Environment]) (Result[*pb.Environment], error) {
 	result, err := s.environments().write(ctx, w, id, verb)
-	s.written.raise()
-	switch violated(err) {
+	switch pg.Violated(err) {
 	case "environment_cluster":
 		err = ErrUnknownCluster
 	case "environment_namespace":

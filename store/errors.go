@@ -3,6 +3,10 @@ package store
 import (
 	"errors"
 	"fmt"
+
+	"berth.dev/berth/store/internal/feed"
+	"berth.dev/berth/store/internal/filter"
+	"berth.dev/berth/store/internal/pg"
 )
 
 // The errors that callers can tell apart. Each is wrapped in a sentence that is
@@ -16,15 +20,15 @@ var (
 	ErrUnknownCluster     = errors.New("is not a registered cluster; create it first")
 	ErrRouteTaken         = errors.New("is already served in this cluster")
 	ErrCycle              = errors.New("would close a cycle")
-	ErrBadFilter          = errors.New("is not a valid filter")
+	ErrBadFilter          = filter.ErrInvalid
 	ErrBadPageToken       = errors.New("was not issued for this list; pass nextPageToken unchanged, with the same filter")
-	ErrBadCursor          = errors.New("is not a cursor; pass one from a list or an event unchanged")
-	ErrCursorExpired      = errors.New("the cursor is too old or predates a database restore; list again and watch from the new cursor")
+	ErrBadCursor          = feed.ErrBadCursor
+	ErrCursorExpired      = feed.ErrCursorExpired
 	ErrConnectionReplaced = errors.New("another reconciler has connected for this cluster")
 	ErrWrongCluster       = errors.New("is not this Kubernetes cluster")
 	ErrNotSurveyed        = errors.New("has not said what it runs")
 	ErrFull               = errors.New("the environment is full")
-	ErrUnavailable        = errors.New("the database is unavailable")
+	ErrUnavailable        = pg.ErrUnavailable
 )
 
 // NotFound returns ErrNotFound for the resource with a name.

@@ -15,6 +15,7 @@ import (
 	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/testkit"
+	"berth.dev/berth/store/internal/feed"
 )
 
 func TestMain(m *testing.M) { os.Exit(postgrestest.Run(m)) }
@@ -95,7 +96,7 @@ func get(t *testing.T, s *Store, name names.App) *pb.AppService {
 
 func count(t *testing.T, s *Store, from string) (n int) {
 	t.Helper()
-	require.NoError(t, s.pool.QueryRow(t.Context(), "select count(*) from "+from).Scan(&n))
+	require.NoError(t, s.db.QueryRow(t.Context(), "select count(*) from "+from).Scan(&n))
 	return n
 }
 
@@ -104,12 +105,12 @@ func settle(t *testing.T, s *Store) string {
 	t.Helper()
 	for more := true; more; {
 		var err error
-		more, err = s.sequence(t.Context())
+		more, err = s.feed.Sequence(t.Context())
 		require.NoError(t, err)
 	}
-	head, err := s.feedHead(t.Context())
+	head, err := s.feed.StartAt(t.Context(), "")
 	require.NoError(t, err)
-	return cursor{mark: head}.String()
+	return feed.Cursor{Mark: head.Mark}.String()
 }
 
 // events is a watch that a test reads at its own pace.

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/store/internal/pg"
 )
 
 var (
@@ -58,7 +59,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	out <- m.toMirrored
 	out <- m.toReady
-	pool := m.store.pool.Stat()
+	pool := m.store.db.Stat()
 	gauge(connectionsDesc, float64(pool.AcquiredConns()), "used")
 	gauge(connectionsDesc, float64(pool.IdleConns()), "idle")
 	gauge(maxConnectionsDesc, float64(pool.MaxConns()))
@@ -66,7 +67,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	c, err := m.store.takeCensus(ctx)
+	c, err := pg.Get(ctx, m.store.takeCensus)
 	if err != nil {
 		gauge(upDesc, 0)
 		return
@@ -104,7 +105,7 @@ func (s *Store) takeCensus(ctx context.Context) (c census, err error) {
 	batch.Queue(`
 		select coalesce(greatest(now() - least(
 			(select create_time from outbox order by arrival limit 1),
-			(select create_time from feed where position > $1 order by position limit 1)), '0'), '0')`, s.hub.position().position,
+			(select create_time from feed where position > $1 order by position limit 1)), '0'), '0')`, s.feed.Position(),
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&c.feedLag) })
 	batch.Queue(`
 		select count(*) filter (where last_seen_time >= now() - $1::interval), count(*) filter (where last_seen_time is null or last_seen_time < now() - $1::interval)
@@ -112,6 +113,6 @@ func (s *Store) takeCensus(ctx context.Context) (c census, err error) {
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&c.connected, &c.disconnected) })
 	batch.Queue(`select jsonb_object_agg(state, apps) from (select state, count(*) as apps from app_services group by state) counts`).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&c.apps) })
-	err = s.pool.SendBatch(ctx, &batch).Close()
+	err = s.db.SendBatch(ctx, &batch).Close()
 	return c, err
 }

@@ -10,12 +10,14 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/testkit"
+	"berth.dev/berth/store/internal/pg"
 )
 
 func TestASilentDatabaseFailsCallsWithoutBeingAsked(t *testing.T) {
@@ -52,15 +54,15 @@ func TestASchemaFromTheFutureIsUsedOnlyIfItSaysSo(t *testing.T) {
 	t.Parallel()
 	running := open(t, Config{})
 	config := Config{URL: running.config.URL}
-	_, err := running.pool.Exec(t.Context(), `insert into berth_migrations (version_id, is_applied) values (999, true)`)
+	_, err := running.db.Exec(t.Context(), `insert into berth_migrations (version_id, is_applied) values (999, true)`)
 	require.NoError(t, err)
 	put(t, open(t, config), dev("web"), withImage("1"))
 
-	_, err = running.pool.Exec(t.Context(), `update schema_floor set migration = 999`)
+	_, err = running.db.Exec(t.Context(), `update schema_floor set migration = 999`)
 	require.NoError(t, err)
 	_, err = Open(t.Context(), config)
 	require.ErrorContains(t, err, "a newer Berth has migrated the database: it takes a server that knows migration 999")
-	testkit.Eventually(t, func(c *assert.CollectT) { require.ErrorIs(c, running.Ping(t.Context()), errSchemaTooNew) })
+	testkit.Eventually(t, func(c *assert.CollectT) { require.ErrorIs(c, running.Ping(t.Context()), pg.ErrSchemaTooNew) })
 }
 
 func TestTheStoreWorksThroughPgBouncerInTransactionMode(t *testing.T) {
@@ -72,8 +74,6 @@ func TestTheStoreWorksThroughPgBouncerInTransactionMode(t *testing.T) {
 	}
 	starting.Wait()
 	writer, reader := open(t, config), open(t, config)
-	require.True(t, writer.route.pooled)
-	require.False(t, open(t, Config{}).route.pooled)
 	register(t, writer, "local", "dev")
 	changes := watch(t, reader, Scope{}, "", "")
 	changes.untilBookmark()
@@ -101,9 +101,9 @@ func TestTheStoreWorksThroughPgBouncerInTransactionMode(t *testing.T) {
 		Status: &pb.AppServiceStatus{State: pb.AppServiceStatus_READY, ObservedGeneration: new(int32(1)), ReadyGeneration: new(int32(1))},
 	}}}}))
 	require.Equal(t, pb.AppServiceStatus_READY, changes.change().App.GetStatus().GetState())
-	_, err = writer.prune(t.Context())
+	_, err = pg.Get(t.Context(), writer.prune)
 	require.NoError(t, err)
-	census, err := writer.takeCensus(t.Context())
+	census, err := pg.Get(t.Context(), writer.takeCensus)
 	require.NoError(t, err)
 	require.Equal(t, map[string]float64{"PENDING": apps - 1, "READY": 1}, census.apps)
 }
@@ -142,8 +142,9 @@ func startPgBouncer(t *testing.T, database string) string {
 
 	address.Host = free.Addr().String()
 	testkit.Eventually(t, func(c *assert.CollectT) {
-		_, err := findRoute(t.Context(), address.String())
+		conn, err := pgx.Connect(t.Context(), address.String())
 		require.NoError(c, err)
+		require.NoError(c, conn.Close(t.Context()))
 	})
 	return address.String()
 }

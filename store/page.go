@@ -7,9 +7,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/jackc/pgx/v5"
+
+	"berth.dev/berth/store/internal/pg"
 )
 
 const (
@@ -60,36 +61,37 @@ func collectPage[T any](rows pgx.Rows, limit int, scan func(pgx.Rows) (T, error)
 	return items, false, rows.Err()
 }
 
-// newestFirst returns a page of a list that is ordered by a falling number. The
-// query takes @before and @limit, and scan returns each row's number.
-func newestFirst[T any](ctx context.Context, s *Store, list string, request PageRequest, q statement, scan func(pgx.Row) (int64, T, error)) (Page[T], error) {
+// readPage returns a page of a list. The query selects and orders the rows that
+// follow the place @after, which is empty at first, and scan returns each row's place.
+func readPage[T any](ctx context.Context, s *Store, list string, request PageRequest, query string, args pgx.NamedArgs, scan func(pgx.Row) (T, string, error)) (Page[T], error) {
 	place, err := s.openPageToken(list, request.Token)
 	if err != nil {
 		return Page[T]{}, err
 	}
-	last := int64(math.MaxInt64)
-	if place != "" {
-		last, _ = strconv.ParseInt(place, 10, 64) // The seal shows that it is ours.
-	}
-	q.args["before"], q.args["limit"] = last, request.size()+1
-	return query(ctx, func(ctx context.Context) (page Page[T], err error) {
-		// Not prepared, as filters come in endless shapes.
-		rows, _ := s.pool.Query(ctx, q.sql, pgx.QueryExecModeCacheDescribe, q.args)
+	args["after"], args["limit"] = place, request.size()+1
+	return pg.Get(ctx, func(ctx context.Context) (page Page[T], err error) {
+		// It is not prepared, as filters come in endless shapes.
+		rows, _ := s.db.Query(ctx, query+` limit @limit`, pgx.QueryExecModeCacheDescribe, args)
 		var more bool
 		page.Items, more, err = collectPage(rows, request.size(), func(rows pgx.Rows) (item T, err error) {
-			last, item, err = scan(rows)
+			item, place, err = scan(rows)
 			return item, err
 		})
 		if more {
-			page.NextToken = s.sealPageToken(list, strconv.FormatInt(last, 10))
+			page.NextToken = s.sealPageToken(list, place)
 		}
 		return page, err
 	})
 }
 
+// newestFirst ends a query of readPage whose places are the falling numbers in a column.
+func newestFirst(column string) string {
+	return fmt.Sprintf(`%[1]s < coalesce(nullif(@after, '')::bigint, %[2]d) order by %[1]s desc`, column, math.MaxInt64)
+}
+
 func (s *Store) loadPageTokenKey(ctx context.Context) (cipher.AEAD, error) {
 	var key []byte
-	if err := s.pool.QueryRow(ctx, `select key from sealing_keys where purpose = 'page token'`).Scan(&key); err != nil {
+	if err := s.db.QueryRow(ctx, `select key from sealing_keys where purpose = 'page token'`).Scan(&key); err != nil {
 		return nil, fmt.Errorf("load the page token key: %w", err)
 	}
 	block, err := aes.NewCipher(key)

@@ -39,7 +39,7 @@ func TestTheDatabaseStopsGrowingUnderChurn(t *testing.T) {
 		}
 		settle(t, s)
 		require.Greater(t, count(t, s, "deliveries"), 120)
-		_, err := s.pool.Exec(ctx, `update deliveries set queue_time = queue_time - interval '8 days'`)
+		_, err := s.db.Exec(ctx, `update deliveries set queue_time = queue_time - interval '8 days'`)
 		require.NoError(t, err)
 		for more := true; more; {
 			more, err = s.prune(ctx)
@@ -70,7 +70,7 @@ func TestADeleteRecordOutlastsTheFeed(t *testing.T) {
 
 func rowsByTable(t *testing.T, s *Store) map[string]int {
 	var tables []string
-	require.NoError(t, s.pool.QueryRow(t.Context(), `select array_agg(tablename::text) from pg_tables where schemaname = 'public'`).Scan(&tables))
+	require.NoError(t, s.db.QueryRow(t.Context(), `select array_agg(tablename::text) from pg_tables where schemaname = 'public'`).Scan(&tables))
 	rows := map[string]int{}
 	for _, table := range tables {
 		rows[table] = count(t, s, table)

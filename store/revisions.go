@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,121 +11,89 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/pg"
 )
 
-// Reader reads what a decision about an app may rest on. Within a verb it uses
-// the write's own connection, since waiting for a second could exhaust the pool.
-type Reader struct {
-	q       querier
-	silence time.Duration
-}
-
-// Reader returns a reader for use outside a verb.
-func (s *Store) Reader() Reader { return s.readerIn(nil) }
-
-func (s *Store) readerIn(tx querier) Reader { return Reader{s.via(tx), s.config.Silence} }
-
-// App returns an app, even one that is DELETING.
-func (r Reader) App(ctx context.Context, name names.App) (*pb.AppService, error) {
-	return query(ctx, func(ctx context.Context) (*pb.AppService, error) { return loadApp(ctx, r.q, name) })
-}
-
 // Revision returns one of an app's revisions.
-func (r Reader) Revision(ctx context.Context, app *pb.AppService, number int32) (*pb.Revision, error) {
+func (r Reader) Revision(ctx context.Context, app *pb.AppService, number int32) (*lifecycle.Revision, error) {
 	revision, err := r.firstRevision(ctx, app, `generation = $2`, number)
-	if errors.Is(err, pgx.ErrNoRows) {
+	if err == nil && revision == nil {
 		err = NotFound(names.Revision(app.GetName(), number))
 	}
 	return revision, err
 }
 
-// NextRollout returns the first revision that is kept and changed more than the
-// scale of a generation, or nil.
-func (r Reader) NextRollout(ctx context.Context, app *pb.AppService, generation int32) (*pb.Revision, error) {
-	revision, err := r.firstRevision(ctx, app, `rollout_generation > $2 order by generation`, generation)
-	return revision, ignoreNoRows(err)
+// NextRollout returns the first kept revision of a later rollout than a generation's, or nil.
+func (r Reader) NextRollout(ctx context.Context, app *pb.AppService, generation int32) (*lifecycle.Revision, error) {
+	return r.firstRevision(ctx, app, `rollout_generation > $2 order by generation`, generation)
 }
 
-// LastGoodRevision returns the latest revision that was ready with pods and
-// whose spec passes a test, or nil.
-func (r Reader) LastGoodRevision(ctx context.Context, app *pb.AppService, passes func(*pb.AppServiceSpec) bool) (*pb.Revision, error) {
-	for before := app.GetGeneration() + 1; ; {
-		revision, err := r.firstRevision(ctx, app, `good and generation < $2 order by generation desc`, before)
-		if err != nil || passes(revision.GetSpec()) {
-			return revision, ignoreNoRows(err)
-		}
-		before = revision.GetRevision()
+// History returns an app's revisions. They are read one by one, as each can be large.
+func (r Reader) History(ctx context.Context, app *pb.AppService) lifecycle.History {
+	return func(n int32) (*lifecycle.Revision, error) {
+		return r.firstRevision(ctx, app, `generation <= $2 order by generation desc`, n)
 	}
 }
 
-func (r Reader) firstRevision(ctx context.Context, app *pb.AppService, condition string, generation int32) (*pb.Revision, error) {
-	return query(ctx, func(ctx context.Context) (*pb.Revision, error) {
+func (r Reader) firstRevision(ctx context.Context, app *pb.AppService, condition string, generation int32) (*lifecycle.Revision, error) {
+	revision, err := pg.Get(ctx, func(ctx context.Context) (*lifecycle.Revision, error) {
 		return scanRevision(app, r.q.QueryRow(ctx,
 			`select `+revisionColumns+` from revisions where uid = $1 and `+condition+` limit 1`, app.GetUid(), generation))
 	})
+	return revision, pg.IgnoreNoRows(err)
 }
 
 // ListRevisions returns an app's revisions, newest first.
 func (s *Store) ListRevisions(ctx context.Context, app *pb.AppService, request PageRequest) (Page[*pb.Revision], error) {
-	return newestFirst(ctx, s, fmt.Sprintf("revisions %q", app.GetUid()), request, statement{
-		`select ` + revisionColumns + ` from revisions where uid = @uid and generation < @before::bigint order by generation desc limit @limit`,
-		pgx.NamedArgs{"uid": app.GetUid()},
-	}, func(row pgx.Row) (int64, *pb.Revision, error) {
-		revision, err := scanRevision(app, row)
-		return int64(revision.GetRevision()), revision, err
-	})
+	return readPage(ctx, s, fmt.Sprintf("revisions %q", app.GetUid()), request,
+		`select `+revisionColumns+` from revisions where uid = @uid and `+newestFirst("generation"), pgx.NamedArgs{"uid": app.GetUid()},
+		func(row pgx.Row) (*pb.Revision, string, error) {
+			revision, err := scanRevision(app, row)
+			if err != nil {
+				return nil, "", err
+			}
+			return revision.Revision, fmt.Sprint(revision.GetRevision()), nil
+		})
 }
 
-// Encoded messages merge when they are joined.
-const revisionColumns = `generation, rollout_generation, spec, author, create_time, good, coalesce(origin, '') || coalesce(ending, '')`
+// The origin and the ending are parts of one message, and merge when they are joined.
+const revisionColumns = `generation, rollout_generation, has_pods, good, spec, author, create_time, coalesce(origin, '') || coalesce(ending, '')`
 
-func scanRevision(app *pb.AppService, row pgx.Row) (*pb.Revision, error) {
-	var (
-		r       pb.Revision
-		parts   *pb.Revision
-		rollout int32
-		created time.Time
-	)
-	if err := row.Scan(&r.Revision, &rollout, decode(&r.Spec), &r.Author, &created, &r.Good, decode(&parts)); err != nil {
+func scanRevision(app *pb.AppService, row pgx.Row) (*lifecycle.Revision, error) {
+	r := lifecycle.Revision{Revision: new(pb.Revision)}
+	var parts *pb.Revision
+	var created time.Time
+	if err := row.Scan(&r.Revision.Revision, &r.Rollout, &r.HasPods, &r.Good, pg.Decode(&r.Spec), &r.Author, &created, pg.Decode(&parts)); err != nil {
 		return nil, err
 	}
-	r.Name, r.CreateTime, r.Outcome = names.Revision(app.GetName(), r.GetRevision()), timestamppb.New(created), pb.Revision_ROLLING_OUT
-	if rollout < app.GetRolloutGeneration() {
-		r.Outcome = pb.Revision_SUPERSEDED
-	}
-	proto.Merge(&r, parts)
+	r.Name, r.CreateTime, r.Outcome = names.Revision(app.GetName(), r.GetRevision()), timestamppb.New(created), lifecycle.OpenOutcome(app, r.Rollout)
+	proto.Merge(r.Revision, parts)
 	return &r, nil
 }
 
-// originOf returns how an app's newest revision came about.
-func originOf(app *pb.AppService, message string) *pb.Revision {
-	origin := &pb.Revision{Message: message}
-	if app.GetGeneration() == app.GetRolloutGeneration() {
-		origin.Rollback, origin.Promotion = app.GetRollback(), app.GetPromotion()
+// recordProgress stores what a report means for an app's revisions. A rollback is
+// queued in the transaction of its failure, so that no crash can come between the two.
+func recordProgress(reads, writes *pgx.Batch, change appChange, now time.Time) {
+	app, report := change.to.app, change.to.Report
+	progress := lifecycle.Compare(change.from.Report, report)
+	if progress.Ready == 0 && !progress.Failed {
+		return
 	}
-	return origin
-}
-
-// endRollouts gives revisions the outcomes that the events of a report announce.
-// Earlier ones that differ only in scale and had none share it, as in Wait.
-func endRollouts(batch *pgx.Batch, row appRow, events []*pb.Event) {
-	for _, event := range events {
-		ending := &pb.Revision{EndTime: event.GetTime()}
-		switch event.GetType() {
-		case pb.Event_ROLLOUT_SUCCEEDED:
-			ending.Outcome = pb.Revision_READY
-		case pb.Event_ROLLOUT_FAILED:
-			ending.Outcome, ending.Problems = pb.Revision_FAILED, row.report.GetProblems()
-			queueRollback(batch, row, event.GetGeneration())
-		default:
-			continue
+	if progress.Failed && lifecycle.WantsAutoRollback(app, report) {
+		rollbackJobs.Add(writes, app.GetName(), lifecycle.Failure{UID: app.GetUid(), Generation: report.GetObservedGeneration()})
+	}
+	reads.Queue(`
+		select generation, rollout_generation, has_pods, good, null::bytea, author, create_time, ending from revisions
+		where uid = $1 and generation >= coalesce((select rollout_generation from revisions where uid = $1 and generation = $2), $2)
+		order by generation`, app.GetUid(), cmp.Or(progress.Ready, report.GetObservedGeneration()),
+	).Query(func(rows pgx.Rows) error {
+		revisions, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*lifecycle.Revision, error) { return scanRevision(app, row) })
+		for _, r := range lifecycle.Record(revisions, progress, report, now) {
+			writes.Queue(`update revisions set good = $3, ending = $4 where uid = $1 and generation = $2`,
+				app.GetUid(), r.GetRevision(), r.GetGood(), pg.Encode(&pb.Revision{Outcome: r.GetOutcome(), EndTime: r.GetEndTime(), Problems: r.GetProblems()}))
 		}
-		batch.Queue(`
-			update revisions set outcome = $3, ending = $4, good = $3 = 'READY' and generation = $2 and has_pods
-			where uid = $1 and generation <= $2
-			and generation >= (select rollout_generation from revisions where uid = $1 and generation = $2)
-			and (outcome is null or generation = $2 and outcome <> 'READY')`,
-			row.app.GetUid(), event.GetGeneration(), ending.GetOutcome().String(), encoded{ending})
-	}
+		return err
+	})
 }

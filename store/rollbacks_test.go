@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/testkit"
 )
 
@@ -25,7 +26,7 @@ func TestAFailureThatComesDuringARollbackGetsItsOwn(t *testing.T) {
 	ctx, cancel := context.WithCancel(testkit.Context(t))
 	defer cancel()
 	var last int32
-	s.UndoFailures(ctx, func(_ context.Context, failed FailedRollout, basis Basis) (*pb.AppService, error) {
+	s.UndoFailures(ctx, func(_ context.Context, failed lifecycle.Failure, basis Basis) (*pb.AppService, error) {
 		switch first := last == 0; {
 		case first:
 			fail("second")

@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/feed"
+	"berth.dev/berth/store/internal/pg"
+	"berth.dev/berth/store/migrations"
 )
 
 // Config configures a Store. A zero duration takes its default.
@@ -36,26 +37,36 @@ type Config struct {
 
 // Store is Berth's database. It is safe for concurrent use.
 type Store struct {
+	Reader
 	config     Config
-	route      route
-	breaker    *breaker
-	pool       *pgxpool.Pool
+	db         *pg.DB
+	feed       *feed.Feed
 	metrics    *metrics
 	pageTokens cipher.AEAD
-	hub        *hub
-	appReads   *group[names.App, appRead]
-	appSaves   *group[appChange, bool]
-	tokenUses  *group[[]byte, *pb.Token]
-	// written wakes the sequencer, sequenced the hub, and reported the rollbacks.
-	written, sequenced, reported signal
+	appReads   *pg.Batcher[names.App, appRead]
+	appSaves   *pg.Batcher[appChange, bool]
+	tokenUses  *pg.Batcher[[]byte, *pb.Token]
+	// reported wakes the rollbacks.
+	reported pg.Signal
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 }
 
+// Migrate brings the schema of the database at url up to date. [Open] does the
+// same, so this is only for those who want it as a step of its own.
+func Migrate(ctx context.Context, url string) error {
+	db, err := pg.New(ctx, url, slog.Default())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Migrate(ctx, migrations.Files)
+}
+
 // Open connects, migrates the schema and starts the background work that the
 // feed depends on. ctx bounds only the opening.
-func Open(ctx context.Context, config Config) (_ *Store, err error) {
+func Open(ctx context.Context, config Config) (*Store, error) {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	config.Retention = cmp.Or(config.Retention, 24*time.Hour)
 	config.HistoryRetention = cmp.Or(config.HistoryRetention, 90*24*time.Hour)
@@ -63,45 +74,42 @@ func Open(ctx context.Context, config Config) (_ *Store, err error) {
 	config.Bookmark = cmp.Or(config.Bookmark, 15*time.Second)
 	config.Poll = cmp.Or(config.Poll, time.Second)
 
-	s := &Store{config: config, written: newSignal(), sequenced: newSignal(), reported: newSignal()}
-	if s.route, err = findRoute(ctx, config.URL); err != nil {
-		return nil, err
-	}
-	if err := migrate(ctx, s.route.ConnConfig); err != nil {
-		return nil, err
-	}
-	s.breaker, s.metrics = newBreaker(s.route.ConnConfig.DialFunc), newMetrics(s)
-	guarded := s.route.Copy()
-	guarded.ConnConfig.DialFunc = s.breaker.dial
-	if s.pool, err = pgxpool.NewWithConfig(ctx, guarded); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			s.pool.Close()
-		}
-	}()
-	if s.pageTokens, err = s.loadPageTokenKey(ctx); err != nil {
-		return nil, err
-	}
-	head, err := s.feedHead(ctx)
+	db, err := pg.New(ctx, config.URL, config.Log)
 	if err != nil {
 		return nil, err
 	}
-	s.hub = newHub(head)
-	s.appReads, s.appSaves, s.tokenUses = newGroup(s.readApps), newGroup(s.saveApps), newGroup(useTokens)
+	s := &Store{Reader: Reader{db, config.Silence}, config: config, db: db, feed: feed.New(db, config.Poll, config.Bookmark), reported: pg.NewSignal()}
+	s.metrics = newMetrics(s)
+	s.appReads, s.appSaves, s.tokenUses = pg.NewBatcher(s.readApps), pg.NewBatcher(s.saveApps), pg.NewBatcher(useTokens)
+	if err = db.Migrate(ctx, migrations.Files); err == nil {
+		s.pageTokens, err = pg.Get(ctx, s.loadPageTokenKey)
+	}
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
 	s.startWorkers(context.WithoutCancel(ctx))
 	return s, nil
+}
+
+func (s *Store) startWorkers(ctx context.Context) {
+	ctx, s.stop = context.WithCancel(ctx)
+	s.workers.Go(func() { s.db.Guard(ctx, migrations.Files) })
+	s.workers.Go(func() { s.feed.Run(ctx) })
+	s.workers.Go(func() { s.db.Repeat(ctx, "sweep for silent clusters", s.config.Poll, nil, s.sweepSilence) })
+	s.workers.Go(func() { s.db.Repeat(ctx, "end deletes in clusters that are gone", s.config.Poll, nil, s.sweepGone) })
+	s.workers.Go(func() { s.db.Repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
+	s.workers.Go(func() { s.appReads.Run(ctx, s.db) })
+	s.workers.Go(func() { s.appSaves.Run(ctx, s.db) })
+	s.workers.Go(func() { s.tokenUses.Run(ctx, s.db) })
 }
 
 // Close stops the background work and closes the connections.
 func (s *Store) Close() {
 	s.stop()
 	s.workers.Wait()
-	s.pool.Close()
+	s.db.Close()
 }
 
 // Ping reports whether Postgres answers.
-func (s *Store) Ping(ctx context.Context) error {
-	return bounded(ctx, s.pool.Ping)
-}
+func (s *Store) Ping(ctx context.Context) error { return pg.Do(ctx, s.db.Ping) }

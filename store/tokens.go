@@ -8,24 +8,20 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/store/internal/pg"
 )
 
-func (s *Store) tokens(secretHash []byte) registry[*pb.Token] {
-	return registry[*pb.Token]{
-		store: s, table: "tokens", collection: "tokens", columns: "resource, last_use_time",
+func (s *Store) tokens(secretHash []byte) table[*pb.Token] {
+	return table[*pb.Token]{
+		store: s, name: "tokens", collection: "tokens", columns: "resource, last_use_time",
 		scan: func(row pgx.Row) (token *pb.Token, err error) {
 			var lastUse *time.Time
-			if err = row.Scan(decode(&token), &lastUse); err == nil && lastUse != nil {
+			if err = row.Scan(pg.Decode(&token), &lastUse); err == nil && lastUse != nil {
 				token.LastUseTime = timestamppb.New(*lastUse)
 			}
 			return token, err
 		},
-		insert: func(*pb.Token) statement {
-			return statement{
-				`insert into tokens (id, etag, resource, secret_hash) select @id, @etag, @resource, @hash`,
-				pgx.NamedArgs{"hash": secretHash},
-			}
-		},
+		fixed: func(*pb.Token) pgx.NamedArgs { return pgx.NamedArgs{"secret_hash": secretHash} },
 	}
 }
 
@@ -46,11 +42,15 @@ func (s *Store) WriteToken(ctx context.Context, w Write, id string, secretHash [
 
 // UseToken returns the token whose secret has a hash, or nil, and notes its use.
 func (s *Store) UseToken(ctx context.Context, secretHash []byte) (*pb.Token, error) {
-	return query(ctx, func(ctx context.Context) (*pb.Token, error) { return s.tokenUses.do(ctx, nil, secretHash) })
+	tokens, err := pg.Get(ctx, func(ctx context.Context) ([]*pb.Token, error) { return s.tokenUses.Do(ctx, nil, secretHash) })
+	if err != nil {
+		return nil, err
+	}
+	return tokens[0], nil
 }
 
-// useTokens is grouped, so that a flood of guesses takes one connection and not the pool.
-func useTokens(ctx context.Context, q querier, hashes [][]byte) ([]*pb.Token, error) {
+// useTokens is batched, so that a flood of guesses takes one connection and not the pool.
+func useTokens(ctx context.Context, q pg.Querier, hashes [][]byte) ([]*pb.Token, error) {
 	rows, _ := q.Query(ctx, `
 		with used as (
 			update tokens set last_use_time = now() where id in (
@@ -59,8 +59,5 @@ func useTokens(ctx context.Context, q querier, hashes [][]byte) ([]*pb.Token, er
 				for no key update skip locked))
 		select (select resource from tokens where secret_hash = w.hash)
 		from unnest($1::bytea[]) with ordinality as w (hash, n) order by n`, hashes)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (token *pb.Token, err error) {
-		err = row.Scan(decode(&token))
-		return token, err
-	})
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*pb.Token, error) { return pg.Message[*pb.Token](row) })
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +15,7 @@ import (
 	"berth.dev/berth/internal/local/postgres/postgrestest"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/testkit"
+	"berth.dev/berth/store/internal/feed"
 )
 
 func TestWatchSendsPresentStateThenABookmarkThenChanges(t *testing.T) {
@@ -53,10 +53,10 @@ func TestASlowTransactionThatCommitsLateIsNotMissed(t *testing.T) {
 	live := watch(t, one, Scope{}, "", "")
 	live.untilBookmark()
 
-	slow, err := one.pool.Begin(t.Context())
+	slow, err := one.db.Begin(t.Context())
 	require.NoError(t, err)
 	defer slow.Rollback(t.Context()) //nolint:errcheck // It is committed by then, unless the test failed.
-	_, err = apply(t.Context(), one, slow, Write{}, &appMutation{store: one, verb: withImage("a"), row: appRow{name: dev("slow")}})
+	_, err = one.writeApps(t.Context(), slow, Write{}, AppWrite{Name: dev("slow"), Verb: withImage("a")})
 	require.NoError(t, err)
 
 	put(t, one, dev("quick"), withImage("a"))
@@ -126,7 +126,7 @@ func TestAStalledWatcherHoldsUpNoOneAndCatchesUp(t *testing.T) {
 	lively.untilBookmark()
 
 	put(t, s, dev("first"), withImage("a"))
-	for range maxBacklog {
+	for range feed.MaxBacklog {
 		put(t, s, dev("busy"), addOne)
 	}
 	put(t, s, dev("last"), withImage("a"))
@@ -137,7 +137,7 @@ func TestAStalledWatcherHoldsUpNoOneAndCatchesUp(t *testing.T) {
 		app := stalled.change().App
 		latest[names.ID(app.GetName())] = app.GetGeneration()
 	}
-	require.Equal(t, map[string]int32{"first": 1, "busy": maxBacklog, "last": 1}, latest)
+	require.Equal(t, map[string]int32{"first": 1, "busy": feed.MaxBacklog, "last": 1}, latest)
 }
 
 func TestCursorsFromBeforeARestoreExpire(t *testing.T) {
@@ -171,7 +171,7 @@ func TestALiveWatchNoticesThatTheFeedWentBack(t *testing.T) {
 	live.untilBookmark()
 	put(t, s, dev("web"), addOne)
 	live.change()
-	_, err := s.pool.Exec(t.Context(), `delete from feed where position > 0`)
+	_, err := s.db.Exec(t.Context(), `delete from feed where position > 0`)
 	require.NoError(t, err)
 	require.ErrorIs(t, live.failure(), ErrCursorExpired)
 
@@ -188,7 +188,7 @@ func TestPruningKeepsEveryCursorThatWasCurrentInTheLastDay(t *testing.T) {
 	report(t, connection(t, s, "local"), goneReport(app))
 	put(t, s, dev("web"), addOne)
 	idleHead := settle(t, s)
-	_, err := s.pool.Exec(t.Context(), `update feed set create_time = now() - interval '3 days'`)
+	_, err := s.db.Exec(t.Context(), `update feed set create_time = now() - interval '3 days'`)
 	require.NoError(t, err)
 	put(t, s, dev("web"), addOne)
 	settle(t, s)
@@ -200,26 +200,21 @@ func TestPruningKeepsEveryCursorThatWasCurrentInTheLastDay(t *testing.T) {
 	require.Zero(t, count(t, s, "deleted_app_services"))
 }
 
-func TestADeadListenerDelaysChangesButLosesNone(t *testing.T) {
+func TestACutConnectionDelaysChangesButLosesNone(t *testing.T) {
 	t.Parallel()
 	writer := open(t, Config{})
 	address, proxy := throughProxy(t, writer.config.URL)
-	reader := open(t, Config{URL: address, Poll: 200 * time.Millisecond})
-	events := watch(t, reader, Scope{}, "", "")
+	events := watch(t, open(t, Config{URL: address}), Scope{}, "", "")
 	events.untilBookmark()
-	const listen = "listen " + feedChannel
-	testkit.Eventually(t, func(c *assert.CollectT) { assert.Positive(c, proxy.Count(listen)) })
-
-	proxy.Freeze(listen)
-	frozen := proxy.Count(listen)
 	testkit.EqualProto(t, put(t, writer, dev("web"), addOne), events.change().App)
-	testkit.Eventually(t, func(c *assert.CollectT) { assert.Greater(c, proxy.Count(listen), frozen) })
+	proxy.Cut()
+	testkit.EqualProto(t, put(t, writer, dev("web"), addOne), events.change().App)
 }
 
-func TestAnotherServersWriteArrivesWithoutPolling(t *testing.T) {
+func TestAnotherServersWriteArrivesBetweenPolls(t *testing.T) {
 	t.Parallel()
 	writer := open(t, Config{})
-	events := watch(t, open(t, Config{URL: writer.config.URL, Poll: time.Hour}), Scope{}, "", "")
+	events := watch(t, open(t, Config{URL: writer.config.URL, Poll: time.Minute}), Scope{}, "", "")
 	events.untilBookmark()
 	for range 3 {
 		testkit.EqualProto(t, put(t, writer, dev("web"), addOne), events.change().App)
@@ -236,7 +231,7 @@ func TestSequencersNeverShareAPosition(t *testing.T) {
 				if _, err := s.WriteApp(t.Context(), Write{}, dev(fmt.Sprint("app", i)), addOne); err != nil {
 					return err
 				}
-				if _, err := s.sequence(t.Context()); err != nil {
+				if _, err := s.feed.Sequence(t.Context()); err != nil {
 					return err
 				}
 			}
@@ -244,7 +239,7 @@ func TestSequencersNeverShareAPosition(t *testing.T) {
 		})
 	}
 	require.NoError(t, group.Wait())
-	rows, _ := s.pool.Query(t.Context(), `select max(position) from feed union all select count(*) - 1 from feed`)
+	rows, _ := s.db.Query(t.Context(), `select max(position) from feed union all select count(*) - 1 from feed`)
 	totals, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	require.NoError(t, err)
 	require.Equal(t, []int{80, 80}, totals)
@@ -263,15 +258,15 @@ func TestQueriesDoNotGrowWithWatchers(t *testing.T) {
 			watchers = append(watchers, watch(t, s, Scope{Environment: "dev"}, "", ""))
 			watchers[len(watchers)-1].untilBookmark()
 		}
-		before := s.pool.Stat().AcquireCount()
+		before := s.db.Stat().AcquireCount()
 		image := put(t, s, dev("web"), withImage(fmt.Sprint(audience))).GetSpec().GetImage()
 		for _, watcher := range watchers {
 			require.Equal(t, image, watcher.change().App.GetSpec().GetImage())
 		}
-		return s.pool.Stat().AcquireCount() - before
+		return s.db.Stat().AcquireCount() - before
 	}
 	queriesFor(1)
-	// The write's two, the sequencer's, and the hub's, which a notification may repeat, also for the write before.
+	// The write's two, the sequencer's, and the hub's, which may come twice, also for the write before.
 	for _, audience := range []int{2, 200} {
 		require.LessOrEqual(t, queriesFor(audience), int64(7))
 	}

@@ -8,6 +8,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/pg"
 )
 
 // maxWebhooks bounds the deliveries that each write in an environment must queue.
@@ -15,17 +16,12 @@ const maxWebhooks = 20
 
 func webhookKey(name names.Webhook) string { return name.Environment + "/" + name.ID }
 
-func (s *Store) webhooks(environment string) registry[*pb.Webhook] {
-	return registry[*pb.Webhook]{
-		store: s, table: "webhooks", collection: names.Environment(environment) + "/webhooks", prefix: environment + "/", columns: "resource",
-		scan: scanResource[*pb.Webhook],
-		insert: func(*pb.Webhook) statement {
-			return statement{
-				`insert into webhooks (id, etag, resource, environment) select @id, @etag, @resource, @environment`,
-				pgx.NamedArgs{"environment": environment},
-			}
-		},
-		saved: func(ctx context.Context, tx querier, key string, stored, next *pb.Webhook) error {
+func (s *Store) webhooks(environment string) table[*pb.Webhook] {
+	return table[*pb.Webhook]{
+		store: s, name: "webhooks", collection: names.Environment(environment) + "/webhooks", prefix: environment + "/", columns: "resource",
+		scan:  pg.Message[*pb.Webhook],
+		fixed: func(*pb.Webhook) pgx.NamedArgs { return pgx.NamedArgs{"environment": environment} },
+		saved: func(ctx context.Context, tx pg.Querier, key string, stored, next *pb.Webhook) error {
 			if stored == nil {
 				if err := checkRoom(ctx, tx, "webhooks", environment, maxWebhooks,
 					fmt.Errorf("%w: an environment may have %d webhooks; delete one", ErrFull, maxWebhooks)); err != nil {
@@ -38,7 +34,7 @@ func (s *Store) webhooks(environment string) registry[*pb.Webhook] {
 }
 
 // reschedule ends every wait, since a change is often the fix for what was failing.
-func reschedule(ctx context.Context, tx querier, key string, stored, next *pb.Webhook) error {
+func reschedule(ctx context.Context, tx pg.Querier, key string, stored, next *pb.Webhook) error {
 	types := []string{}
 	for _, kind := range next.GetEventTypes() {
 		types = append(types, kind.String())
@@ -66,7 +62,7 @@ func (s *Store) ListWebhooks(ctx context.Context, environment string, request Pa
 // WriteWebhook applies a verb to a webhook.
 func (s *Store) WriteWebhook(ctx context.Context, w Write, name names.Webhook, verb Verb[*pb.Webhook]) (Result[*pb.Webhook], error) {
 	result, err := s.webhooks(name.Environment).write(ctx, w, name.ID, verb)
-	if violated(err) == "webhook_environment" {
+	if pg.Violated(err) == "webhook_environment" {
 		err = NotFound(names.Environment(name.Environment))
 	}
 	return result, err

@@ -13,6 +13,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"berth.dev/berth/store/internal/pg"
 )
 
 // Write holds what every mutating call has in common.
@@ -48,110 +50,63 @@ type Resource interface {
 	GetUpdateTime() *timestamppb.Timestamp
 }
 
-// mutation is one verb aimed at one resource. The write path calls decide and
-// then save, and starts again if another writer got in between. On a try with
-// no lock there is no transaction, and tx is nil.
-type mutation[T Resource] interface {
-	name() string
-	// lock locks the resource's row, if it has one.
-	lock() statement
-	// decide reads the resource and the database's clock, and applies the verb.
-	// Nil stands for a resource that does not exist, before or after.
-	decide(ctx context.Context, tx querier) (stored, next T, now time.Time, err error)
-	// save replaces stored by next, together with the write's key and its history.
-	// It does nothing if stored is no longer current or the key is taken.
-	save(ctx context.Context, tx querier, w Write, stored, next T, now time.Time) (saved bool, err error)
-}
+var errRolledBack = errors.New("validated only")
 
-var (
-	errRaced      = errors.New("another write came first")
-	errRolledBack = errors.New("validated only")
-)
-
-// write is the one write path. The usual write is a read and one statement,
-// with no lock and no transaction of its own. One that loses a race goes again
-// under the row's lock, so that many writers on one resource queue up instead
-// of spinning. With lockFirst, even the first try takes the lock.
-func write[T Resource](ctx context.Context, s *Store, w Write, m mutation[T], lockFirst bool) (Result[T], error) {
-	return once(ctx, s, w, func(ctx context.Context, again bool) (reply T, err error) {
-		if !again && !lockFirst && !w.ValidateOnly {
-			return apply(ctx, s, nil, w, m)
-		}
-		err = s.transactFor(ctx, w, func(tx pgx.Tx) error {
-			lock := m.lock()
-			if _, err := tx.Exec(ctx, lock.sql, lock.args); err != nil {
-				return err
+// write is the one write path. It repeats an attempt until that takes effect, fails
+// for good, or turns out to have taken effect before. An attempt must store the
+// write's key with its effect. If optimistic is set, the first has no transaction.
+func write[T proto.Message](ctx context.Context, s *Store, w Write, optimistic bool, attempt func(ctx context.Context, tx pg.Querier) (T, error)) (_ Result[T], err error) {
+	ctx, end := pg.TraceWrite(ctx)
+	defer func() { end(err) }()
+	return pg.Get(ctx, func(ctx context.Context) (result Result[T], err error) {
+		for optimistic = optimistic && !w.ValidateOnly; ; optimistic = false {
+			if optimistic {
+				result.Resource, err = attempt(ctx, nil)
+			} else {
+				err = s.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) (err error) {
+					if result.Resource, err = attempt(ctx, tx); err == nil && w.ValidateOnly {
+						return errRolledBack
+					}
+					return err
+				})
 			}
-			reply, err = apply(ctx, s, tx, w, m)
-			return err
-		})
-		return reply, err
-	})
-}
-
-// once repeats an attempt until it takes effect, fails for good, or turns out to
-// have taken effect before.
-func once[T proto.Message](ctx context.Context, s *Store, w Write, attempt func(ctx context.Context, again bool) (T, error)) (Result[T], error) {
-	return query(ctx, func(ctx context.Context) (Result[T], error) {
-		for again := false; ; again = true {
-			reply, err := attempt(ctx, again)
-			if err == nil || isOutage(err) {
-				return Result[T]{Resource: reply}, err
+			if err == nil || errors.Is(err, errRolledBack) {
+				s.feed.Announce()
+				return result, nil
+			}
+			if pg.IsOutage(err) {
+				return Result[T]{}, err
 			}
 			// Whatever went wrong may be the work of this same request's first try.
-			if earlier, err := recall[T](ctx, s.pool, w); err != nil || exists(earlier) {
+			if earlier, err := storedReply[T](ctx, s.db, w); err != nil || exists(earlier) {
 				return Result[T]{Resource: earlier, Replayed: true}, err
 			}
-			if !errors.Is(err, errRaced) && violated(err) != "idempotency_key" && !isDeadlock(err) {
+			if !pg.IsConflict(err) && pg.Violated(err) != "idempotency_key" {
 				return Result[T]{}, err
 			}
 		}
 	})
 }
 
-// transactFor is transact, but rolls back a write that is only to be validated.
-func (s *Store) transactFor(ctx context.Context, w Write, work func(pgx.Tx) error) error {
-	err := s.transact(ctx, func(tx pgx.Tx) error {
-		if err := work(tx); err != nil || !w.ValidateOnly {
-			return err
-		}
-		return errRolledBack
-	})
-	if errors.Is(err, errRolledBack) {
-		return nil
-	}
-	return err
-}
-
-func apply[T Resource](ctx context.Context, s *Store, tx querier, w Write, m mutation[T]) (reply T, err error) {
-	stored, next, now, err := m.decide(ctx, tx)
+// decide applies a verb under the rules that all writes share. If the result
+// differs from stored, it is stamped as a new write.
+func decide[T Resource](w Write, name string, stored T, now time.Time, verb Verb[T]) (next T, changed bool, err error) {
+	next, err = verb(stored)
 	if w.AllowMissing && errors.Is(err, ErrNotFound) {
-		reply = blank[T]()
-		set(reply, "name", protoreflect.ValueOfString(m.name()))
-		return reply, raced(s.keepReply(ctx, tx, w, reply))
+		next = blank[T]()
+		set(next, "name", protoreflect.ValueOfString(name))
+		return next, false, nil
 	}
 	if err == nil {
-		err = w.checkPreconditions(m.name(), stored)
+		err = w.checkPreconditions(name, stored)
 	}
-	switch {
-	case err != nil:
-		return reply, err
-	case proto.Equal(stored, next):
-		// Repeated after someone else's write, it would no longer be a no-op.
-		return stored, raced(s.keepReply(ctx, tx, w, stored))
-	case !exists(next):
-		return stored, raced(m.save(ctx, tx, w, stored, next, now))
+	if err != nil || proto.Equal(stored, next) {
+		return stored, false, err
 	}
-	stamp(stored, next, m.name(), now)
-	return next, raced(m.save(ctx, tx, w, stored, next, next.GetUpdateTime().AsTime()))
-}
-
-// raced turns a save that did nothing into errRaced.
-func raced(saved bool, err error) error {
-	if err == nil && !saved {
-		return errRaced
+	if exists(next) {
+		stamp(stored, next, name, now)
 	}
-	return err
+	return next, true, nil
 }
 
 func (w Write) checkPreconditions(name string, stored Resource) error {
@@ -186,3 +141,10 @@ func set(message proto.Message, field protoreflect.Name, value protoreflect.Valu
 	m := message.ProtoReflect()
 	m.Set(m.Descriptor().Fields().ByName(field), value)
 }
+
+func blank[T proto.Message]() (message T) {
+	message, _ = message.ProtoReflect().Type().New().Interface().(T)
+	return message
+}
+
+func exists(message proto.Message) bool { return message.ProtoReflect().IsValid() }

@@ -148,7 +148,7 @@ func TestAnExpiredKeyIsNewAgain(t *testing.T) {
 		require.NoError(t, err)
 	}
 	require.Equal(t, 3, count(t, s, "idempotency_keys where expire_time > now() + interval '23 hours'"))
-	_, err := s.pool.Exec(t.Context(), `update idempotency_keys set expire_time = now() where key <> 'young'`)
+	_, err := s.db.Exec(t.Context(), `update idempotency_keys set expire_time = now() where key <> 'young'`)
 	require.NoError(t, err)
 
 	result, err := s.WriteApp(t.Context(), keyed("reused", "second"), dev("web"), addOne)
@@ -194,7 +194,7 @@ func TestAnOutageIsUnavailableAndEndsUnaided(t *testing.T) {
 	_, err = s.GetApp(t.Context(), dev("web"))
 	require.ErrorIs(t, err, ErrUnavailable)
 
-	config := direct.pool.Config().ConnConfig
+	config := direct.db.Config().ConnConfig
 	proxy.Retarget(fmt.Sprintf("%s:%d", config.Host, config.Port))
 	testkit.Eventually(t, func(c *assert.CollectT) {
 		_, err := s.WriteApp(t.Context(), keyed("k", "b"), dev("web"), withImage("b"))
@@ -214,10 +214,10 @@ func stallWrites(t *testing.T, s *Store, existing int32) {
 	for range existing {
 		put(t, s, dev("locked"), addOne)
 	}
-	holder, err := s.pool.Begin(t.Context())
+	holder, err := s.db.Begin(t.Context())
 	require.NoError(t, err)
 	defer holder.Rollback(t.Context()) //nolint:errcheck // It is committed by then, unless the test failed.
-	_, err = apply(t.Context(), s, holder, Write{}, &appMutation{store: s, verb: addOne, row: appRow{name: dev("locked")}})
+	_, err = s.writeApps(t.Context(), holder, Write{}, AppWrite{Name: dev("locked"), Verb: addOne})
 	require.NoError(t, err)
 
 	const writers = 4

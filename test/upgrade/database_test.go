@@ -17,7 +17,7 @@ var unportable = regexp.MustCompile(`(?m)^(\\(un)?restrict |SET transaction_time
 
 func (s *site) dumpDatabase(into folder) {
 	// Rows pass through these in a moment.
-	require.Subset(s.t, []string{"outbox", "due_rollbacks"}, s.emptyTables(), "have scenario_test.go put a row in each table")
+	require.Subset(s.t, []string{"outbox", "jobs"}, s.emptyTables(), "have scenario_test.go put a row in each table")
 	postgrestest.RunTool(s.t, "pg_dump", "--no-owner", "--no-privileges", "--file", into.path(databaseFile), s.database)
 	into.write(s.t, databaseFile, unportable.ReplaceAll(into.read(s.t, databaseFile), nil))
 }

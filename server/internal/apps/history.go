@@ -34,11 +34,11 @@ func (s *history) GetRevision(ctx context.Context, request *pb.GetRevisionReques
 	if err != nil {
 		return nil, err
 	}
-	revision, err := s.store.Reader().Revision(ctx, app, request.GetRevision())
+	revision, err := s.store.Revision(ctx, app, request.GetRevision())
 	if err != nil {
 		return nil, err
 	}
-	return showRevision(revision, gate.CallOf(ctx).Role), nil
+	return showRevision(revision.Revision, gate.CallOf(ctx).Role), nil
 }
 
 func showRevision(revision *pb.Revision, to access.Role) *pb.Revision {

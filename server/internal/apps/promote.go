@@ -2,17 +2,14 @@ package apps
 
 import (
 	"context"
-	"fmt"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
-	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/store"
 )
-
-var errSourceNotReady = apierror.Define(pb.Failure_SOURCE_NOT_READY, "only an image that has proved itself can be promoted")
 
 func (s *appServices) PromoteAppService(ctx context.Context, request *pb.PromoteAppServiceRequest) (*pb.AppService, error) {
 	name, _ := names.ParseApp(request.GetSource()) // Validation has seen to its form.
@@ -20,26 +17,10 @@ func (s *appServices) PromoteAppService(ctx context.Context, request *pb.Promote
 		return nil, spec.Invalid("source", "is the app itself; name the one to copy the image from")
 	}
 	return s.revise(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
-		source, err := provenApp(ctx, basis.Read, name)
+		source, err := basis.Read.GetApp(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		return spec.Promote(basis.App, source), nil
+		return lifecycle.Promote(basis.App, source, basis.Read.History(ctx, source))
 	})
-}
-
-// provenApp returns an app that is ready, and not just because it has no pods.
-func provenApp(ctx context.Context, read store.Reader, name names.App) (*pb.AppService, error) {
-	app, err := read.App(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if state := app.GetStatus().GetState(); state != pb.AppServiceStatus_READY {
-		return nil, fmt.Errorf("%w, and %s is %s; wait until it is READY", errSourceNotReady, name, state)
-	}
-	proof, err := read.LastGoodRevision(ctx, app, func(earlier *pb.AppServiceSpec) bool { return earlier.GetImage() == app.GetSpec().GetImage() })
-	if err == nil && proof == nil {
-		err = fmt.Errorf("%w, and %s has run it on no pod; scale it up", errSourceNotReady, name)
-	}
-	return app, err
 }

@@ -44,14 +44,14 @@ func recovering(ctx context.Context, name names.App) store.AppVerb {
 		case basis.App != nil && basis.App.GetLostWrite() == nil:
 			return basis.App, nil
 		}
-		stray, err := basis.Read.Stray(ctx, basis.Environment, name.ID)
+		untracked, err := basis.Read.Untracked(ctx, basis.Environment, name.ID)
 		if err != nil {
 			return nil, err
 		}
-		if err := checkStray(stray, name, basis.Environment); err != nil {
+		if err := checkUntracked(untracked, name, basis.Environment); err != nil {
 			return nil, err
 		}
-		next, err := spec.Recover(basis.App, stray.GetIntent().GetAppService())
+		next, err := spec.Recover(basis.App, untracked.GetIntent().GetAppService())
 		if err != nil {
 			return nil, err
 		}
@@ -59,13 +59,13 @@ func recovering(ctx context.Context, name names.App) store.AppVerb {
 	}
 }
 
-func checkStray(stray *pb.Stray, name names.App, environment *pb.Environment) error {
-	app, routing := stray.GetIntent().GetAppService(), stray.GetIntent().GetRouting()
+func checkUntracked(untracked *pb.Stray, name names.App, environment *pb.Environment) error {
+	app, routing := untracked.GetIntent().GetAppService(), untracked.GetIntent().GetRouting()
 	switch {
 	case app.GetName() != name.String():
 		return store.NotFound(fmt.Sprintf("a custom resource for %s in cluster %s", name, environment.GetCluster()))
-	case stray.GetFlaw() != "":
-		return fmt.Errorf("%s %w: %s; apply the spec that should run", name, errNotRecoverable, stray.GetFlaw())
+	case untracked.GetFlaw() != "":
+		return fmt.Errorf("%s %w: %s; apply the spec that should run", name, errNotRecoverable, untracked.GetFlaw())
 	case len(app.GetSpec().GetRoutes()) > 0 && !sameRouting(routing, environment.GetRouting()):
 		return fmt.Errorf("%s %w: its routes are served by %s; set that as the environment's routing first", name, errNotRecoverable, describeRouting(routing))
 	}
@@ -88,15 +88,15 @@ func describeRouting(routing *pb.Routing) string {
 }
 
 func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryRequest) (*pb.PlanRecoveryResponse, error) {
-	page, err := s.store.ListStrays(ctx, request.GetClusterId(), rpc.Page(request))
+	page, err := s.store.ListUntracked(ctx, request.GetClusterId(), rpc.Page(request))
 	if err != nil {
 		return nil, err
 	}
 	plan := &pb.PlanRecoveryResponse{NextPageToken: page.NextToken}
-	for _, stray := range page.Items {
-		app := stray.GetIntent().GetAppService()
+	for _, untracked := range page.Items {
+		app := untracked.GetIntent().GetAppService()
 		step := &pb.RecoveryStep{Name: app.GetName(), Image: app.GetSpec().GetImage(), WriteTime: app.GetUpdateTime()}
-		if err := s.rehearse(ctx, request.GetClusterId(), stray, step); err != nil {
+		if err := s.rehearse(ctx, request.GetClusterId(), untracked, step); err != nil {
 			refusal := status.Convert(gate.ToStatus(ctx, s.log, err))
 			if !gate.IsRefusal(refusal.Code()) {
 				return nil, refusal.Err()
@@ -110,12 +110,12 @@ func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryReq
 	return plan, nil
 }
 
-// rehearse runs the very write that would recover a stray, and rolls it back.
-func (s *recovery) rehearse(ctx context.Context, cluster string, stray *pb.Stray, step *pb.RecoveryStep) error {
-	namespace, id, _ := strings.Cut(stray.GetKey(), "/")
+// rehearse runs the very write that would recover an untracked app, and rolls it back.
+func (s *recovery) rehearse(ctx context.Context, cluster string, untracked *pb.Stray, step *pb.RecoveryStep) error {
+	namespace, id, _ := strings.Cut(untracked.GetKey(), "/")
 	name, ok := names.ParseApp(step.GetName())
 	if !ok || name.ID != id || spec.Validate(&pb.GetAppServiceRequest{Environment: name.Environment, AppServiceId: id}) != nil {
-		return fmt.Errorf("%s %w: it is not named after its app; apply the spec that should run", stray.GetKey(), errNotRecoverable)
+		return fmt.Errorf("%s %w: it is not named after its app; apply the spec that should run", untracked.GetKey(), errNotRecoverable)
 	}
 	switch environment, err := s.store.GetEnvironment(ctx, name.Environment); {
 	case errors.Is(err, store.ErrNotFound):

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/server/internal/apierror"
@@ -42,6 +43,8 @@ var reasons = []struct {
 	{err: store.ErrNotFound, reason: pb.Failure_NOT_FOUND},
 	{err: store.ErrAlreadyExists, reason: pb.Failure_ALREADY_EXISTS},
 	{err: store.ErrRouteTaken, reason: pb.Failure_ALREADY_EXISTS},
+	{err: lifecycle.ErrNoGoodRevision, reason: pb.Failure_NO_GOOD_REVISION},
+	{err: lifecycle.ErrSourceNotReady, reason: pb.Failure_SOURCE_NOT_READY},
 	{err: store.ErrCycle, reason: pb.Failure_INVALID_FIELD},
 	{err: store.ErrHasChildren, reason: pb.Failure_HAS_CHILDREN},
 	{err: store.ErrEtagMismatch, reason: pb.Failure_ETAG_MISMATCH},

@@ -50,7 +50,7 @@ func TestTheOperatorCanAllowANetwork(t *testing.T) {
 
 func TestBackoffGrowsToItsLimit(t *testing.T) {
 	for failures, want := range map[int32]time.Duration{0: time.Second, 3: 8 * time.Second, 12: time.Hour, 1 << 30: time.Hour} {
-		require.InDelta(t, want*7/8, backoff(failures, time.Hour), float64(want/8))
+		require.InDelta(t, want*7/8, delayAfter(failures, time.Hour), float64(want/8))
 	}
 	require.Equal(t, 2*time.Minute, retryAfter("120"))
 	require.Zero(t, retryAfter("soon"))

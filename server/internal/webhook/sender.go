@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"google.golang.org/protobuf/proto"
@@ -68,8 +68,8 @@ func (s sender) send(ctx context.Context, due store.Dispatch) store.Verdict {
 	if status == http.StatusGone {
 		s.disable(ctx, due)
 	}
-	verdict.Retry = backoff(due.Delivery.GetAttemptCount(), longestRetry)
-	verdict.Rest = max(backoff(due.Failures, longestRest), min(asked, longestRetry))
+	verdict.Retry = delayAfter(due.Delivery.GetAttemptCount(), longestRetry)
+	verdict.Rest = max(delayAfter(due.Failures, longestRest), min(asked, longestRetry))
 	return verdict
 }
 
@@ -104,10 +104,13 @@ func (s sender) disable(ctx context.Context, due store.Dispatch) {
 	}
 }
 
-// backoff doubles from a second, with jitter.
-func backoff(failures int32, longest time.Duration) time.Duration {
-	delay := min(time.Second<<min(failures, 20), longest)
-	return delay - rand.N(delay/4)
+// delayAfter doubles from a second with each failure. Jitter takes off up to a quarter.
+func delayAfter(failures int32, longest time.Duration) (delay time.Duration) {
+	delays := backoff.ExponentialBackOff{InitialInterval: time.Second * 7 / 8, Multiplier: 2, RandomizationFactor: 1.0 / 7, MaxInterval: longest * 7 / 8}
+	for range min(failures, 20) + 1 {
+		delay = delays.NextBackOff()
+	}
+	return delay
 }
 
 func retryAfter(header string) time.Duration {

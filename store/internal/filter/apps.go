@@ -11,37 +11,47 @@ import (
 
 // Parse reads a filter on apps. An empty one matches everything.
 func Parse(text string) (Filter, error) {
-	return grammar[Filter]{
-		examples:   `labels.team = "shop", state != READY or image:"nginx"`,
-		everything: everything{},
-		and:        func(a, b Filter) Filter { return and{a, b} },
-		or:         func(a, b Filter) Filter { return or{a, b} },
-		not:        func(inner Filter) Filter { return not{inner} },
-		compare:    compareApps,
-	}.parse(text)
+	return grammar{`labels.team = "shop", state != READY or image:"nginx"`, compareApps}.parse(text)
 }
 
-func compareApps(field, operator, value string) (Filter, error) {
+func compareApps(field, operator, value string) (none Filter, _ error) {
 	has := operator == filtering.FunctionHas
 	key, isLabel := strings.CutPrefix(field, "labels.")
 	switch {
 	case !has && operator != filtering.FunctionEquals:
-		return nil, errUnordered
+		return none, errUnordered
 	case isLabel:
-		return labelIs{key, newPattern(value)}, nil
+		return labelIs(key, newPattern(value)), nil
 	case field == "labels" && has:
-		return labelIs{value, newPattern("*")}, nil
+		return labelIs(value, newPattern("*")), nil
 	case field == "image", field == "spec.image":
 		if has {
 			value = "*" + value + "*"
 		}
-		return imageIs{newPattern(value)}, nil
+		image := newPattern(value)
+		return leaf(func(facts Facts) bool { return image.regexp.MatchString(facts.Image) }, "image like %s", image.like), nil
 	case field == "state", field == "status.state":
 		if pb.AppServiceStatus_State_value[value] == 0 {
-			return nil, fmt.Errorf("%q is not a state; use PENDING, PROGRESSING, READY, DEGRADED, FAILED, DELETING or UNKNOWN", value)
+			return none, fmt.Errorf("%q is not a state; use PENDING, PROGRESSING, READY, DEGRADED, FAILED, DELETING or UNKNOWN", value)
 		}
-		return stateIs(value), nil
+		return leaf(func(facts Facts) bool { return facts.State == value }, "state = %s", value), nil
 	default:
-		return nil, fmt.Errorf("%q is not a field; use labels.KEY, state or image", field)
+		return none, fmt.Errorf("%q is not a field; use labels.KEY, state or image", field)
 	}
+}
+
+func labelIs(key string, want pattern) Filter {
+	return leaf(func(facts Facts) bool {
+		value, ok := facts.Labels[key]
+		return ok && want.regexp.MatchString(value)
+	}, "coalesce(labels ->> %s like %s, false)", key, want.like)
+}
+
+// FactsOf returns what a filter sees of an app.
+func FactsOf(app *pb.AppService) Facts {
+	labels := app.GetLabels()
+	if labels == nil {
+		labels = map[string]string{} // It is stored as {}, and not as NULL.
+	}
+	return Facts{Labels: labels, Image: app.GetSpec().GetImage(), State: app.GetStatus().GetState().String()}
 }

@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -15,60 +16,44 @@ type Facts struct {
 }
 
 // Filter is a parsed filter.
-type Filter interface {
-	// Match reports whether an app passes.
-	Match(Facts) bool
+type Filter struct {
+	// Match reports whether an app passes. It must not be called on a filter of events.
+	Match func(Facts) bool
 	// SQL returns the same test as a condition that is never NULL. The caller's
 	// text reaches it only through bind, which returns a placeholder.
-	SQL(bind func(string) string) string
+	SQL func(bind func(string) string) string
 }
 
-type everything struct{}
-
-func (everything) Match(Facts) bool               { return true }
-func (everything) SQL(func(string) string) string { return "true" }
-
-type and struct{ left, right Filter }
-
-func (f and) Match(facts Facts) bool { return f.left.Match(facts) && f.right.Match(facts) }
-func (f and) SQL(bind func(string) string) string {
-	return "(" + f.left.SQL(bind) + " and " + f.right.SQL(bind) + ")"
+// leaf is one comparison. Its SQL has a %s for each value.
+func leaf(match func(Facts) bool, sql string, values ...string) Filter {
+	return Filter{match, func(bind func(string) string) string {
+		placeholders := make([]any, len(values))
+		for i, value := range values {
+			placeholders[i] = bind(value)
+		}
+		return "(" + fmt.Sprintf(sql, placeholders...) + ")"
+	}}
 }
 
-type or struct{ left, right Filter }
-
-func (f or) Match(facts Facts) bool { return f.left.Match(facts) || f.right.Match(facts) }
-func (f or) SQL(bind func(string) string) string {
-	return "(" + f.left.SQL(bind) + " or " + f.right.SQL(bind) + ")"
+func and(a, b Filter) Filter {
+	return Filter{
+		func(facts Facts) bool { return a.Match(facts) && b.Match(facts) },
+		func(bind func(string) string) string { return "(" + a.SQL(bind) + " and " + b.SQL(bind) + ")" },
+	}
 }
 
-type not struct{ inner Filter }
-
-func (f not) Match(facts Facts) bool              { return !f.inner.Match(facts) }
-func (f not) SQL(bind func(string) string) string { return "(not " + f.inner.SQL(bind) + ")" }
-
-type stateIs string
-
-func (f stateIs) Match(facts Facts) bool              { return facts.State == string(f) }
-func (f stateIs) SQL(bind func(string) string) string { return "(state = " + bind(string(f)) + ")" }
-
-type imageIs struct{ pattern }
-
-func (f imageIs) Match(facts Facts) bool              { return f.regexp.MatchString(facts.Image) }
-func (f imageIs) SQL(bind func(string) string) string { return "(image like " + bind(f.like) + ")" }
-
-type labelIs struct {
-	key string
-	pattern
+func or(a, b Filter) Filter {
+	return Filter{
+		func(facts Facts) bool { return a.Match(facts) || b.Match(facts) },
+		func(bind func(string) string) string { return "(" + a.SQL(bind) + " or " + b.SQL(bind) + ")" },
+	}
 }
 
-func (f labelIs) Match(facts Facts) bool {
-	value, ok := facts.Labels[f.key]
-	return ok && f.regexp.MatchString(value)
-}
-
-func (f labelIs) SQL(bind func(string) string) string {
-	return "coalesce(labels ->> " + bind(f.key) + " like " + bind(f.like) + ", false)"
+func not(a Filter) Filter {
+	return Filter{
+		func(facts Facts) bool { return !a.Match(facts) },
+		func(bind func(string) string) string { return "(not " + a.SQL(bind) + ")" },
+	}
 }
 
 // pattern is text in which * stands for anything.

@@ -11,58 +11,58 @@ import (
 	expr "google.golang.org/genproto/googleapis/api/expr/v1alpha1"
 )
 
+// ErrInvalid wraps whatever is wrong with a filter's text.
+var ErrInvalid = errors.New("is not a valid filter")
+
 var errUnordered = errors.New("only =, != and : compare this field")
 
-// grammar turns AIP-160 text into a T.
-type grammar[T any] struct {
+// grammar turns AIP-160 text into a filter.
+type grammar struct {
 	// examples are comparisons to show to someone who got the syntax wrong.
-	examples   string
-	everything T
-	and, or    func(a, b T) T
-	not        func(T) T
+	examples string
 	// compare gets one of =, :, <, <=, > and >=.
-	compare func(field, operator, value string) (T, error)
+	compare func(field, operator, value string) (Filter, error)
 }
 
-func (g grammar[T]) parse(text string) (none T, _ error) {
+func (g grammar) parse(text string) (parsed Filter, err error) {
 	if strings.TrimSpace(text) == "" {
-		return g.everything, nil
+		return leaf(func(Facts) bool { return true }, "true"), nil
 	}
 	// The parser backtracks, at a cost that grows with nesting.
 	if strings.Count(text, "(") > 32 {
-		return none, errors.New("use at most 32 pairs of parentheses")
+		return parsed, fmt.Errorf("%w: use at most 32 pairs of parentheses", ErrInvalid)
 	}
 	var parser filtering.Parser
 	parser.Init(text)
-	parsed, err := parser.Parse()
-	if err != nil {
-		return none, g.syntaxError()
+	tree, _ := parser.Parse() // After an error there is no tree, which build refuses.
+	if parsed, err = g.build(tree.GetExpr()); err != nil {
+		err = fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return g.build(parsed.GetExpr())
+	return parsed, err
 }
 
-func (g grammar[T]) syntaxError() error {
+func (g grammar) syntaxError() error {
 	return fmt.Errorf("write comparisons such as %s, joined by AND, OR and NOT, "+
 		"and quote every key and value that has more than letters in it", g.examples)
 }
 
-func (g grammar[T]) build(e *expr.Expr) (none T, _ error) {
+func (g grammar) build(e *expr.Expr) (none Filter, _ error) {
 	function, args := e.GetCallExpr().GetFunction(), e.GetCallExpr().GetArgs()
 	if function == filtering.FunctionNot && len(args) == 1 {
 		inner, err := g.build(args[0])
-		return g.not(inner), err
+		return not(inner), err
 	}
 	if len(args) != 2 {
 		return none, g.syntaxError()
 	}
 	switch function {
 	case filtering.FunctionAnd, filtering.FunctionFuzzyAnd:
-		return g.join(g.and, args[0], args[1])
+		return g.join(and, args[0], args[1])
 	case filtering.FunctionOr:
-		return g.join(g.or, args[0], args[1])
+		return g.join(or, args[0], args[1])
 	case filtering.FunctionNotEquals:
 		equal, err := g.comparison(args[0], filtering.FunctionEquals, args[1])
-		return g.not(equal), err
+		return not(equal), err
 	case filtering.FunctionEquals, filtering.FunctionHas, filtering.FunctionLessThan, filtering.FunctionLessEquals,
 		filtering.FunctionGreaterThan, filtering.FunctionGreaterEquals:
 		return g.comparison(args[0], function, args[1])
@@ -71,7 +71,7 @@ func (g grammar[T]) build(e *expr.Expr) (none T, _ error) {
 	}
 }
 
-func (g grammar[T]) join(by func(a, b T) T, left, right *expr.Expr) (T, error) {
+func (g grammar) join(by func(a, b Filter) Filter, left, right *expr.Expr) (Filter, error) {
 	a, err := g.build(left)
 	if err != nil {
 		return a, err
@@ -80,7 +80,7 @@ func (g grammar[T]) join(by func(a, b T) T, left, right *expr.Expr) (T, error) {
 	return by(a, b), err
 }
 
-func (g grammar[T]) comparison(left *expr.Expr, operator string, right *expr.Expr) (none T, _ error) {
+func (g grammar) comparison(left *expr.Expr, operator string, right *expr.Expr) (none Filter, _ error) {
 	field, ok := text(left)
 	value, valid := text(right)
 	if !ok || !valid {

@@ -1,10 +1,8 @@
 package history
 
 import (
-	"cmp"
-	"slices"
-
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 )
 
 // OfReport describes what is new in a cluster's report on an app.
@@ -17,22 +15,21 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 		events = append(events, event)
 		return event
 	}
-	// Reports may skip the state READY, but never this number.
-	if ready := after.GetReadyGeneration(); ready > before.GetReadyGeneration() {
-		add(ready, pb.Event_ROLLOUT_SUCCEEDED, "Revision %d is ready.", ready)
+	progress := lifecycle.Compare(before, after)
+	if progress.Ready > 0 {
+		add(progress.Ready, pb.Event_ROLLOUT_SUCCEEDED, "Revision %d is ready.", progress.Ready)
 	}
 	generation, problems := after.GetObservedGeneration(), after.GetProblems()
-	same := before.GetObservedGeneration() == generation
 	switch {
-	case hasFailed(after) && (!same || !hasFailed(before) || BlameTheCluster(before.GetProblems()) && !BlameTheCluster(problems)):
+	case progress.Failed:
 		add(generation, pb.Event_ROLLOUT_FAILED, "Revision %d failed%s.", generation, cause(problems)).Problems = withoutMessages(problems)
-	case hasRelapsed(after) && (!same || !hasRelapsed(before)):
+	case progress.Degraded:
 		add(generation, pb.Event_DEGRADED, "Revision %d is no longer ready%s.", generation, cause(problems)).Problems = withoutMessages(problems)
-	case hasRelapsed(before) && same && !hasRelapsed(after):
+	case progress.Recovered:
 		add(generation, pb.Event_RECOVERED, "Revision %d has its pods again.", generation)
 	}
 	for _, repair := range after.GetRepairs() {
-		if isAmong(before.GetRepairs(), repair) {
+		if lifecycle.HasRepair(before.GetRepairs(), repair) {
 			continue
 		}
 		event := add(generation, pb.Event_DRIFT_REPAIRED, "%s was deleted outside Berth, and has been made again.", repair.GetObject())
@@ -41,41 +38,6 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 		}
 	}
 	return events
-}
-
-// MergeRepairs returns the latest repairs of two lists. A custom resource that
-// was made again has forgotten its own, and they must not count as news later.
-func MergeRepairs(known, reported []*pb.Repair) []*pb.Repair {
-	const kept = 10
-	merged := slices.Clone(known)
-	for _, repair := range reported {
-		if !isAmong(merged, repair) {
-			merged = append(merged, repair)
-		}
-	}
-	slices.SortStableFunc(merged, func(a, b *pb.Repair) int {
-		return cmp.Or(a.GetTime().AsTime().Compare(b.GetTime().AsTime()), cmp.Compare(a.GetId(), b.GetId()))
-	})
-	return merged[max(0, len(merged)-kept):]
-}
-
-func isAmong(repairs []*pb.Repair, repair *pb.Repair) bool {
-	return slices.ContainsFunc(repairs, func(other *pb.Repair) bool { return other.GetId() == repair.GetId() })
-}
-
-// BlameTheCluster reports whether problems would meet any spec alike, and so are no verdict on this one.
-func BlameTheCluster(problems []*pb.Problem) bool {
-	return slices.ContainsFunc(problems, func(problem *pb.Problem) bool {
-		return slices.Contains([]string{"STORE_BEHIND_CLUSTER", "STALLED", "NAMESPACE_NOT_SERVED"}, problem.GetReason())
-	})
-}
-
-func hasFailed(status *pb.AppServiceStatus) bool {
-	return status.GetState() == pb.AppServiceStatus_FAILED && status.GetReadyGeneration() < status.GetObservedGeneration()
-}
-
-func hasRelapsed(status *pb.AppServiceStatus) bool {
-	return status.GetState() == pb.AppServiceStatus_DEGRADED || status.GetState() == pb.AppServiceStatus_FAILED && !hasFailed(status)
 }
 
 func cause(problems []*pb.Problem) string {

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 )
 
 // OfWrite describes a write to any resource but an app. Nil stands for one that does not exist.
@@ -61,9 +62,7 @@ func OfAppWrite(before, after *pb.AppService) *pb.Event {
 	if event.Rollback = proto.CloneOf(after.GetRollback()); event.Rollback != nil {
 		event.Rollback.Problems = withoutMessages(event.Rollback.GetProblems())
 	}
-	status := before.GetStatus()
-	if status.GetReadyGeneration() < before.GetRolloutGeneration() && status.GetState() != pb.AppServiceStatus_FAILED &&
-		len(after.GetRollback().GetProblems()) == 0 {
+	if lifecycle.IsRollingOut(before) && len(after.GetRollback().GetProblems()) == 0 {
 		event.SupersededGeneration = before.GetRolloutGeneration()
 	}
 	return event

@@ -1,4 +1,4 @@
-package store
+package feed
 
 import (
 	"context"
@@ -8,8 +8,30 @@ import (
 	"time"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/filter"
+	"berth.dev/berth/store/internal/pg"
 )
+
+// Scope narrows a list or a watch. An empty field matches everything.
+type Scope struct {
+	Cluster, Environment, App string
+	// Visible is not asked about the present state of an environment that the scope names.
+	Visible func(*pb.Environment) bool
+}
+
+// topic is a scope without its visibility, which can be compared.
+type topic struct{ cluster, environment, app string }
+
+// Listed is an app with the environment that it runs in.
+type Listed struct {
+	Name        names.App
+	App         *pb.AppService
+	Environment *pb.Environment
+}
+
+// Lister reads the apps that follow a name, and says whether there are more.
+type Lister func(ctx context.Context, scope Scope, match filter.Filter, after names.App, limit int) (apps []Listed, more bool, err error)
 
 // Event is one step of a watch. Its messages are shared and must not be changed.
 type Event struct {
@@ -23,16 +45,11 @@ type Event struct {
 	Memo *sync.Map
 }
 
-// Watch yields the latest state of every app in scope that changes after a
-// cursor and matches the filter, or did before the change. With no cursor it
-// starts with the present state. A bookmark follows once it has caught up, and
-// at intervals. The sequence ends only with an error, such as ctx's.
-//
-// A scope with a cluster must have no other field set.
-func (s *Store) Watch(ctx context.Context, scope Scope, filterText, from string) iter.Seq2[Event, error] {
+// Watch yields the changes that follow a cursor. With none, it first yields what list returns.
+func (f *Feed) Watch(ctx context.Context, scope Scope, filterText, from string, list Lister) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		w := &watcher{store: s, scope: scope, yield: yield}
-		if err := w.run(ctx, filterText, from); !errors.Is(err, errConsumerLeft) {
+		w := &watcher{feed: f, scope: scope, yield: yield}
+		if err := w.run(ctx, filterText, from, list); !errors.Is(err, errConsumerLeft) {
 			yield(Event{}, err)
 		}
 	}
@@ -41,61 +58,53 @@ func (s *Store) Watch(ctx context.Context, scope Scope, filterText, from string)
 var errConsumerLeft = errors.New("the consumer stopped iterating")
 
 type watcher struct {
-	store     *Store
+	feed      *Feed
 	scope     Scope
 	filter    filter.Filter
-	at        cursor
+	at        Cursor
 	bookmarks *time.Ticker
 	yield     func(Event, error) bool
 }
 
-func (w *watcher) run(ctx context.Context, filterText, from string) (err error) {
-	if w.filter, err = parseFilter(filterText); err != nil {
+func (w *watcher) run(ctx context.Context, filterText, from string, list Lister) (err error) {
+	if w.filter, err = filter.Parse(filterText); err != nil {
 		return err
 	}
-	if w.at, err = w.startingPoint(ctx, from); err != nil {
+	if w.at, err = w.feed.StartAt(ctx, from); err != nil {
 		return err
 	}
-	w.bookmarks = time.NewTicker(w.store.config.Bookmark)
+	w.bookmarks = time.NewTicker(w.feed.bookmark)
 	defer w.bookmarks.Stop()
-	if err := w.list(ctx); err != nil {
+	if err := w.list(ctx, list); err != nil {
 		return err
 	}
 	// Subscribe before catching up, or a change in between would be missed.
-	sub := w.store.hub.subscribe(w.scope.topic())
+	sub := w.feed.hub.subscribe(topic{w.scope.Cluster, w.scope.Environment, w.scope.App})
 	defer sub.close()
 	if err := w.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := w.bookmark(); err != nil {
+	if err := w.emit(bookmark); err != nil {
 		return err
 	}
 	return w.follow(ctx, sub)
 }
 
-func (w *watcher) startingPoint(ctx context.Context, from string) (cursor, error) {
-	if from != "" {
-		return parseCursor(from)
-	}
-	head, err := w.store.feedHead(ctx)
-	return cursor{mark: head, listing: true}, err
-}
-
 // list sends what remains of the present state. Its events carry their place in
 // the listing, so a watch that is cut here resumes here.
-func (w *watcher) list(ctx context.Context) error {
-	for w.at.listing {
-		apps, more, err := w.store.scanApps(ctx, w.scope, w.filter, w.at.after, feedPageSize)
+func (w *watcher) list(ctx context.Context, list Lister) error {
+	for w.at.Listing {
+		apps, more, err := list(ctx, w.scope, w.filter, w.at.After, feedPageSize)
 		if err != nil {
 			return err
 		}
 		for _, listed := range apps {
-			w.at.after = listed.name
-			if err := w.send(&present{app: listed.app, environment: listed.environment}); err != nil {
+			w.at.After = listed.Name
+			if err := w.send(&present{app: listed.App, environment: listed.Environment}); err != nil {
 				return err
 			}
 		}
-		w.at.listing = more
+		w.at.Listing = more
 	}
 	return nil
 }
@@ -106,19 +115,19 @@ func (w *watcher) list(ctx context.Context) error {
 func (w *watcher) catchUp(ctx context.Context) error {
 	for more := true; more; {
 		var changes []*change
-		err := bounded(ctx, func(ctx context.Context) (err error) {
-			changes, more, err = w.store.readFeed(ctx, w.at.mark, w.scope)
+		err := pg.Do(ctx, func(ctx context.Context) (err error) {
+			changes, more, err = w.feed.read(ctx, w.at.Mark, w.scope)
 			return err
 		})
 		if err != nil || len(changes) == 0 {
 			return err
 		}
-		if err := w.deliver(changes, changes[len(changes)-1].mark); err != nil {
+		if err := w.deliver(changes, changes[len(changes)-1].Mark); err != nil {
 			return err
 		}
 		select {
 		case <-w.bookmarks.C:
-			if err := w.bookmark(); err != nil {
+			if err := w.emit(bookmark); err != nil {
 				return err
 			}
 		default:
@@ -144,7 +153,7 @@ func (w *watcher) follow(ctx context.Context, sub *subscription) error {
 			err = w.deliver(changes, head)
 		}
 		if err == nil && bookmarkDue {
-			err = w.bookmark()
+			err = w.emit(bookmark)
 		}
 		if err != nil {
 			return err
@@ -156,7 +165,7 @@ func (w *watcher) follow(ctx context.Context, sub *subscription) error {
 //
 // An app goes out at the first such change. Were it held for the last, a watch
 // cut in between would resume past the change that took it out of the filter.
-func (w *watcher) deliver(changes []*change, end mark) error {
+func (w *watcher) deliver(changes []*change, end Mark) error {
 	var due []*change
 	seen := map[*present]bool{}
 	for _, c := range changes {
@@ -165,14 +174,14 @@ func (w *watcher) deliver(changes []*change, end mark) error {
 		}
 	}
 	for i, c := range due {
-		if w.at.mark = c.mark; i == len(due)-1 {
-			w.at.mark = end
+		if w.at.Mark = c.Mark; i == len(due)-1 {
+			w.at.Mark = end
 		}
 		if err := w.send(c.now); err != nil {
 			return err
 		}
 	}
-	w.at.mark = end
+	w.at.Mark = end
 	return nil
 }
 
@@ -180,7 +189,7 @@ func (w *watcher) concerns(c *change) bool {
 	if w.scope.Visible != nil && !w.scope.Visible(c.now.environment) {
 		return false
 	}
-	return w.filter.Match(factsOf(c.now.app)) || c.prior != nil && w.filter.Match(*c.prior)
+	return w.filter.Match(filter.FactsOf(c.now.app)) || c.prior != nil && w.filter.Match(*c.prior)
 }
 
 func (w *watcher) send(now *present) error {
@@ -191,9 +200,7 @@ func (w *watcher) send(now *present) error {
 	return w.emit(event)
 }
 
-func (w *watcher) bookmark() error {
-	return w.emit(Event{Type: pb.WatchAppServicesResponse_BOOKMARK})
-}
+var bookmark = Event{Type: pb.WatchAppServicesResponse_BOOKMARK}
 
 func (w *watcher) emit(event Event) error {
 	event.Cursor = w.at.String()

@@ -1,18 +1,51 @@
-package store
+// Package feed gives committed changes to apps an order, and sends them to watchers.
+package feed
 
 import (
 	"context"
 	"sync"
+	"time"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/filter"
+	"berth.dev/berth/store/internal/pg"
 )
+
+// Feed is one server's end of the feed.
+type Feed struct {
+	db             *pg.DB
+	hub            *hub
+	poll, bookmark time.Duration
+	// written wakes the sequencer, and sequenced the hub.
+	written, sequenced pg.Signal
+}
+
+// New returns a feed that looks for stranded changes at every poll.
+func New(db *pg.DB, poll, bookmark time.Duration) *Feed {
+	return &Feed{db: db, hub: newHub(), poll: poll, bookmark: bookmark, written: pg.NewSignal(), sequenced: pg.NewSignal()}
+}
+
+// Run works until ctx ends. It polls for other servers' changes, because
+// LISTEN needs a session of its own, which a pooler does not give.
+func (f *Feed) Run(ctx context.Context) {
+	const readsPerPoll = 40
+	var sequencer sync.WaitGroup
+	defer sequencer.Wait()
+	sequencer.Go(func() { f.db.Repeat(ctx, "sequence the feed", f.poll, f.written, f.Sequence) })
+	f.db.Repeat(ctx, "read the feed", f.poll/readsPerPoll, f.sequenced, f.fillHub)
+}
+
+// Announce says that this server may have added to the outbox.
+func (f *Feed) Announce() { f.written.Raise() }
+
+// Position returns how far this server has read the feed.
+func (f *Feed) Position() int64 { return f.hub.position().position }
 
 // change is a row of the feed, with the app as it is now, not as it was then.
 // Changes are shared between watchers and never modified.
 type change struct {
-	mark
+	Mark
 	topic topic
 	// prior is what a filter saw before this change; nil for a new app.
 	prior *filter.Facts
@@ -31,18 +64,24 @@ type present struct {
 
 const feedPageSize = 256
 
-func (s *Store) feedHead(ctx context.Context) (mark, error) {
-	return query(ctx, func(ctx context.Context) (head mark, err error) {
-		err = s.pool.QueryRow(ctx, `select position, stamp from feed order by position desc limit 1`).Scan(&head.position, &head.stamp)
-		return head, err
+// StartAt parses a cursor. With none, it starts a listing at the head of the feed.
+// That is read before the first app, so that no change falls between list and watch.
+func (f *Feed) StartAt(ctx context.Context, from string) (Cursor, error) {
+	if from != "" {
+		return parseCursor(from)
+	}
+	return pg.Get(ctx, func(ctx context.Context) (c Cursor, err error) {
+		c.Listing = true
+		err = f.db.QueryRow(ctx, `select position, stamp from feed order by position desc limit 1`).Scan(&c.position, &c.stamp)
+		return c, err
 	})
 }
 
-// readFeed returns the changes that follow a mark, and whether there are more.
+// read returns the changes that follow a mark, and whether there are more.
 // It reads the marked row too, in the same snapshot, to prove that the feed
 // still is the one that the mark came from.
-func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes []*change, more bool, err error) {
-	rows, _ := s.pool.Query(ctx, `
+func (f *Feed) read(ctx context.Context, after Mark, scope Scope) (changes []*change, more bool, err error) {
+	rows, _ := f.db.Query(ctx, `
 		with page as (select * from feed where position >= $1 order by position limit $2),
 		wanted as (
 			select min(position) as position from page
@@ -73,7 +112,7 @@ func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes 
 			tombstone    *pb.AppService
 		)
 		if err := rows.Scan(&c.position, &c.stamp, &c.topic.cluster, &c.topic.environment, &c.topic.app, &uid,
-			&labels, &image, &state, decode(&now.app), decode(&now.environment), decode(&tombstone)); err != nil {
+			&labels, &image, &state, pg.Decode(&now.app), pg.Decode(&now.environment), pg.Decode(&tombstone)); err != nil {
 			return nil, false, err
 		}
 		if state != nil && image != nil {
@@ -98,7 +137,7 @@ func (s *Store) readFeed(ctx context.Context, after mark, scope Scope) (changes 
 	if err := rows.Err(); err != nil {
 		return nil, false, err
 	}
-	if len(changes) == 0 || changes[0].mark != after {
+	if len(changes) == 0 || changes[0].Mark != after {
 		return nil, false, ErrCursorExpired
 	}
 	return changes[1:], len(changes) > feedPageSize, nil

@@ -1,20 +1,22 @@
-package store
+package feed
 
 import (
 	"context"
 	"errors"
 	"sync"
+
+	"berth.dev/berth/store/internal/pg"
 )
 
-// maxBacklog is how many changes wait for a watcher before it is left to read
+// MaxBacklog is how many changes wait for a watcher before it is left to read
 // the feed from the database by itself.
-const maxBacklog = 1024
+const MaxBacklog = 1024
 
 // hub fans the feed out to this server's watchers, so that the database is read
 // once however many there are. It never waits for any of them.
 type hub struct {
 	mu            sync.Mutex
-	head          mark
+	head          Mark
 	subscriptions map[topic]map[*subscription]struct{}
 }
 
@@ -22,33 +24,35 @@ type hub struct {
 type subscription struct {
 	hub   *hub
 	topic topic
-	ready signal
+	ready pg.Signal
 
 	// Guarded by hub.mu.
 	backlog []*change
 	lost    bool
 }
 
-func newHub(head mark) *hub {
-	return &hub{head: head, subscriptions: map[topic]map[*subscription]struct{}{}}
+func newHub() *hub {
+	return &hub{subscriptions: map[topic]map[*subscription]struct{}{}}
 }
 
-// feedHub hands the next page of the feed to the hub.
-func (s *Store) feedHub(ctx context.Context) (more bool, err error) {
-	changes, more, err := s.readFeed(ctx, s.hub.position(), Scope{})
+// fillHub hands the next page of the feed to the hub.
+func (f *Feed) fillHub(ctx context.Context) (more bool, err error) {
+	changes, more, err := f.read(ctx, f.hub.position(), Scope{})
 	if errors.Is(err, ErrCursorExpired) {
-		head, err := s.feedHead(ctx)
+		head, err := f.StartAt(ctx, "")
 		if err == nil {
-			s.config.Log.Warn("the change feed is not where it was, as after a database restore")
-			s.hub.restart(head)
+			if f.hub.position() != (Mark{}) {
+				f.db.Log.Warn("the change feed is not where it was, as after a database restore")
+			}
+			f.hub.restart(head.Mark)
 		}
 		return true, err
 	}
-	s.hub.publish(changes)
+	f.hub.publish(changes)
 	return more, err
 }
 
-func (h *hub) position() mark {
+func (h *hub) position() Mark {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.head
@@ -58,15 +62,10 @@ func (h *hub) publish(changes []*change) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, c := range changes {
-		h.head = c.mark
-		// Every topic that a subscription can have and that holds this app.
-		for _, t := range []topic{
-			{},
-			{cluster: c.topic.cluster},
-			{environment: c.topic.environment},
-			{app: c.topic.app},
-			{environment: c.topic.environment, app: c.topic.app},
-		} {
+		h.head = c.Mark
+		// These are all the topics that a subscription can have and that hold this app.
+		environment, app := c.topic.environment, c.topic.app
+		for _, t := range []topic{{}, {cluster: c.topic.cluster}, {environment: environment}, {app: app}, {environment: environment, app: app}} {
 			for sub := range h.subscriptions[t] {
 				sub.add(c)
 			}
@@ -74,15 +73,15 @@ func (h *hub) publish(changes []*change) {
 	}
 }
 
-// restart moves to another feed, and sends every watcher to check its cursor.
-func (h *hub) restart(head mark) {
+// restart moves to the first feed or to another, and sends every watcher to check its cursor.
+func (h *hub) restart(head Mark) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.head = head
 	for _, subs := range h.subscriptions {
 		for sub := range subs {
 			sub.backlog, sub.lost = nil, true
-			sub.ready.raise()
+			sub.ready.Raise()
 		}
 	}
 }
@@ -90,7 +89,7 @@ func (h *hub) restart(head mark) {
 func (h *hub) subscribe(t topic) *subscription {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	sub := &subscription{hub: h, topic: t, ready: newSignal()}
+	sub := &subscription{hub: h, topic: t, ready: pg.NewSignal()}
 	if h.subscriptions[t] == nil {
 		h.subscriptions[t] = map[*subscription]struct{}{}
 	}
@@ -108,17 +107,17 @@ func (s *subscription) close() {
 }
 
 func (s *subscription) add(c *change) {
-	if s.lost = s.lost || len(s.backlog) == maxBacklog; s.lost {
+	if s.lost = s.lost || len(s.backlog) == MaxBacklog; s.lost {
 		s.backlog = nil
 	} else {
 		s.backlog = append(s.backlog, c)
 	}
-	s.ready.raise()
+	s.ready.Raise()
 }
 
 // take returns every change in scope since the last take, up to head. If some
 // were lost it says so, and collects afresh from here.
-func (s *subscription) take() (changes []*change, head mark, lost bool) {
+func (s *subscription) take() (changes []*change, head Mark, lost bool) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	changes, lost = s.backlog, s.lost

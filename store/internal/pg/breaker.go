@@ -1,14 +1,14 @@
-package store
+package pg
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -74,53 +74,32 @@ func (c *breakable) Close() error {
 	return c.Conn.Close()
 }
 
-// guard works the breaker until ctx ends. It has a connection of its own, so
+// Guard works the breaker until ctx ends. It has a connection of its own, so
 // that a pool that is merely busy does not pass for an outage.
-func (s *Store) guard(ctx context.Context) {
-	p := probe{config: s.route.ConnConfig}
-	defer p.hangUp(ctx)
-	s.repeat(ctx, "reach the database", probeInterval, nil, func(ctx context.Context) (bool, error) {
-		err := p.check(ctx)
+func (db *DB) Guard(ctx context.Context, migrations fs.FS) {
+	// It asks about the schema, which another server may migrate at any time.
+	check := func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		if err := checkSchema(ctx, db.probe, migrations); err != nil {
+			db.probe.Reset()
+			return errors.Join(err, ctx.Err())
+		}
+		return nil
+	}
+	db.Repeat(ctx, "reach the database", probeInterval, nil, func(ctx context.Context) (bool, error) {
+		err := check(ctx)
 		if err != nil {
-			err = p.check(ctx) // On a new connection, as only the old one may be dead.
+			err = check(ctx) // This has a new connection, as only the old one may be dead.
 		}
 		switch {
-		case errors.Is(err, errSchemaTooNew):
-			s.breaker.set(err)
+		case errors.Is(err, ErrSchemaTooNew):
+			db.breaker.set(err)
 		case errors.Is(err, context.DeadlineExceeded):
-			s.breaker.set(fmt.Errorf("it has stopped answering: %w", err))
+			db.breaker.set(fmt.Errorf("it has stopped answering: %w", err))
 		default:
-			s.breaker.set(nil)
+			db.breaker.set(nil)
 		}
 		return false, err
 	})
-}
-
-type probe struct {
-	config *pgx.ConnConfig
-	conn   *pgx.Conn
-}
-
-// check asks about the schema, which another server may migrate at any time.
-func (p *probe) check(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	if p.conn == nil {
-		p.conn, err = pgx.ConnectConfig(ctx, p.config)
-	}
-	if err == nil {
-		err = checkSchema(ctx, p.conn)
-	}
-	if err != nil {
-		p.hangUp(ctx)
-		return errors.Join(err, ctx.Err())
-	}
-	return nil
-}
-
-func (p *probe) hangUp(ctx context.Context) {
-	if p.conn != nil {
-		_ = p.conn.Close(ctx) // It is dropped either way.
-		p.conn = nil
-	}
 }

@@ -1,4 +1,4 @@
-package store
+package feed
 
 import (
 	"context"
@@ -9,22 +9,20 @@ import (
 )
 
 const (
-	feedChannel = "berth_feed"
 	// feedLock is the advisory lock that sequencers take turns on: "berthseq" in ASCII.
 	feedLock      = 0x6265727468736571
 	sequenceLimit = 2000
-	// sequencePause lets writes gather, so that under load one commit and one
-	// NOTIFY serve many. It is as long as the last batch was large, so a lone write
-	// does not wait for it.
+	// sequencePause lets writes gather, so that under load one commit serves many.
+	// It is as long as the last batch was large, so a lone write does not wait for it.
 	sequencePause, longestSequencePause = 2 * time.Millisecond, 50 * time.Millisecond
 )
 
-// sequence moves committed changes from the outbox to the end of the feed.
+// Sequence moves committed changes from the outbox to the end of the feed.
 //
 // A position taken inside a write would not be in commit order, and a reader
 // could pass it before it commits. Here only committed rows are numbered, by one
 // transaction at a time, so the feed has no gaps and writers share no lock.
-func (s *Store) sequence(ctx context.Context) (more bool, err error) {
+func (f *Feed) Sequence(ctx context.Context) (more bool, err error) {
 	// One round trip is one transaction that a frozen server cannot hold open.
 	var batch pgx.Batch
 	// The lock is a statement of its own: the next one then gets a snapshot that
@@ -42,15 +40,16 @@ func (s *Store) sequence(ctx context.Context) (more bool, err error) {
 				cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state
 			from taken
 			returning position)
-		select count(*), case when count(*) > 0 then pg_notify($3, '')::text end from placed`,
-		sequenceLimit, uuid.New(), feedChannel,
-	).QueryRow(func(row pgx.Row) error { return row.Scan(&moved, nil) })
-	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil || moved == 0 {
+		select count(*) from placed`,
+		sequenceLimit, uuid.New(),
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&moved) })
+	if err := f.db.SendBatch(ctx, &batch).Close(); err != nil {
 		return false, err
 	}
-	s.sequenced.raise()
+	// Even if nothing moved, another server may just have moved what this one wrote.
+	f.sequenced.Raise()
 	if more = moved == sequenceLimit; !more {
-		pause(ctx, min(time.Duration(moved)*sequencePause, longestSequencePause))
+		time.Sleep(min(time.Duration(moved)*sequencePause, longestSequencePause))
 	}
 	return more, nil
 }

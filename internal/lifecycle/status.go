@@ -1,0 +1,83 @@
+// Package lifecycle has the server's rules of a rollout: an app's state, when a
+// revision is ready, failed or good, what Wait answers, and what a rollback or a
+// promotion chooses. It is pure. The store keeps what it decides.
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/reason"
+)
+
+// Observation is what the server knows of an app in its cluster.
+type Observation struct {
+	Cluster string
+	// Report is the last one, and Silent says that the cluster has gone unheard since.
+	Report *pb.AppServiceStatus
+	Silent bool
+	// ReusedGeneration is the last number that was given out again after a database
+	// restore. The cluster may remember those as ready, but means other revisions.
+	ReusedGeneration int32
+}
+
+// Status is the one definition of an app's state. It runs on every change to an
+// app and its result is stored, so Get, List, filters, Watch and Wait agree.
+func (o *Observation) Status(app *pb.AppService, now time.Time) *pb.AppServiceStatus {
+	status := &pb.AppServiceStatus{ObservedGeneration: new(int32(0)), ReadyGeneration: new(int32(0))}
+	proto.Merge(status, o.Report)
+	if !app.GetPaused() {
+		// A resume is no new generation, so the report from before it still counts.
+		status.Problems = slices.DeleteFunc(status.Problems, hasReason(reason.Paused))
+	}
+
+	// What the cluster said of another generation, or long ago, must not pass for the present.
+	overrule := func(state pb.AppServiceStatus_State, ready, why, message string) {
+		status.State, status.Problems = state, nil
+		status.Conditions = []*pb.Condition{condition(app, "Ready", ready, why, message, now)}
+		if state == pb.AppServiceStatus_FAILED {
+			status.Conditions = append(status.Conditions, condition(app, "Stalled", "True", why, message, now))
+		} else if !o.Silent {
+			status.Conditions = append(status.Conditions, condition(app, "Reconciling", "True", why, message, now))
+		}
+	}
+	switch {
+	case app.GetDeleteTime() != nil:
+		overrule(pb.AppServiceStatus_DELETING, "False", "Deleting", "The cluster has not yet confirmed the delete.")
+		if o.Report.GetState() == pb.AppServiceStatus_DELETING {
+			status.Problems = o.Report.GetProblems() // These are about the delete itself.
+		}
+	case o.Silent:
+		overrule(pb.AppServiceStatus_UNKNOWN, "Unknown", "ClusterDisconnected", "The cluster is not reporting.")
+	case app.GetLostWrite() != nil:
+		message := fmt.Sprintf("The cluster runs a write from %s that the database does not have, as after a restore. The app is left as it is.",
+			app.GetLostWrite().GetTime().AsTime().Format(time.RFC3339))
+		overrule(pb.AppServiceStatus_FAILED, "False", "StoreBehindCluster", message)
+		status.Problems = only(reason.StoreBehindCluster, message)
+	case status.GetObservedGeneration() < app.GetGeneration():
+		overrule(pb.AppServiceStatus_PENDING, "Unknown", "Pending", "The cluster has not yet seen this generation.")
+	}
+	if o.Silent {
+		status.Problems = only(reason.ClusterDisconnected, fmt.Sprintf("The reconciler of cluster %s is not connected.", o.Cluster))
+	}
+	return status
+}
+
+func only(name reason.Reason, message string) []*pb.Problem {
+	return []*pb.Problem{{Reason: name, Message: message, Hint: reason.Lookup(name).Hint}}
+}
+
+func condition(app *pb.AppService, kind, status, why, message string, now time.Time) *pb.Condition {
+	since := timestamppb.New(now)
+	for _, before := range app.GetStatus().GetConditions() {
+		if before.GetType() == kind && before.GetStatus() == status {
+			since = before.GetLastTransitionTime()
+		}
+	}
+	return &pb.Condition{Type: kind, Status: status, Reason: why, Message: message, ObservedGeneration: app.GetGeneration(), LastTransitionTime: since}
+}
