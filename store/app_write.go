@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -51,6 +52,21 @@ func (s *Store) WriteApp(ctx context.Context, w Write, name names.App, verb AppV
 	})
 }
 
+// WriteApps is WriteApp for several apps, which are all stored or none is. They
+// are checked against each other as they end up, so a host can move between two.
+func (s *Store) WriteApps(ctx context.Context, w Write, writes ...AppWrite) (Result[*pb.ListAppServicesResponse], error) {
+	each := w
+	each.Key = "" // The key belongs to the whole.
+	return write(ctx, s, w, false, func(ctx context.Context, tx pg.Querier) (*pb.ListAppServicesResponse, error) {
+		apps, err := s.writeApps(ctx, tx, each, writes...)
+		if err != nil {
+			return nil, err
+		}
+		reply := &pb.ListAppServicesResponse{AppServices: apps}
+		return reply, s.keepReply(ctx, tx, w, reply)
+	})
+}
+
 // ChangedFields returns the paths at which two versions of an app differ, as the history names them.
 func ChangedFields(before, after *pb.AppService) []string {
 	return history.ChangedFields(before, after)
@@ -79,10 +95,12 @@ func (s *Store) writeApps(ctx context.Context, tx pg.Querier, w Write, writes ..
 			}
 			return writes[i].Verb(Basis{App: app, Environment: read.environment, Now: read.now, Read: s.readerIn(tx)})
 		})
-		if err != nil {
+		switch {
+		case err != nil && len(writes) > 1:
+			return nil, fmt.Errorf("%s: %w", apps[i], err)
+		case err != nil:
 			return nil, err
-		}
-		if changed {
+		case changed:
 			changes = append(changes, read.change(ctx, w, replies[i]))
 		}
 	}
@@ -94,6 +112,11 @@ func (s *Store) writeApps(ctx context.Context, tx pg.Querier, w Write, writes ..
 }
 
 func lockApps(ctx context.Context, tx pg.Querier, apps []names.App) error {
+	for i, name := range apps {
+		if slices.Contains(apps[:i], name) {
+			return fmt.Errorf("%s %w", name, ErrRepeated)
+		}
+	}
 	_, err := tx.Exec(ctx, `
 		select from (select * from unnest((select @environments::text[]), (select @ids::text[])) order by 1, 2) as w (environment, id),
 		lateral (select from app_services where environment = w.environment and id = w.id for update) a`, namesOf(apps))

@@ -20,6 +20,7 @@ var (
 	ErrUnknownCluster     = errors.New("is not a registered cluster; create it first")
 	ErrRouteTaken         = errors.New("is already served in this cluster")
 	ErrCycle              = errors.New("would close a cycle")
+	ErrRepeated           = errors.New("is named twice in one write; give each app one change")
 	ErrBadFilter          = filter.ErrInvalid
 	ErrBadPageToken       = errors.New("was not issued for this list; pass nextPageToken unchanged, with the same filter")
 	ErrBadCursor          = feed.ErrBadCursor
