@@ -14,7 +14,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/policy"
