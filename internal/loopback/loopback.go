@@ -3,6 +3,7 @@ package loopback
 
 import (
 	"net"
+	"net/url"
 	"strings"
 )
 
@@ -14,4 +15,11 @@ func Is(address string) bool {
 		host = strings.Trim(address, "[]")
 	}
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// IsSecureURL reports whether nobody can read or change a request to a URL on
+// the way, because it uses https or stays on this machine.
+func IsSecureURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Hostname() != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http" && Is(u.Host))
 }

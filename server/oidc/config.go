@@ -2,7 +2,6 @@ package oidc
 
 import (
 	"errors"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,7 +77,7 @@ func (r *reader) issuer(node *yamltree.Node, at string) issuerConfig {
 	if c.name != "" && !idPattern.MatchString(c.name) {
 		r.faultf(at+".name", "must be 1 to 63 lowercase letters, digits or hyphens, starting with a letter and not ending with a hyphen")
 	}
-	if c.url != "" && (!isSecure(c.url) || strings.ContainsAny(c.url, "?#")) {
+	if c.url != "" && (!loopback.IsSecureURL(c.url) || strings.ContainsAny(c.url, "?#")) {
 		r.faultf(at+".url", "must be an https URL (or http on loopback) with no user, query or fragment")
 	}
 	if c.groupsClaim == "" {
@@ -99,11 +98,4 @@ func (r *reader) issuer(node *yamltree.Node, at string) issuerConfig {
 		c.rules = append(c.rules, r.rule(node, at, c.url))
 	}
 	return c
-}
-
-// isSecure reports whether what comes from a URL cannot be changed on the way.
-func isSecure(text string) bool {
-	u, err := url.Parse(text)
-	return err == nil && u.Hostname() != "" && u.User == nil &&
-		(u.Scheme == "https" || u.Scheme == "http" && loopback.Is(u.Host))
 }

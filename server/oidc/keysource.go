@@ -12,6 +12,8 @@ import (
 
 	gooidc "github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
+
+	"berth.dev/berth/internal/loopback"
 )
 
 const maxResponseBytes = 1 << 20
@@ -98,7 +100,7 @@ func (s *keySource) download(ctx context.Context) ([]jose.JSONWebKey, error) {
 type guard struct{ next http.RoundTripper }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !isSecure(request.URL.String()) {
+	if !loopback.IsSecureURL(request.URL.String()) {
 		return nil, errors.New("keys are fetched only over https, or http on loopback")
 	}
 	response, err := g.next.RoundTrip(request)

@@ -34,7 +34,7 @@ berth.dev/v1 custom resource. The others have "kind: Environment" or
 		Example: "  berth apply -e dev -f web.yaml\n  berth apply -e prod -f apps/ -m 'Release 42' --no-wait",
 		RunE:    func(command *cobra.Command, _ []string) error { return options.run(command.Context(), s) },
 	}
-	takeFiles(command, &options.paths)
+	session.AddFileFlag(command, &options.paths, "`path` of a file or folder")
 	options.write.AddFlags(command)
 	options.rollout.Add(command)
 	return command

@@ -27,7 +27,7 @@ func diffCommand(s *session.Session) *cobra.Command {
 		Example: "  berth diff -e prod -f apps/",
 		RunE:    func(command *cobra.Command, _ []string) error { return options.run(command.Context(), s) },
 	}
-	takeFiles(command, &options.paths)
+	session.AddFileFlag(command, &options.paths, "`path` of a file or folder")
 	command.Flags().BoolVar(&options.exitCode, "exit-code", false, "exit with 6 if anything would change")
 	return command
 }

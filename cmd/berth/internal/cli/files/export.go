@@ -79,15 +79,7 @@ func (o *exportOptions) run(ctx context.Context, s *session.Session, args []stri
 	if len(resources) == 0 {
 		s.Print.Asidef("No apps found.")
 	}
-	if s.Print.Format == output.JSON {
-		return output.List(s.Print, resources, nil)
-	}
-	for _, resource := range resources {
-		if err := s.Print.Streamed(resource); err != nil {
-			return err
-		}
-	}
-	return nil
+	return output.Manifests(s.Print, resources)
 }
 
 // apps returns what was asked for, and the ids of the environments that were looked in.

@@ -31,9 +31,6 @@ func (i intent) app() names.App {
 // readIntents reads the files at paths, and puts clusters first and apps last.
 // It fails unless every document is valid and names a resource of its own.
 func readIntents(ctx context.Context, s *session.Session, paths []string) ([]intent, error) {
-	if len(paths) == 0 {
-		return nil, exit.Usagef("no files given; add -f FILE, -f FOLDER, or -f - for standard input")
-	}
 	if _, err := s.Target(); err != nil {
 		return nil, err
 	}

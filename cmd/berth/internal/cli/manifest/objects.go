@@ -9,22 +9,17 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"berth.dev/berth/cmd/berth/internal/importer"
 	"berth.dev/berth/internal/yamltree"
 )
 
 // maxObjectBytes is more than etcd stores for one object.
 const maxObjectBytes = 4 << 20
 
-// Object is a Kubernetes object of any kind.
-type Object struct {
-	File string
-	Node *yamltree.Node
-}
-
 // ReadObjects is [Read] for Kubernetes manifests. It searches subfolders too, as
 // a Service that was overlooked would change what its Deployment is taken to be.
-func ReadObjects(paths []string, stdin io.Reader) ([]Object, Faults) {
-	r := reader[Object]{unwrap: unwrapObjects, parse: parseObject}
+func ReadObjects(paths []string, stdin io.Reader) ([]importer.Source, Faults) {
+	r := reader[importer.Source]{unwrap: unwrapObjects, parse: parseObject}
 	r.readPaths(paths, stdin, r.readTree)
 	return r.found, r.faults
 }
@@ -44,14 +39,14 @@ func (r *reader[T]) readTree(root string) {
 }
 
 // parseObject lets a key repeat, as kubectl does. Its faults name no field, since the object may be a Secret.
-func parseObject(file string, node *yamltree.Node) (Object, Faults) {
+func parseObject(file string, node *yamltree.Node) (importer.Source, Faults) {
 	if node.Size() > maxObjectBytes {
-		return Object{}, Faults{{Position: Position{file, node.Line}, Message: "is too large; an object may take 4 MiB, with any aliases expanded"}}
+		return importer.Source{}, Faults{{Position: Position{file, node.Line}, Message: "is too large; an object may take 4 MiB, with any aliases expanded"}}
 	}
 	if err := node.Check(false); err != nil {
-		return Object{}, Faults{{Position: Position{file, err.Line}, Message: err.Message}}
+		return importer.Source{}, Faults{{Position: Position{file, err.Line}, Message: err.Message}}
 	}
-	return Object{file, node}, nil
+	return importer.Source{File: file, Node: node}, nil
 }
 
 // unwrapObjects knows arrays, kubectl's List, and the API server's lists such as DeploymentList.

@@ -2,7 +2,6 @@
 package migrate
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -39,20 +38,13 @@ Whatever is not simply carried is reported on standard error, as one of:
 		Example: `  berth import -f k8s/ > apps.yaml
   helm template shop ./chart | berth import -f -
   kubectl get deploy,svc,hpa,ing,pvc -n shop -o yaml | berth import --adopt -f - > apps.yaml`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("put -f before each file, as in -f %s", args[0])
-			}
-			return nil
-		},
 		RunE: func(*cobra.Command, []string) error { return o.run(s) },
 	}
+	session.AddFileFlag(command, &o.paths, "`path` of a file, or of a folder with its subfolders")
 	flags := command.Flags()
-	flags.StringArrayVarP(&o.paths, "file", "f", nil, "`path` of a file, or of a folder with its subfolders, or - for standard input; can be repeated")
 	flags.BoolVar(&o.Adopt, "adopt", false, "make apps that take over the running objects")
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", "leave out the objects of any other `namespace`")
 	flags.BoolVar(&o.strict, "strict", false, "fail, and print no apps, if anything stays or is dropped")
-	_ = command.MarkFlagFilename("file", "yaml", "yml", "json")
 	return command
 }
 
@@ -72,7 +64,7 @@ func (o *options) run(s *session.Session) error {
 	case o.strict && fates[importer.Stays]+fates[importer.Dropped] > 0:
 		return exit.Usagef("Nothing was imported: --strict allows nothing to stay or be dropped")
 	}
-	if err := printApps(s.Print, result.Apps); err != nil {
+	if err := output.Manifests(s.Print, result.Apps); err != nil {
 		return err
 	}
 	s.Print.Asidef("%s", o.summary(result.Apps, fates))
@@ -80,18 +72,11 @@ func (o *options) run(s *session.Session) error {
 }
 
 func (o *options) convert(s *session.Session) (importer.Result, error) {
-	if len(o.paths) == 0 {
-		return importer.Result{}, errors.New("no files given; add -f FILE, -f FOLDER, or -f - for standard input")
-	}
 	objects, faults := manifest.ReadObjects(o.paths, s.Stdin)
 	if len(faults) > 0 {
 		return importer.Result{}, faults
 	}
-	sources := make([]importer.Source, len(objects))
-	for i, object := range objects {
-		sources[i] = importer.Source(object)
-	}
-	result := importer.Import(sources, o.Options)
+	result := importer.Import(objects, o.Options)
 	for _, note := range result.Notes {
 		if note.Fate == importer.Broken {
 			faults = append(faults, manifest.Fault{Position: manifest.Position{File: note.File, Line: note.Line}, Field: note.Subject(), Message: note.Message})
@@ -101,18 +86,6 @@ func (o *options) convert(s *session.Session) (importer.Result, error) {
 		return importer.Result{}, faults
 	}
 	return result, nil
-}
-
-func printApps(p *output.Printer, apps []*pb.AppService) error {
-	if p.Format == output.JSON {
-		return output.List(p, apps, nil)
-	}
-	for _, app := range apps {
-		if err := p.Streamed(app); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (o *options) summary(apps []*pb.AppService, fates map[importer.Fate]int) string {

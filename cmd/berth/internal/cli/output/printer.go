@@ -125,6 +125,19 @@ func List[T proto.Message](p *Printer, resources []T, columns []Column[T]) error
 	return p.writeData(p.Format, "["+strings.Join(objects, ",")+"]")
 }
 
+// Manifests prints resources as a file that apply takes: a JSON array, or else YAML documents.
+func Manifests[T proto.Message](p *Printer, resources []T) error {
+	if p.Format == JSON {
+		return List(p, resources, nil)
+	}
+	for _, resource := range resources {
+		if err := p.Streamed(resource); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Streamed prints one of a series of messages: as a line of JSON, or else as a YAML document.
 func (p *Printer) Streamed(message proto.Message) error {
 	object, err := protojson.Marshal(message)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -58,6 +59,21 @@ func AddDryRunFlag(command *cobra.Command, dryRun *bool) {
 // AddAllFlag gives a command that reads an environment its -A.
 func AddAllFlag(command *cobra.Command, all *bool) {
 	command.Flags().BoolVarP(all, "all-environments", "A", false, "cover every environment, whatever -e says")
+}
+
+// AddFileFlag gives a command that reads files its -f, which is required.
+func AddFileFlag(command *cobra.Command, paths *[]string, usage string) {
+	command.Flags().StringArrayVarP(paths, "file", "f", nil, usage+", or - for standard input; can be repeated")
+	_ = command.MarkFlagFilename("file", "yaml", "yml", "json")
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("put -f before each file, as in -f %s", args[0])
+		}
+		if len(*paths) == 0 {
+			return errors.New("no files given; add -f FILE, -f FOLDER, or -f - for standard input")
+		}
+		return nil
+	}
 }
 
 // Write holds the flags of every command that writes an app.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -92,8 +91,7 @@ func (t secureTransport) RoundTrip(request *http.Request) (*http.Response, error
 }
 
 func checkSecure(address string) error {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "https" && (parsed.Scheme != "http" || !loopback.Is(parsed.Host)) {
+	if !loopback.IsSecureURL(address) {
 		return fmt.Errorf("an issuer's URLs must use https, and %q does not", address)
 	}
 	return nil
