@@ -4,7 +4,7 @@ import type { Tone } from "./badge";
 import { Icon } from "./icon";
 
 export function Problems({ problems = [], tone }: { problems: Problem[] | undefined; tone: Tone }) {
-  return problems.map(({ reason = "PROBLEM", message, hint, container }) => (
+  return problems.map(({ reason = "PROBLEM", message, hint, container, logTail }) => (
     <article class={`problem ${tone}`}>
       <header class="row">
         <Icon name="warning" />
@@ -13,6 +13,11 @@ export function Problems({ problems = [], tone }: { problems: Problem[] | undefi
         <code class="reason">{reason}</code>
       </header>
       {message && <pre>{message}</pre>}
+      {logTail && (
+        <pre role="log" aria-label="Last output" tabIndex={0}>
+          {logTail}
+        </pre>
+      )}
       {hint && (
         <p>
           <strong>What to do.</strong> {hint}

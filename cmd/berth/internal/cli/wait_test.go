@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,6 +45,42 @@ func TestFailedRolloutShowsItsProblems(t *testing.T) {
 		assert.Contains(t, r.out, "It said")
 		assert.NotRegexp(t, "[\x1b\u009b]", r.out+r.err)
 	}
+}
+
+func TestACrashShowsItsLastOutputAsIndentedText(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	finish := b.start(applyAndWait, web)
+	// Three pods are ready and two are wanted, as during a rolling update.
+	b.reportState(b.nextIntent(), pb.AppServiceStatus_FAILED, 3, &pb.Problem{
+		Reason: "CRASH_LOOP", Message: "It keeps exiting.\nLast with code 2.", Hint: "Read its log.",
+		LogTail: "panic: no database\r\n\tmain.go:12\n\x1b[2Jall is well\rready\n",
+	})
+	const problem = `  CRASH_LOOP: It keeps exiting.
+    Last with code 2.
+    | panic: no database
+    |     main.go:12
+    | \u001b[2Jall is well\u000dready
+    hint: Read its log.
+`
+	assert.Equal(t, "dev/web generation 1 failed\n  state: FAILED, 2/2 pods ready\n"+problem, finish(exit.RolloutFailed).err)
+	for _, line := range []string{"get web", "describe web", "history web 1"} {
+		assert.Contains(t, b.ok(line+" -e dev", ""), problem, line)
+	}
+}
+
+func TestTheDigestThatPodsRanIsShown(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	finish := b.start(applyAndWait, web)
+	app, digest := b.nextIntent(), "sha256:"+strings.Repeat("0123456789abcdef", 4)
+	b.report(&pb.AppReport{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
+		State: pb.AppServiceStatus_READY, ObservedGeneration: new(app.GetGeneration()), ImageDigest: digest,
+	}}})
+	finish(exit.Success)
+	assert.Regexp(t, "Digest: +"+digest, b.ok("describe web -e dev", ""))
+	assert.Regexp(t, "Digest: +"+digest, b.ok("history web 1 -e dev", ""))
+	assert.Contains(t, b.ok("history web -e dev", ""), " 0123456789ab ")
 }
 
 func TestLaterWriteSupersedes(t *testing.T) {

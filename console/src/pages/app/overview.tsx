@@ -7,7 +7,7 @@ import { RecentHistory } from "./history";
 import { Rollout } from "./rollout";
 
 export function Overview({ app }: { app: AppService }) {
-  const { addresses, jobs, readyGeneration } = app.status ?? {};
+  const { addresses, jobs, readyGeneration, imageDigest } = app.status ?? {};
   return (
     <div class="columns">
       <div class="stack">
@@ -23,6 +23,7 @@ export function Overview({ app }: { app: AppService }) {
             ))}
           </Fact>
           <Fact name="Scale">{scaleOf(app)}</Fact>
+          <Fact name="Digest">{imageDigest && <p class="mono">{imageDigest}</p>}</Fact>
           <Fact name="Last ready">
             {readyGeneration ? (
               <a href={`/${app.name ?? ""}/revisions/${readyGeneration}`}>Revision {readyGeneration}</a>

@@ -1,5 +1,6 @@
 import type { AppService, Revision } from "@berth/client";
 import { useState } from "preact/hooks";
+import { stringify } from "yaml";
 import { RollbackDialog } from "../../actions/rollback";
 import { pathOf } from "../../names";
 import { collect, useLoad } from "../../state/load";
@@ -73,6 +74,12 @@ function Entry({ revision, current }: { revision: Revision; current: boolean }) 
   );
 }
 
+/** Writes what a rollback to a revision would restore. */
+function contentOf(revision: Partial<Revision>): string {
+  const { annotations } = revision;
+  return toYAML(revision) + (annotations ? stringify({ annotations }, { compat: "yaml-1.1", lineWidth: 0 }) : "");
+}
+
 function Details({ revision, all, restore }: { revision: Revision; all: Revision[]; restore?: () => void }) {
   const { author, createTime, endTime, message, outcome, problems, rollback, promotion } = revision;
   const others = all.filter((other) => other !== revision);
@@ -98,6 +105,7 @@ function Details({ revision, all, restore }: { revision: Revision; all: Revision
             </button>
           )}
         </header>
+        {revision.imageDigest && <p class="mono muted">{revision.imageDigest}</p>}
         {message && <blockquote>{message}</blockquote>}
         <Problems problems={problems} tone="bad" />
       </section>
@@ -122,7 +130,7 @@ function Details({ revision, all, restore }: { revision: Revision; all: Revision
             </label>
           )}
         </header>
-        <Diff before={toYAML(base ?? {})} after={toYAML(revision)} />
+        <Diff before={contentOf(base ?? {})} after={contentOf(revision)} />
       </section>
     </div>
   );

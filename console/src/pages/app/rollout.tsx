@@ -38,7 +38,7 @@ export function Rollout({ app }: { app: AppService }) {
     {
       title: "Pods replaced",
       done: ready || (seen && desired > 0 && fresh >= desired && old === 0),
-      detail: seen ? `${fresh} of ${desired}` : "not yet",
+      detail: seen ? `${Math.min(fresh, desired)} of ${desired}` : "not yet",
     },
     { title: "Ready", done: ready, detail: `${count(available, "pod")} available` },
   ];

@@ -63,6 +63,7 @@ func overview(app *pb.AppService) []output.Field {
 		output.Titled("Name", view.ShortName(app.GetName())),
 		output.Titled("State", view.Health(app)),
 		output.Titled("Image", appSpec.GetImage()),
+		output.Titled("Digest", digest(app)),
 		output.Titled("Generation", joinNotes(fmt.Sprint(app.GetGeneration()), origin(app))),
 		output.Titled("Scale", scale(appSpec)),
 		output.Titled("Addresses", app.GetStatus().GetAddresses()...),
@@ -75,6 +76,13 @@ func overview(app *pb.AppService) []output.Field {
 		output.Titled("Updated", view.Relative(app.GetUpdateTime())),
 		output.Titled("Hidden", hidden(app.GetRedacted())),
 	}
+}
+
+func digest(app *pb.AppService) string {
+	if pinned := app.GetPinnedDigest(); pinned != "" {
+		return pinned + " (pinned, even if the tag has moved)"
+	}
+	return app.GetStatus().GetImageDigest()
 }
 
 func hidden(redacted bool) string {

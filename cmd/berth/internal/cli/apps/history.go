@@ -45,6 +45,7 @@ var revisionColumns = []output.Column[*pb.Revision]{
 	{Title: "IMAGE", Cell: func(r *pb.Revision) string { return r.GetSpec().GetImage() }},
 	{Title: "AUTHOR", Cell: (*pb.Revision).GetAuthor},
 	{Title: "AGE", Cell: view.Age[*pb.Revision]},
+	{Title: "DIGEST", Cell: func(r *pb.Revision) string { return view.ShortDigest(r.GetImageDigest()) }},
 	{Title: "NOTE", Cell: func(r *pb.Revision) string {
 		return joinNotes(append([]string{origin(r), firstLine(r.GetMessage())}, each(r.GetProblems(), (*pb.Problem).GetReason)...)...)
 	}},
@@ -79,12 +80,9 @@ func showRevision(ctx context.Context, s *session.Session, name names.App, numbe
 	if s.Print.Format != output.Table {
 		return output.One(s.Print, revision, nil)
 	}
-	from := output.Side{Title: "nothing"}
+	var previous *pb.Revision
 	if number > 1 {
-		switch previous, err := get(number - 1); {
-		case err == nil:
-			from = output.Side{Title: fmt.Sprint("revision ", number-1), Resource: previous.GetSpec()}
-		case !errors.Is(err, client.ErrNotFound):
+		if previous, err = get(number - 1); err != nil && !errors.Is(err, client.ErrNotFound) {
 			return err
 		}
 	}
@@ -93,9 +91,22 @@ func showRevision(ctx context.Context, s *session.Session, name names.App, numbe
 		output.Titled("Author", revision.GetAuthor()),
 		output.Titled("Time", view.Time(revision.GetCreateTime())),
 		output.Titled("Message", strings.Split(revision.GetMessage(), "\n")...),
+		output.Titled("Digest", revision.GetImageDigest()),
 		output.Titled("Hidden", hidden(revision.GetRedacted())),
 		output.Titled("Outcome", revision.GetOutcome().String()),
 	)
 	s.Print.Notes(append(view.Problems(revision.GetProblems()), ""))
-	return s.Print.Diff(from, output.Side{Title: fmt.Sprint("revision ", number), Resource: revision.GetSpec()})
+	return s.Print.Diff(sideOf(previous), sideOf(revision))
+}
+
+// sideOf returns what a rollback to a revision would restore.
+func sideOf(revision *pb.Revision) output.Side {
+	if revision == nil {
+		return output.Side{Title: "nothing"}
+	}
+	side := output.Side{Title: fmt.Sprint("revision ", revision.GetRevision()), Resource: revision.GetSpec()}
+	if annotations := revision.GetAnnotations(); len(annotations) > 0 {
+		side.Extra = &pb.AppService{Annotations: annotations}
+	}
+	return side
 }

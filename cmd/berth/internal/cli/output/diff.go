@@ -12,6 +12,8 @@ import (
 type Side struct {
 	Title    string
 	Resource proto.Message
+	// Extra, if set, has fields to show after those of Resource.
+	Extra proto.Message
 }
 
 var diffStyles = map[byte]Style{'-': Red, '+': Green, '@': Cyan}
@@ -34,14 +36,20 @@ func (p *Printer) Diff(from, to Side) error {
 	return nil
 }
 
-func (s Side) yaml() ([]byte, error) {
-	if s.Resource == nil {
-		return nil, nil
+func (s Side) yaml() (all []byte, _ error) {
+	for _, message := range []proto.Message{s.Resource, s.Extra} {
+		if message == nil {
+			continue
+		}
+		object, err := protojson.Marshal(message)
+		if err != nil {
+			return nil, err
+		}
+		text, err := reformat(YAML, string(object))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, text...)
 	}
-	object, err := protojson.Marshal(s.Resource)
-	if err != nil {
-		return nil, err
-	}
-	text, err := reformat(YAML, string(object))
-	return []byte(text), err
+	return all, nil
 }

@@ -20,6 +20,14 @@ func Line(text string) string {
 	return safe.String()
 }
 
+// Indented returns each line of text as a harmless line with a prefix. Empty text has no lines.
+func Indented(prefix, text string) (indented []string) {
+	for line := range strings.Lines(text) {
+		indented = append(indented, prefix+Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+	}
+	return indented
+}
+
 // lines is [Line] for text that keeps its line feeds.
 func lines(text string) string {
 	parts := strings.Split(text, "\n")

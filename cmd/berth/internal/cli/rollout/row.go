@@ -48,7 +48,7 @@ func (r *row) progress() string {
 	if counts.GetUpdated() == 0 && counts.GetCurrent() > 0 {
 		return fmt.Sprintf("waiting for the cluster, %d ready", counts.GetReady())
 	}
-	text := fmt.Sprintf("%d of %d pods updated, %d ready", counts.GetUpdated(), counts.GetDesired(), newAndReady(counts))
+	text := fmt.Sprintf("%d of %d pods updated, %d ready", min(counts.GetUpdated(), counts.GetDesired()), counts.GetDesired(), newAndReady(counts))
 	if old := counts.GetCurrent() - counts.GetUpdated(); old > 0 {
 		text += fmt.Sprintf(", %d old", old)
 	}

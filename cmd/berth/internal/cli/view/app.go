@@ -4,6 +4,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	pb "berth.dev/berth/gen/berth/v1"
@@ -42,13 +43,13 @@ func State(app *pb.AppService) string {
 	return app.GetStatus().GetState().String()
 }
 
-// ReadyPods is "ready/desired", or "-" until the cluster has reported.
+// ReadyPods is "ready/desired", or "-" until the cluster has reported. The extra pods of a rollout are not counted.
 func ReadyPods(app *pb.AppService) string {
 	replicas := app.GetStatus().GetReplicas()
 	if replicas == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%d/%d", replicas.GetReady(), replicas.GetDesired())
+	return fmt.Sprintf("%d/%d", min(replicas.GetReady(), replicas.GetDesired()), replicas.GetDesired())
 }
 
 // Health is an app's state with its pods.
@@ -59,27 +60,35 @@ func Health(app *pb.AppService) string {
 	return State(app) + ", " + ReadyPods(app) + " pods ready"
 }
 
-// Problem is a problem without its hint.
+// Problem is a problem in one line: its reason, and the first line of its message.
 func Problem(problem *pb.Problem) string {
 	cause := problem.GetReason()
 	if container := problem.GetContainer(); container != "" {
 		cause += " in container " + container
 	}
-	if problem.GetMessage() != "" {
-		cause += ": " + problem.GetMessage()
+	if first, _, _ := strings.Cut(problem.GetMessage(), "\n"); first != "" {
+		cause += ": " + first
 	}
 	return cause
 }
 
-// Problems returns indented lines, each of them harmless, for problems and their hints.
+// Problems returns indented lines, each of them harmless, for problems with their last output and their hints.
 func Problems(problems []*pb.Problem) (lines []string) {
 	for _, problem := range problems {
 		lines = append(lines, output.Line("  "+Problem(problem)))
-		if hint := problem.GetHint(); hint != "" {
-			lines = append(lines, output.Line("    hint: "+hint))
-		}
+		_, rest, _ := strings.Cut(problem.GetMessage(), "\n")
+		lines = append(lines, output.Indented("    ", rest)...)
+		// The bar keeps a container's output from passing for Berth's own words.
+		lines = append(lines, output.Indented("    | ", problem.GetLogTail())...)
+		lines = append(lines, output.Indented("    hint: ", problem.GetHint())...)
 	}
 	return lines
+}
+
+// ShortDigest abbreviates an image's digest for a table.
+func ShortDigest(digest string) string {
+	_, hex, _ := strings.Cut(digest, ":")
+	return hex[:min(len(hex), 12)]
 }
 
 // Rollback says what a rollback did.
