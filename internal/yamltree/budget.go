@@ -1,5 +1,11 @@
 package yamltree
 
+import (
+	"errors"
+	"io"
+	"strings"
+)
+
 const (
 	// maxFileBytes leaves room for the export of a large installation.
 	maxFileBytes = 32 << 20
@@ -35,5 +41,37 @@ func (b *budget) endDocument(root *Node) (*Node, *Error) {
 }
 
 func tooLarge(line int) *Error {
-	return &Error{Line: line, Message: "is too large or too deeply nested, with any aliases expanded; split it into several files"}
+	return &Error{Line: line, Message: "is too large or too deeply nested, with any aliases expanded; split it into several YAML documents or files"}
+}
+
+// meter hands text to the YAML library. That builds a whole document before it
+// returns, and a value of two bytes takes it 200. So the meter counts the marks
+// that can begin a value or a comment, and stops when a document has too many.
+type meter struct {
+	text          string
+	offset, marks int
+}
+
+func (m *meter) Read(buffer []byte) (int, error) {
+	if m.offset == len(m.text) {
+		return 0, io.EOF
+	}
+	n := copy(buffer, m.text[m.offset:])
+	for _, char := range buffer[:n] {
+		m.offset++
+		beforeSpace := m.offset == len(m.text) || m.text[m.offset] <= ' ' || m.text[m.offset] > '~'
+		if strings.IndexByte(",:?[{#", char) >= 0 || char == '-' && beforeSpace {
+			m.marks++
+		}
+	}
+	if m.marks > maxValues {
+		return 0, errors.New("too many values")
+	}
+	return n, nil
+}
+
+// jsonFits does the meter's job for a JSON file. Brackets weigh more than
+// commas, because the library needs stack for each level of them.
+func jsonFits(text string) bool {
+	return strings.Count(text, ",")+4*(strings.Count(text, "[")+strings.Count(text, "{")) <= maxValues
 }

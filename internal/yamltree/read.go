@@ -42,20 +42,29 @@ var (
 // input has no extension.
 func Read(file io.Reader) iter.Seq2[*Node, *Error] {
 	return func(yield func(*Node, *Error) bool) {
-		text, err := readText(file)
+		next, err := newParser(file)
 		if err != nil {
 			yield(nil, err)
 			return
-		}
-		next := newYAMLParser(text).next
-		if jsonStart.MatchString(text) {
-			next = newJSONParser(text).next
 		}
 		for {
 			if root, err := next(); root == nil && err == nil || !yield(root, err) || err != nil {
 				return
 			}
 		}
+	}
+}
+
+func newParser(file io.Reader) (next func() (*Node, *Error), _ *Error) {
+	switch text, err := readText(file); {
+	case err != nil:
+		return nil, err
+	case !jsonStart.MatchString(text):
+		return newYAMLParser(text).next, nil
+	case !jsonFits(text):
+		return nil, tooLarge(0)
+	default:
+		return newJSONParser(text).next, nil
 	}
 }
 

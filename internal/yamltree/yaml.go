@@ -34,20 +34,25 @@ var commonMistakes = []struct {
 
 type yamlParser struct {
 	budget
-	text    string
+	meter
 	decoder *yaml.Decoder
 }
 
 func newYAMLParser(text string) *yamlParser {
-	return &yamlParser{text: text, decoder: yaml.NewDecoder(strings.NewReader(text))}
+	p := &yamlParser{meter: meter{text: text}}
+	p.decoder = yaml.NewDecoder(&p.meter)
+	return p
 }
 
 // next returns the next document, or nil at the end.
 func (p *yamlParser) next() (*Node, *Error) {
 	var document yaml.Node
+	p.marks = 0
 	switch err := p.decoder.Decode(&document); {
 	case errors.Is(err, io.EOF):
 		return nil, nil
+	case p.marks > maxValues:
+		return nil, tooLarge(strings.Count(p.text[:p.offset], "\n") + 1)
 	case err != nil:
 		return nil, explainYAML(p.text, err)
 	}

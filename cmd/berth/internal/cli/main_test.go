@@ -24,6 +24,9 @@ import (
 func TestMain(m *testing.M) {
 	// The contexts of whoever runs the tests must play no part.
 	_ = os.Setenv("BERTH_CONFIG", os.DevNull)
+	if os.Getenv(asBerth) != "" {
+		os.Exit(runAsBerth())
+	}
 	os.Exit(postgrestest.Run(m))
 }
 

@@ -10,6 +10,9 @@ import (
 	"berth.dev/berth/internal/yamltree"
 )
 
+// maxItems bounds a list, since the importer compares many lists item by item.
+const maxItems = 2000
+
 // decoder turns YAML into a tree, guided by Kubernetes' Go types. Unlike their
 // own decoder, it knows the line of each field and goes on after a mistake.
 type decoder struct{ notes *notes }
@@ -28,6 +31,8 @@ func (d decoder) value(node *yamltree.Node, schema reflect.Type, at place) any {
 			d.notes.add(Broken, at, "%s", err)
 		}
 		return value
+	case kind == reflect.Slice && len(node.Children) > maxItems:
+		d.notes.add(Broken, at, "has more than %d items, which is more than an import takes; leave this object out", maxItems)
 	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
 		return d.list(node, schema.Elem(), at)
 	case kind == reflect.Slice:

@@ -30,6 +30,9 @@ var schemas = map[[2]string]reflect.Type{
 	{"networking.k8s.io/v1", "Ingress"}:                reflect.TypeFor[networkingv1.Ingress](),
 }
 
+// maxNotes ends the reading. Nobody would read more, and each takes memory.
+const maxNotes = 100_000
+
 // input is all that was read.
 type input struct {
 	objects     []*object
@@ -43,6 +46,10 @@ func read(sources []Source, namespace string) *input {
 	for order, source := range sources {
 		o := newObject(source, order)
 		switch {
+		case len(in.notes) > maxNotes:
+			in.notes = nil
+			in.notes.add(Broken, o.at(""), "comes after more than %d fields that cannot be imported; check that these files are manifests", maxNotes)
+			return in
 		case o.kind == "" || o.apiVersion == "":
 			in.noteMissingHeader(o)
 			continue

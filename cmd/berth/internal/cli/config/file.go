@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,7 +29,7 @@ func DefaultFile() File {
 
 // Load reads the file. A missing one is an empty config.
 func (f File) Load() (*Config, error) {
-	content, err := os.ReadFile(string(f))
+	content, err := ReadSmallFile(string(f))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -84,6 +85,21 @@ func (f File) Update(ctx context.Context, change func(*Config) error) error {
 		return err
 	}
 	return replaceFile(path, content.Bytes())
+}
+
+// ReadSmallFile is [os.ReadFile] for a file of settings, which a mistyped path must not make a large one.
+func ReadSmallFile(path string) ([]byte, error) {
+	const most = 1 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, most+1))
+	if len(content) > most {
+		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
+	}
+	return content, err
 }
 
 // replaceFile leaves either the old content or the new, which only its owner can read.

@@ -13,8 +13,12 @@ import (
 	"berth.dev/berth/internal/yamltree"
 )
 
-// maxDocuments leaves room for the export of a large installation.
-const maxDocuments = 50_000
+const (
+	// maxDocuments leaves room for the export of a large installation.
+	maxDocuments = 50_000
+	// maxFaults ends the reading of a file. Nobody would read more, and each takes memory.
+	maxFaults = 1000
+)
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
@@ -98,6 +102,8 @@ func (r *reader[T]) readStream(name string, stream io.Reader) {
 			found, faults := r.parse(name, node)
 			if r.faults = append(r.faults, faults...); len(faults) == 0 {
 				r.found = append(r.found, found)
+			} else if len(r.faults) > maxFaults {
+				return
 			}
 		}
 	}

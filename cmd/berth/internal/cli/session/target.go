@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"crypto/x509"
-	"os"
 	"slices"
 	"strings"
 
@@ -104,7 +103,7 @@ func (t Target) Roots() (*x509.CertPool, error) {
 	if t.CAFile == "" {
 		return nil, nil
 	}
-	certificates, err := os.ReadFile(t.CAFile)
+	certificates, err := config.ReadSmallFile(t.CAFile)
 	if err != nil {
 		return nil, exit.Usagef("--ca-file: %w", err)
 	}

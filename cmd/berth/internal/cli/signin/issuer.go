@@ -81,13 +81,18 @@ func (i *Issuer) accept(ctx context.Context, tokens *oauth2.Token, nonce string,
 func (i *Issuer) context(ctx context.Context) context.Context { return oidc.ClientContext(ctx, i.http) }
 
 // secureTransport keeps codes and tokens off the network in plaintext, whatever discovery or a redirect says.
+// It also bounds the size of each answer.
 type secureTransport struct{ http.RoundTripper }
 
 func (t secureTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := checkSecure(request.URL.String()); err != nil {
 		return nil, err
 	}
-	return t.RoundTripper.RoundTrip(request)
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, 1<<20)
+	}
+	return response, err
 }
 
 func checkSecure(address string) error {
