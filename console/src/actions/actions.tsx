@@ -50,7 +50,7 @@ function ImageDialog(props: ActionProps) {
         })
       }
     >
-      <Field label="Image" name="image" required defaultValue={image} hint="Nothing else in the spec changes." />
+      <Field label="Image" name="image" required defaultValue={image} hint="Other containers that run this image move with it." />
     </GuardedDialog>
   );
 }

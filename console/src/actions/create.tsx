@@ -47,7 +47,8 @@ function specOf(form: Form): AppServiceSpec {
   return {
     image: form("image").trim(),
     replicas: form("replicas") ? Number(form("replicas")) : undefined,
-    ports: form("port") ? [{ name: "http", containerPort: Number(form("port")) }] : undefined,
+    // A mesh such as Istio would read a protocol from a name like "http".
+    ports: form("port") ? [{ name: "main", containerPort: Number(form("port")) }] : undefined,
     env: form("env").split(/\r?\n/).flatMap(parseVariable),
   };
 }

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -50,10 +51,74 @@ func TestOutputAppliesUnchanged(t *testing.T) {
 	for _, line := range []string{"get web -e dev -o yaml", "get web -e dev -o json", "list -A -o yaml", "list -A -o json"} {
 		assert.Equal(t, "dev/web unchanged, generation 1\n", b.ok("apply -f - --no-wait", b.ok(line, "")), line)
 	}
+}
 
-	saved := b.ok("get web -e dev -o yaml", "")
+func TestASavedFileDoesNotUndoALaterWrite(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
 	b.ok("apply -e dev -f - --no-wait", web)
-	assert.Equal(t, "dev/web updated, generation 3\n", b.ok("apply -f - --no-wait", saved), "a saved etag must not block")
+	edited := strings.Replace(b.ok("get web -e dev -o yaml", ""), "nginx:1.27", "nginx:1.28", 1)
+	resource := fmt.Sprintf("{apiVersion: berth.dev/v1, kind: AppService, metadata: {name: web, annotations: {berth.dev/etag: %q}}, spec: {image: x}}", b.web().GetEtag())
+	assert.Equal(t, "dev/web updated, generation 2\n", b.ok("apply -f - --no-wait", edited))
+	assert.Equal(t, "dev/web unchanged, generation 2\n", b.ok("apply -f - --no-wait", edited), "applying again is safe")
+
+	b.ok("deploy web -e dev --no-wait --image nginx:hotfix", "")
+	for _, stale := range []string{edited, resource} {
+		refusal := b.fails(exit.Error, "apply -e dev -f - --no-wait", "{name: other, spec: {image: x}}\n---\n"+stale)
+		assert.Regexp(t, `<stdin>:\d+: .*etag.*: dev/web has changed since this file was saved.*\nNothing was applied`, refusal)
+	}
+	assert.Equal(t, "nginx:hotfix", b.web().GetSpec().GetImage())
+	assert.Contains(t, b.ok("diff -f -", edited), "-  image: nginx:hotfix")
+	assert.Contains(t, b.ok("apply -f - --no-wait", regexp.MustCompile(`(?m)^etag:.*`).ReplaceAllString(edited, "")), "updated")
+
+	environment := b.ok("environment get dev -o yaml", "")
+	b.ok("environment update dev --policy maxApps=5", "")
+	assert.Contains(t, b.fails(exit.Error, "apply -f -", environment), "environments/dev has changed since")
+}
+
+func TestACustomResourceGoesOnlyToItsOwnNamespace(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	const resource = "apiVersion: berth.dev/v1\nkind: AppService\nmetadata:\n  name: web\n  namespace: prod\nspec: {image: x}"
+	for _, command := range []string{"apply --no-wait", "diff"} {
+		assert.Contains(t, b.fails(exit.Usage, command+" -e dev -f -", resource), `<stdin>:5: metadata.namespace: is "prod", but environment "dev" has the namespace "dev"`)
+	}
+	assert.Contains(t, b.ok("apply --no-wait -e prod -f -", resource), "prod/web created")
+	const shop = "{kind: Environment, name: shop-eu, cluster: local, namespace: shop}\n---\n"
+	assert.Contains(t, b.ok("apply --no-wait -e shop-eu -f -", shop+strings.Replace(resource, "prod", "shop", 1)), "shop-eu/web created")
+}
+
+func TestOnlyAFileThatSaysSoEndsAFreeze(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	const dev = "kind: Environment\nname: dev\ncluster: local\n"
+	b.ok("environment update dev --policy frozen=true", "")
+	for _, step := range []struct{ addition, want string }{
+		{"", "unchanged, and stays frozen"},
+		{"policy: {maxApps: 3, frozen: ~}", "updated, and stays frozen"},
+		{"policy: {frozen: false}", "updated, and no longer frozen"},
+	} {
+		assert.Contains(t, b.fails(exit.Usage, "deploy web -e dev --no-wait --image x", ""), "frozen")
+		assert.Contains(t, b.ok("apply -f -", dev+step.addition), "environments/dev "+step.want)
+	}
+	b.ok("deploy web -e dev --no-wait --image x", "")
+}
+
+func TestChangingOneRoutingSettingKeepsTheOthers(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	b.ok("environment update dev --drain-seconds 30 --ingress-class public", "")
+	b.ok("environment update dev --gateway edge", "")
+	assert.Regexp(t, `Age: +\w+\nGateway: +edge\nDrain: +30s\n`, b.ok("environment get dev", ""))
+}
+
+func TestApplyWritesADependencyBeforeWhatWaitsForIt(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	assert.Regexp(t, `(?s)/db .*/api .*/web `, b.ok("apply -e dev -f - --no-wait", `
+- {name: web, spec: {image: x, dependsOn: [{appService: api}]}}
+- {name: api, spec: {image: x, dependsOn: [{appService: db}, {appService: elsewhere}]}}
+- {name: db, spec: {image: x}}`))
 }
 
 func TestApplyIsAllOrNothing(t *testing.T) {
@@ -100,7 +165,7 @@ func TestApplyFindsClashesWithinASet(t *testing.T) {
 	for set, want := range map[string]string{
 		"- {name: a, " + routed + "- {name: b, " + routed: "<stdin>:2: spec.routes[0]: dev/a at <stdin>:1 has the route example.com too",
 		`- {name: a, spec: {image: x, dependsOn: [{appService: b}]}}
-- {name: b, spec: {image: x, dependsOn: [{appService: stored}]}}`: "closes a cycle, b → stored → a → b",
+- {name: b, spec: {image: x, dependsOn: [{appService: stored}]}}`: "closes a cycle, a → b → stored → a",
 		`- {kind: Environment, name: a, cluster: local}
 - {kind: Environment, name: b, cluster: local, namespace: a}`: "<stdin>:2: namespace: environments/a at <stdin>:1 has the namespace a too",
 		`- {kind: Environment, name: dev, cluster: local, policy: {maxApps: 2}}

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ func environmentCommand(s *session.Session) *cobra.Command {
 			return []output.Field{
 				output.Titled("Ingress class", e.GetRouting().GetIngressClass()),
 				output.Titled("Gateway", strings.TrimPrefix(gateway.GetNamespace()+"/"+gateway.GetName(), "/")),
+				output.Titled("Drain", drainOf(e.GetRouting())),
 				output.Titled("Policy", policyRules(e.GetPolicy())...),
 			}
 		},
@@ -44,6 +46,13 @@ func environmentCommand(s *session.Session) *cobra.Command {
 	}}
 	return session.Group(&cobra.Command{Use: "environment", Aliases: []string{"environments", "env"}, Short: "Manage environments"},
 		e.listCommand(), e.getCommand(), e.create(), e.update(), e.delete())
+}
+
+func drainOf(routing *pb.Routing) string {
+	if routing == nil || routing.DrainSeconds == nil {
+		return ""
+	}
+	return fmt.Sprint(routing.GetDrainSeconds(), "s")
 }
 
 func (e environments) create() *cobra.Command {
@@ -97,6 +106,7 @@ type environmentFlags struct {
 	labels                session.Labels
 	policy                []string
 	ingressClass, gateway string
+	drainSeconds          int32
 	given                 func(flag string) bool
 }
 
@@ -107,6 +117,7 @@ func addEnvironmentFlags(command *cobra.Command) *environmentFlags {
 	flags.StringArrayVar(&f.policy, "policy", nil, "set a rule, as `RULE=VALUE`, with commas in a list and no value to drop it; can be repeated")
 	flags.StringVar(&f.ingressClass, "ingress-class", "", "serve routes with Ingresses of this `class`; empty for the cluster's own")
 	flags.StringVar(&f.gateway, "gateway", "", "serve routes with this Gateway, as `[NAMESPACE/]NAME`")
+	flags.Int32Var(&f.drainSeconds, "drain-seconds", 0, "the `number` of seconds that a stopping pod goes on serving, unless its app says otherwise")
 	command.MarkFlagsMutuallyExclusive("ingress-class", "gateway")
 	session.Complete(command, "policy", completePolicyRules)
 	return f
@@ -123,7 +134,11 @@ func (f *environmentFlags) patch() (*pb.Environment, []string, error) {
 	}
 	patch, paths := &pb.Environment{Labels: labels, Policy: policy}, slices.Concat(labelPaths, policyPaths)
 	if f.given("ingress-class") || f.given("gateway") {
-		patch.Routing, paths = f.routing(), append(paths, "routing")
+		patch.Routing, paths = f.routing(), append(paths, "routing.ingress_class", "routing.gateway")
+	}
+	if f.given("drain-seconds") {
+		patch.Routing, paths = cmp.Or(patch.Routing, new(pb.Routing)), append(paths, "routing.drain_seconds")
+		patch.Routing.DrainSeconds = &f.drainSeconds
 	}
 	return patch, paths, nil
 }

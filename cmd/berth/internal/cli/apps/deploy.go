@@ -18,6 +18,7 @@ import (
 type deployment struct {
 	*action
 	edits
+	create bool
 }
 
 func deployCommand(s *session.Session) *cobra.Command {
@@ -32,6 +33,7 @@ For the rest of the spec, use apply.
 	}
 	d := &deployment{action: newAction(s, command)}
 	d.addFlags(command)
+	command.Flags().BoolVar(&d.create, "create", false, "create the app even if its name looks like a misspelling of another")
 	return onApp(s, command, d.run)
 }
 
@@ -68,9 +70,12 @@ func (d *deployment) write(ctx context.Context, name names.App, before *pb.AppSe
 		})
 	case d.image == "":
 		return nil, exit.Usagef("%s does not exist; add --image to create it", view.ShortName(name.String()))
-	default:
-		return d.s.API.CreateAppService(ctx, &pb.CreateAppServiceRequest{
-			Environment: name.Environment, AppServiceId: name.ID, AppService: patch, Message: d.Message, ValidateOnly: d.DryRun,
-		})
+	case !d.create:
+		if err := checkSpelling(ctx, d.s, name); err != nil {
+			return nil, err
+		}
 	}
+	return d.s.API.CreateAppService(ctx, &pb.CreateAppServiceRequest{
+		Environment: name.Environment, AppServiceId: name.ID, AppService: patch, Message: d.Message, ValidateOnly: d.DryRun,
+	})
 }

@@ -12,6 +12,9 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 )
 
+// portName says nothing about a protocol, which a mesh such as Istio would read from a name like "http".
+const portName = "main"
+
 // edits are the flags of deploy that change an app.
 type edits struct {
 	image            string
@@ -23,7 +26,7 @@ type edits struct {
 
 func (e *edits) addFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&e.image, "image", "", "the `image` to run")
+	flags.StringVar(&e.image, "image", "", "the `image` to run; other containers that ran the same image move with it")
 	flags.Int32Var(&e.replicas, "replicas", 0, "the `number` of pods; it takes the place of autoscaling")
 	flags.Int32Var(&e.port, "port", 0, "the `port` that the container listens on, if it has just one")
 	flags.StringArrayVar(&e.setEnv, "set-env", nil, "set a variable, as `NAME=VALUE`; can be repeated")
@@ -70,7 +73,7 @@ func (e *edits) patch(stored *pb.AppService) (*pb.AppService, []string, error) {
 
 func (e *edits) ports(stored []*pb.Port) ([]*pb.Port, error) {
 	// With a name, the number can later change in a rolling update.
-	port := &pb.Port{Name: "http"}
+	port := &pb.Port{Name: portName}
 	if len(stored) > 1 {
 		return nil, exit.Usagef("--port cannot tell which of the app's %d ports to change; use export and apply", len(stored))
 	}
@@ -83,18 +86,33 @@ func (e *edits) ports(stored []*pb.Port) ([]*pb.Port, error) {
 
 // variables keeps the order, since a value can refer to the variables before it.
 func (e *edits) variables(stored []*pb.EnvVar) ([]*pb.EnvVar, error) {
-	variables := slices.DeleteFunc(slices.Clone(stored), func(v *pb.EnvVar) bool { return slices.Contains(e.unsetEnv, v.GetName()) })
+	variables, unset := slices.Clone(stored), slices.Clone(e.unsetEnv)
 	for _, pair := range e.setEnv {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
 			return nil, exit.Usagef("--set-env takes NAME=VALUE, not %q", pair)
 		}
 		variable := &pb.EnvVar{Name: name, Value: &value}
-		if i := slices.IndexFunc(variables, func(v *pb.EnvVar) bool { return v.GetName() == name }); i >= 0 {
-			variables[i] = variable
-		} else {
+		switch i := slices.IndexFunc(variables, func(v *pb.EnvVar) bool { return v.GetName() == name }); {
+		case i < 0:
 			variables = append(variables, variable)
+		case variables[i].GetValueFrom() != nil && !slices.Contains(e.unsetEnv, name):
+			return nil, exit.Usagef("--set-env: %s comes from %s; to replace that with a plain value, add --unset-env %[1]s", name, sourceOf(variables[i]))
+		default:
+			variables[i] = variable
 		}
+		unset = slices.DeleteFunc(unset, func(other string) bool { return other == name })
 	}
-	return variables, nil
+	return slices.DeleteFunc(variables, func(v *pb.EnvVar) bool { return slices.Contains(unset, v.GetName()) }), nil
+}
+
+func sourceOf(variable *pb.EnvVar) string {
+	switch from := variable.GetValueFrom(); {
+	case from.GetSecretKeyRef() != nil:
+		return "the Secret " + from.GetSecretKeyRef().GetName()
+	case from.GetConfigMapKeyRef() != nil:
+		return "the ConfigMap " + from.GetConfigMapKeyRef().GetName()
+	default:
+		return "a field of the pod"
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/manifest"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	"berth.dev/berth/cmd/berth/internal/cli/rollout"
@@ -42,6 +43,9 @@ berth.dev/v1 custom resource. The others have "kind: Environment" or
 
 func (o *applyOptions) run(ctx context.Context, s *session.Session) error {
 	changes, err := makePlan(ctx, s, o.paths, o.write.Message)
+	if err == nil {
+		err = checkOverwrites(changes)
+	}
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was applied", s.Explain(err))
 	}
@@ -68,4 +72,12 @@ func (o *applyOptions) run(ctx context.Context, s *session.Session) error {
 		resources = append(resources, app)
 	}
 	return errors.Join(err, output.List(s.Print, resources, nil))
+}
+
+func checkOverwrites(changes []change) error {
+	refusals := make([]error, len(changes))
+	for i, c := range changes {
+		refusals[i] = c.checkOverwrite()
+	}
+	return exit.Join(refusals...)
 }

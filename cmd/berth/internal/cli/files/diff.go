@@ -44,6 +44,9 @@ func (o *diffOptions) run(ctx context.Context, s *session.Session) error {
 			continue
 		}
 		differs = true
+		if c.isStale() {
+			s.Print.Warnf("%s has changed since %s was saved, so apply would refuse it", view.ShortName(c.name), c.Position.File)
+		}
 		from := output.Side{Title: view.ShortName(c.name) + " (not there yet)"}
 		if c.before != nil {
 			from = output.Side{Title: view.ShortName(c.name) + " (stored)", Resource: manifest.Intent(c.before, c.name)}

@@ -28,7 +28,7 @@ func (i intent) app() names.App {
 	return name
 }
 
-// readIntents reads the files at paths, and puts clusters first and apps last.
+// readIntents reads the files at paths, and puts them in the order of the writes.
 // It fails unless every document is valid and names a resource of its own.
 func readIntents(ctx context.Context, s *session.Session, paths []string) ([]intent, error) {
 	if _, err := s.Target(); err != nil {
@@ -57,7 +57,32 @@ func readIntents(ctx context.Context, s *session.Session, paths []string) ([]int
 		return nil, exit.With(exit.Usage, faults)
 	}
 	slices.SortStableFunc(intents, func(a, b intent) int { return cmp.Compare(a.Kind, b.Kind) })
-	return intents, nil
+	return dependenciesFirst(intents), nil
+}
+
+// dependenciesFirst moves each app before those that depend on it. Written
+// later, its old generation would still be ready, and they would not wait.
+func dependenciesFirst(intents []intent) (ordered []intent) {
+	waiting := map[string]intent{}
+	for _, i := range intents {
+		waiting[i.name] = i
+	}
+	var place func(name string)
+	place = func(name string) {
+		i, ok := waiting[name]
+		if !ok {
+			return
+		}
+		delete(waiting, name)
+		for _, dependency := range i.App().GetSpec().GetDependsOn() {
+			place(names.App{Environment: i.app().Environment, ID: dependency.GetAppService()}.String())
+		}
+		ordered = append(ordered, i)
+	}
+	for _, i := range intents {
+		place(i.name)
+	}
+	return ordered
 }
 
 func fullName(s *session.Session, document manifest.Document) (string, error) {
@@ -75,6 +100,9 @@ func fullName(s *session.Session, document manifest.Document) (string, error) {
 
 // blame points the server's refusal of an intent at the lines that caused it.
 func (i intent) blame(s *session.Session, err error) error {
+	if _, placed := errors.AsType[manifest.Faults](err); placed {
+		return err
+	}
 	var faults manifest.Faults
 	for _, violation := range client.Violations(err) {
 		faults = append(faults, i.Fault(violation.GetField(), violation.GetDescription()))

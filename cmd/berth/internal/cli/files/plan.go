@@ -86,6 +86,9 @@ func (p *plan) add(ctx context.Context, all []intent, kind manifest.Kind) error 
 // preview asks the server, which knows nothing of the set's other documents.
 // So what depends on a parent that is yet to be written is judged here.
 func (p *plan) preview(ctx context.Context, i intent) (change, error) {
+	if err := p.checkNamespace(ctx, i); err != nil {
+		return change{intent: i}, err
+	}
 	parent, ok := p.parents[parentOf(i)]
 	if ok && parent.before == nil && i.Kind == manifest.AppService {
 		return admit(change{intent: i}, parent)
@@ -94,11 +97,30 @@ func (p *plan) preview(ctx context.Context, i intent) (change, error) {
 	switch {
 	case !ok || parent.verb() == view.Unchanged:
 	case i.Kind == manifest.Environment && parent.before == nil && c.before == nil && isAboutCluster(err):
-		c.after, err = i.wanted(), nil
+		c.after, err = i.wanted(nil), nil
 	case i.Kind == manifest.AppService && (err == nil || errors.Is(err, client.ErrPolicyViolation)):
 		return admit(c, parent)
 	}
 	return c, err
+}
+
+// checkNamespace refuses a custom resource that was written for another place than its environment.
+func (p *plan) checkNamespace(ctx context.Context, i intent) (err error) {
+	if i.Kind != manifest.AppService || i.Namespace == "" {
+		return nil
+	}
+	id := i.app().Environment
+	environment, planned := p.parents[parentOf(i)].after.(*pb.Environment)
+	if !planned {
+		if environment, err = p.s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: id}); err != nil {
+			return err
+		}
+	}
+	if environment.GetNamespace() != i.Namespace {
+		return spec.Invalid("metadata.namespace", "is %q, but environment %q has the namespace %q; choose the right environment with -e, or remove this line",
+			spec.Clip(i.Namespace), id, environment.GetNamespace())
+	}
+	return nil
 }
 
 func parentOf(i intent) string {

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"berth.dev/berth/client"
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/manifest"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/view"
@@ -35,11 +36,33 @@ func (c change) verb() string {
 	}
 }
 
+// isStale reports whether someone has written the resource since the file was saved from it.
+func (c change) isStale() bool {
+	return c.before != nil && c.Etag != "" && c.Etag != c.before.GetEtag()
+}
+
+// checkOverwrite refuses a change that would undo a later write. A stale file
+// that changes nothing is harmless, and is what a repeated apply has.
+func (c change) checkOverwrite() error {
+	if !c.isStale() || c.verb() == view.Unchanged {
+		return nil
+	}
+	return exit.With(exit.Error, manifest.Faults{c.Fault("etag", view.ShortName(c.name)+
+		" has changed since this file was saved; berth diff shows what the file would undo. Save it again, or remove the etag to overwrite")})
+}
+
 func (c change) String() string {
 	if app, ok := c.after.(*pb.AppService); ok {
 		return view.Written(app, c.verb())
 	}
-	return c.name + " " + c.verb()
+	switch text := c.name + " " + c.verb(); {
+	case isFrozen(c.after) && !c.Mentions("policy.frozen"):
+		return text + ", and stays frozen; policy.frozen: false ends that"
+	case isFrozen(c.before) && !isFrozen(c.after):
+		return text + ", and no longer frozen"
+	default:
+		return text
+	}
 }
 
 // put applies an intent and tells what that changed. With an error, the change
@@ -60,7 +83,10 @@ func put(ctx context.Context, s *session.Session, i intent, write session.Write)
 		if app, _ := c.before.(*pb.AppService); app.GetRedacted() {
 			return c, errRedacted(app)
 		}
-		c.after, err = replace(ctx, s, c.before, i, write)
+		c.after, err = replace(ctx, s, c.before, i, session.Write{Message: write.Message, DryRun: write.DryRun || c.isStale()})
+		if err == nil && !write.DryRun {
+			return c, c.checkOverwrite()
+		}
 		overtaken := errors.Is(err, client.ErrEtagMismatch)
 		if c.before == nil && i.Kind != manifest.AppService && errors.Is(err, client.ErrAlreadyExists) {
 			// What is taken may be the name, by now, or an environment's namespace.
@@ -86,7 +112,7 @@ func get(ctx context.Context, s *session.Session, i intent) (manifest.Resource, 
 
 // replace applies an intent only if the resource is still as before.
 func replace(ctx context.Context, s *session.Session, before manifest.Resource, i intent, write session.Write) (manifest.Resource, error) {
-	id, wanted, everything := names.ID(i.name), i.wanted(), &fieldmaskpb.FieldMask{Paths: []string{"*"}}
+	id, wanted, everything := names.ID(i.name), i.wanted(before), &fieldmaskpb.FieldMask{Paths: []string{"*"}}
 	if before != nil {
 		// A deployer may apply a set that also holds its environment, as long as that is as it is.
 		if i.Kind != manifest.AppService && proto.Equal(manifest.Intent(before, i.name), wanted) {
@@ -117,12 +143,22 @@ func replace(ctx context.Context, s *session.Session, before manifest.Resource, 
 }
 
 // wanted returns a copy of the document's resource, with what the server would fill in.
-func (i intent) wanted() manifest.Resource {
+func (i intent) wanted(before manifest.Resource) manifest.Resource {
 	wanted := manifest.Intent(i.Resource, i.name)
 	if environment, ok := wanted.(*pb.Environment); ok {
 		environment.Namespace = cmp.Or(environment.GetNamespace(), names.ID(i.name))
+		// A freeze is set by hand for a while, so only a file that says so ends it.
+		if isFrozen(before) && !i.Mentions("policy.frozen") {
+			environment.Policy = cmp.Or(environment.Policy, new(pb.Policy))
+			environment.Policy.Frozen = true
+		}
 	}
 	return wanted
+}
+
+func isFrozen(resource manifest.Resource) bool {
+	environment, _ := resource.(*pb.Environment)
+	return environment.GetPolicy().GetFrozen()
 }
 
 func errRedacted(app *pb.AppService) error {

@@ -22,7 +22,9 @@ func (p *parser) message(fields []*yamltree.Node, descriptor protoreflect.Messag
 		switch field := spec.FieldNamed(descriptor, m.Key); {
 		case field != nil:
 			at := yamltree.FieldPath(path, field.JSONName())
-			p.document.lines[at] = m.Line
+			if !m.IsNull() {
+				p.document.lines[at] = m.Line
+			}
 			object[m.Key] = p.field(m, field, at)
 		case p.document.customResource && path == "spec" && m.Key == "control":
 			// The reconciler's own part of a custom resource.

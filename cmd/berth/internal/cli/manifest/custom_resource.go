@@ -13,13 +13,17 @@ import (
 	"berth.dev/berth/internal/yamltree"
 )
 
-const apiVersion = "berth.dev/v1"
+const (
+	apiVersion = "berth.dev/v1"
+	// etagAnnotation is where the reconciler records the write that a custom resource holds.
+	etagAnnotation = "berth.dev/etag"
+)
 
 var (
 	appDescriptor = new(pb.AppService).ProtoReflect().Descriptor()
 	// appMetadata are the fields of an app that a custom resource has under metadata.
 	appMetadata = []string{"name", "labels", "annotations"}
-	// clusterMetadata is the rest of Kubernetes' ObjectMeta, which means nothing outside a cluster.
+	// clusterMetadata is the rest of Kubernetes' ObjectMeta, which an app does not store.
 	clusterMetadata = []string{
 		"namespace", "uid", "resourceVersion", "generation", "generateName", "selfLink", "creationTimestamp",
 		"deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences", "finalizers", "managedFields",
@@ -76,6 +80,12 @@ func (p *parser) fromMetadata(metadata *yamltree.Node) (app []*yamltree.Node) {
 	if metadata.Kind != yaml.MappingNode {
 		p.failf(metadata.Line, "metadata", "must be an object with a name")
 		return nil
+	}
+	if namespace := metadata.Field("namespace"); namespace != nil {
+		p.document.Namespace, p.document.lines["metadata.namespace"] = namespace.Text(), namespace.Line
+	}
+	if etag := metadata.Field("annotations").Field(etagAnnotation); etag != nil {
+		p.document.Etag, p.document.lines["etag"] = etag.Text(), etag.Line
 	}
 	for _, m := range metadata.Children {
 		if slices.Contains(appMetadata, m.Key) {

@@ -49,14 +49,15 @@ func (p *parser) resourceFields(document *yamltree.Node) []*yamltree.Node {
 	if redacted := document.Field("redacted"); redacted != nil && redacted.Value != "false" {
 		p.failf(redacted.Line, "redacted", "says that a viewer saved this app, without its variable values and file contents; export it as a deployer")
 	}
+	if etag := document.Field("etag"); etag != nil {
+		p.document.Etag, p.document.lines["etag"] = etag.Text(), etag.Line
+	}
 	if document.Field("metadata") != nil {
 		return p.fromCustomResource(document)
 	}
 	return slices.DeleteFunc(slices.Clone(document.Children), func(m *yamltree.Node) bool { return m.Key == "kind" || m.Key == "apiVersion" || p.isSetByServer(m) })
 }
 
-// isSetByServer counts the etag too: with it, a saved file would apply only
-// until the next write.
 func (p *parser) isSetByServer(m *yamltree.Node) bool {
 	field := spec.FieldNamed(p.document.Resource.ProtoReflect().Descriptor(), m.Key)
 	if field == nil {

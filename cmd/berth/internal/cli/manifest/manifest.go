@@ -17,6 +17,10 @@ type Document struct {
 	Name string
 	// Resource holds the fields that can be written.
 	Resource Resource
+	// Etag is the one that the resource had when the file was saved, if the file says.
+	Etag string
+	// Namespace is the one that a custom resource names, if any.
+	Namespace string
 	// Position is where the document starts.
 	Position Position
 
@@ -32,6 +36,12 @@ func (d Document) App() *pb.AppService {
 	return app
 }
 
+// Mentions reports whether the document has a field, even with a value that is the default.
+func (d Document) Mentions(field string) bool {
+	_, ok := d.lines[field]
+	return ok
+}
+
 // Fault places a complaint about a field, which has the API's spelling. A field
 // that is missing takes the line of the closest thing around it.
 func (d Document) Fault(field, message string) Fault {
@@ -41,6 +51,8 @@ func (d Document) Fault(field, message string) Fault {
 	}
 	switch {
 	case !d.customResource || field == "":
+	case field == "etag":
+		fault.Field = yamltree.KeyPath("metadata.annotations", etagAnnotation)
 	case isMetadata(field):
 		fault.Field = "metadata." + field
 	case d.Kind != AppService && !isHeader(field):
