@@ -10,7 +10,7 @@ const (
 	// maxFileBytes leaves room for the export of a large installation.
 	maxFileBytes = 32 << 20
 	// maxValues is the most that one document may hold.
-	maxValues = 500_000
+	maxValues = 400_000
 	// maxTreeBytes is for all of a file's trees. A value counts as its text and valueBytes more.
 	maxTreeBytes, valueBytes = 128 << 20, 64
 	maxDepth                 = 200

@@ -32,10 +32,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("line %d: %s", max(e.Line, 1), e.Message)
 }
 
-var (
-	lineEnds  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	jsonStart = regexp.MustCompile(`^\s*(//|/\*|[\[\s]*\{\s*["/])`)
-)
+var jsonStart = regexp.MustCompile(`^\s*(//|/\*|[\[\s]*\{\s*["/])`)
 
 // Read yields the root of each document in a file. An error is the last thing
 // yielded. The first characters decide between JSON and YAML, since standard
@@ -77,8 +74,9 @@ func readText(file io.Reader) (string, *Error) {
 	if len(content) > maxFileBytes {
 		return "", &Error{Message: "is larger than 32 MiB; split it into several files"}
 	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n")
 	// Files that were joined with cat keep a mark at the start of each.
-	text := strings.ReplaceAll(lineEnds.Replace(strings.TrimLeft(string(content), "\ufeff")), "\n\ufeff", "\n")
+	text = strings.ReplaceAll(strings.TrimLeft(text, "\ufeff"), "\n\ufeff", "\n")
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {

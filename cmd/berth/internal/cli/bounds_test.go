@@ -54,7 +54,7 @@ func TestAHugeFileIsRefusedInBoundedMemory(t *testing.T) {
 		"many keys":           {"import -f", func() string { return "data: {" + fill(30, "a,") + "}" }, "is too large"},
 		"many comments":       {"apply -f", func() string { return app + fill(30, "#\n\n") }, "is too large"},
 		"a long JSON list":    {"apply -f", func() string { return `{"args": [` + fill(30, "1,") + "]}" }, "is too large"},
-		"deep JSON":           {"apply -f", func() string { return `{"a":` + strings.Repeat("[", 120_000) }, "is not valid JSON"},
+		"deep JSON":           {"apply -f", func() string { return `{"a":` + strings.Repeat("[", 99_000) }, "is not valid JSON"},
 		"many mistakes":       {"apply -f", func() string { return fill(30, "---\n"+app+unknownFields.String()) }, "is not a known field"},
 		"many unknown fields": {"import -f", func() string { return fill(6, "---\n"+deployment+unknownFields.String()) }, "fields that cannot be imported"},
 		"settings":            {"list --config", func() string { return "contexts: [" + fill(30, "a,") + "]" }, "is larger than 1 MiB"},

@@ -75,7 +75,7 @@ func TestTheDigestThatPodsRanIsShown(t *testing.T) {
 	finish := b.start(applyAndWait, web)
 	app, digest := b.nextIntent(), "sha256:"+strings.Repeat("0123456789abcdef", 4)
 	b.report(&pb.AppReport{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
-		State: pb.AppServiceStatus_READY, ObservedGeneration: new(app.GetGeneration()), ImageDigest: digest,
+		State: pb.AppServiceStatus_READY, ObservedGeneration: new(app.GetGeneration()), ReadyGeneration: new(app.GetGeneration()), ImageDigest: digest,
 	}}})
 	finish(exit.Success)
 	assert.Regexp(t, "Digest: +"+digest, b.ok("describe web -e dev", ""))
