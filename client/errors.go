@@ -71,7 +71,7 @@ func (e *Error) GRPCStatus() *status.Status {
 func (e *Error) Is(target error) bool {
 	switch target {
 	case ErrUnavailable:
-		return e.Code == codes.Unavailable
+		return e.Code == codes.Unavailable || e.Reason == pb.Failure_REASON_UNSPECIFIED && cutMessages.MatchString(e.Message)
 	case context.Canceled:
 		return e.Code == codes.Canceled || errors.Is(e.ended, target)
 	case context.DeadlineExceeded:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"regexp"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -21,6 +22,8 @@ import (
 const (
 	firstDelay   = 100 * time.Millisecond
 	longestDelay = 3 * time.Second
+	// servedAfter is how long a Wait must have run for its failure to count as a cut, and not as an outage.
+	servedAfter = time.Second
 )
 
 // retry repeats a call while the server is unavailable, under one idempotency key.
@@ -38,9 +41,9 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 		if !isTransient(err) {
 			return err
 		}
-		// A Wait that ran for a while was being served, so this outage is a new one.
-		if giveUp.IsZero() || waits && time.Since(started) > retryFor {
-			giveUp = time.Now().Add(retryFor)
+		// A proxy may cut a Wait again and again. That is no outage, for as long as the Wait has time left.
+		if served := waits && time.Since(started) > servedAfter && timeLeft(wait, started.Sub(began)) > 0; served || giveUp.IsZero() {
+			pause, giveUp = Backoff{}, time.Now().Add(retryFor)
 		}
 		if time.Until(giveUp) < retryAfter(err) {
 			return err
@@ -56,13 +59,17 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 
 // restOf returns a Wait with what is left of its timeout. Behind a proxy that ends long calls, it would otherwise never end.
 func restOf(wait *pb.WaitAppServiceRequest, elapsed time.Duration) *pb.WaitAppServiceRequest {
+	rest := proto.CloneOf(wait)
+	rest.Timeout = durationpb.New(timeLeft(wait, elapsed))
+	return rest
+}
+
+func timeLeft(wait *pb.WaitAppServiceRequest, elapsed time.Duration) time.Duration {
 	timeout := time.Minute // The server's default.
 	if wait.Timeout != nil {
 		timeout = wait.GetTimeout().AsDuration()
 	}
-	rest := proto.CloneOf(wait)
-	rest.Timeout = durationpb.New(max(0, timeout-elapsed))
-	return rest
+	return max(0, timeout-elapsed)
 }
 
 // cutShort keeps the last failure, which says more than the context's error, and has it match that too.
@@ -84,7 +91,20 @@ func withKey(ctx context.Context) context.Context {
 }
 
 func isTransient(err error) bool {
-	return status.Code(err) == codes.Unavailable || Reason(err) == pb.Failure_RATE_LIMITED
+	return status.Code(err) == codes.Unavailable || Reason(err) == pb.Failure_RATE_LIMITED || isCut(err)
+}
+
+// cutMessages are gRPC's words for a call that a proxy broke off. Its codes
+// will not do: they are also those of a closed client and of a bad request.
+var cutMessages = regexp.MustCompile(`RST_STREAM|without sending trailers|^unexpected EOF$|status code received from server: 408`)
+
+// isCut reports whether a call ended on the way, with no word from the server,
+// whose own errors all have a reason. A deadline may be a proxy's: if it is the
+// caller's, the context ends the retries.
+func isCut(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Reason == pb.Failure_REASON_UNSPECIFIED &&
+		(failure.Code == codes.DeadlineExceeded || cutMessages.MatchString(failure.Message))
 }
 
 // Backoff spaces out attempts. Its zero value is ready, and assigning that starts it over.

@@ -69,17 +69,34 @@ func TestCancelledRetryMatchesBothCauses(t *testing.T) {
 }
 
 func TestAWaitEndsOnTimeBehindAProxyThatCutsLongCalls(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		started := time.Now()
-		require.NoError(t, Config{}.retry(t.Context(), "", &pb.WaitAppServiceRequest{Timeout: durationpb.New(150 * time.Second)}, nil, nil,
-			func(_ context.Context, _ string, request, _ any, _ *grpc.ClientConn, _ ...grpc.CallOption) error {
-				require.Less(t, time.Since(started), time.Hour)
-				timeout := request.(*pb.WaitAppServiceRequest).GetTimeout().AsDuration()
-				if <-time.After(min(timeout, time.Minute)); timeout > time.Minute {
-					return typed(status.Error(codes.Unavailable, "gateway timeout"))
-				}
-				return nil
-			}))
-		assert.Equal(t, 150*time.Second, time.Since(started))
-	})
+	for after, cut := range map[time.Duration]error{
+		time.Minute:      status.Error(codes.Unavailable, "gateway timeout"),
+		15 * time.Second: status.Error(codes.Internal, "stream terminated by RST_STREAM with error code: NO_ERROR"),
+		20 * time.Second: status.Error(codes.DeadlineExceeded, "upstream request timeout"),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			started := time.Now()
+			require.NoError(t, Config{}.retry(t.Context(), "", &pb.WaitAppServiceRequest{Timeout: durationpb.New(150 * time.Second)}, nil, nil,
+				func(_ context.Context, _ string, request, _ any, _ *grpc.ClientConn, _ ...grpc.CallOption) error {
+					require.Less(t, time.Since(started), time.Hour)
+					timeout := request.(*pb.WaitAppServiceRequest).GetTimeout().AsDuration()
+					if <-time.After(min(timeout, after)); timeout > after {
+						return typed(cut)
+					}
+					return nil
+				}))
+			assert.Equal(t, 150*time.Second, time.Since(started))
+		})
+	}
+}
+
+func TestAFailureOfTheClientItselfIsNotRetried(t *testing.T) {
+	for _, failure := range []error{
+		status.Error(codes.Internal, "grpc: error while marshaling: string field contains invalid UTF-8"),
+		status.Error(codes.Canceled, "grpc: the client connection is closing"),
+	} {
+		keys, err := retryThrough(t.Context(), failure)
+		require.Error(t, err)
+		assert.Len(t, keys, 1)
+	}
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // Watch yields the events of a watch for as long as ctx lasts. When the
-// connection breaks or the server stops, it resumes from the last cursor. An
-// error is the last thing yielded.
+// connection breaks, a proxy resets the stream or the server stops, it resumes
+// from the last cursor. An error is the last thing yielded.
 //
 // When the cursor has expired, it lists again: a bookmark, every app's present
 // state, and a bookmark, of which only the last has a cursor. Before that last

@@ -91,7 +91,8 @@ func newEnvironment(t *testing.T) (*client.Client, string) {
 }
 
 func applyRequest(environment, id, image string) *pb.ApplyAppServiceRequest {
-	return &pb.ApplyAppServiceRequest{Environment: environment, AppServiceId: id, AppService: &pb.AppService{Spec: &pb.AppServiceSpec{Image: image}}}
+	spec := &pb.AppServiceSpec{Image: image, Rollout: &pb.Rollout{MinReadySeconds: new(int32(0))}}
+	return &pb.ApplyAppServiceRequest{Environment: environment, AppServiceId: id, AppService: &pb.AppService{Spec: spec}}
 }
 
 func database(t *testing.T) *pgx.Conn {

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import type { AddressInfo } from "node:net";
 
 /** What becomes of a request, other than being passed on. */
-type Fault = "drop the reply" | "cut the reply short" | "ask to retry";
+type Fault = "drop the reply" | "cut the reply short" | "ask to retry" | "never answer" | "cut a long call";
 
 /** Stands between a client and a real server, and misbehaves when told to. */
 export class Relay {
@@ -48,7 +48,9 @@ export class Relay {
       outgoing.destroy();
     } else if (fault === "ask to retry") {
       outgoing.writeHead(503, { "Retry-After": "1" }).end("<h1>Try later</h1>");
-    } else {
+    } else if (fault === "cut a long call") {
+      setTimeout(() => outgoing.destroy(), 1200);
+    } else if (fault !== "never answer") {
       this.#forward(incoming, outgoing, fault);
     }
   }

@@ -8,7 +8,7 @@ import { test } from "./fixtures";
 import { admin, inDev, openURL } from "./stack";
 
 const checkout = join(import.meta.dirname, "../..");
-const body = { spec: { image: "nginx:1.27" } };
+const body = { spec: { image: "nginx:1.27", rollout: { minReadySeconds: 0 } } };
 
 /** A project outside the checkout, and the SDK as that has installed it. */
 let project: string;
@@ -91,6 +91,21 @@ test("a retry waits for Retry-After, unless that is past retryFor", async ({ rel
   relay.faults = ["ask to retry"];
   const impatient = new sdk.Berth({ url: relay.url, retryFor: 500 });
   await expect(impatient.listEnvironments()).rejects.toMatchObject({ code: 503, reason: undefined, retryAfter: 1000 });
+});
+
+test("a call that is never answered is tried again", async ({ relay }) => {
+  relay.faults = ["never answer"];
+  const { environments } = await new sdk.Berth({ url: relay.url, answerWithin: 2000 }).listEnvironments();
+  expect(environments).not.toHaveLength(0);
+  expect(relay.seen.length).toBeGreaterThan(1);
+});
+
+test("a wait outlasts a proxy that cuts it for longer than retryFor", async ({ relay }) => {
+  const path = inDev("cut-often");
+  const { uid, generation } = await admin.applyAppService({ path, body });
+  relay.faults = ["cut a long call", "cut a long call", "cut a long call"];
+  const berth = new sdk.Berth({ url: relay.url, retryFor: 2000 });
+  expect(await berth.waitAppService({ path, query: { uid, generation } })).toMatchObject({ outcome: "READY" });
 });
 
 test("errors are typed, and a refusal is not retried", async ({ relay }) => {

@@ -11,6 +11,8 @@ export interface Config {
   token?: string | (() => string | undefined | Promise<string | undefined>);
   /** How long a call goes on trying after its first failure, in milliseconds: 30,000 by default. */
   retryFor?: number;
+  /** How long an attempt may go unanswered, in milliseconds: 60,000 by default. A wait has its timeout on top. */
+  answerWithin?: number;
   /** Replaces the global `fetch`. */
   fetch?: typeof fetch;
 }
@@ -19,14 +21,14 @@ export interface Config {
 export class Berth extends Operations {
   readonly #fetch: typeof fetch;
 
-  constructor({ url, token, retryFor = 30_000, fetch = globalThis.fetch }: Config) {
+  constructor({ url, token, retryFor = 30_000, answerWithin = 60_000, fetch = globalThis.fetch }: Config) {
     if (!/^https?:\/\//.test(url)) {
       throw new TypeError(`url must start with http:// or https://, and is ${JSON.stringify(url)}`);
     }
     const client = createClient({
       baseUrl: url,
       auth: token,
-      fetch: pinningWaits(retrying(fetch, retryFor)),
+      fetch: pinningWaits(retrying(fetch, retryFor, answerWithin)),
       throwOnError: true,
     });
     client.interceptors.request.use(addKey);

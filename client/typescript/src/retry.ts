@@ -1,9 +1,13 @@
 import { BerthError, ConnectionError, errorOf } from "./errors.js";
 import type { ResolvedRequestOptions } from "./generated/client/index.js";
-import { isWait, restOf } from "./wait.js";
+import { isWait, timeLeft, withTimeout } from "./wait.js";
 
 const firstDelay = 100;
 const longestDelay = 3000;
+/** How long a wait must have run for its failure to count as a cut, and not as an outage. */
+const servedAfter = 1000;
+/** A timer that is set for longer fires at once. */
+const longestTimer = 2 ** 31 - 1;
 
 /** Gives a write an idempotency key, unless its caller has. Every attempt then carries the same one. */
 export function addKey(request: Request, { query, body }: ResolvedRequestOptions): Request {
@@ -17,29 +21,35 @@ export function addKey(request: Request, { query, body }: ResolvedRequestOptions
 }
 
 /** Returns a fetch that tries until it has a whole, successful response, and otherwise throws. */
-export function retrying(send: typeof fetch, retryFor: number): typeof fetch {
+export function retrying(send: typeof fetch, retryFor: number, answerWithin: number): typeof fetch {
   return async (input, init) => {
     const request = new Request(input, init);
     const body = request.method === "GET" ? undefined : await request.text();
-    const backoff = new Backoff();
+    let backoff = new Backoff();
     const began = Date.now();
     let giveUp: number | undefined;
     for (;;) {
       const started = Date.now();
+      const left = isWait(request) ? timeLeft(request, started - began) : 0;
+      const silence = new AbortController();
+      const timer = setTimeout(() => silence.abort(), Math.min(left + answerWithin, longestTimer));
       try {
         const resumes = giveUp !== undefined && isWait(request);
-        const response = await send(resumes ? restOf(request, started - began) : new Request(request, { body }));
+        const attempt = resumes ? withTimeout(request, left) : new Request(request, { body });
+        const response = await send(new Request(attempt, { signal: AbortSignal.any([request.signal, silence.signal]) }));
         if (!response.ok) throw await errorOf(response);
         // Read here, so that a reply that breaks off is retried too.
         return new Response(await response.arrayBuffer(), response);
       } catch (cause) {
         const error = transient(cause, request.url, request.signal);
-        // A wait that ran for a while was being served, so this outage is a new one.
-        const served = isWait(request) && Date.now() - started > retryFor;
-        if (giveUp === undefined || served) giveUp = Date.now() + retryFor;
+        // A proxy may cut a wait again and again. That is no outage, for as long as the wait has time left.
+        const served = left > 0 && Date.now() - started > servedAfter;
+        if (giveUp === undefined || served) [backoff, giveUp] = [new Backoff(), Date.now() + retryFor];
         const pause = backoff.next(error);
         if (Date.now() + pause > giveUp) throw error;
         await sleep(pause, request.signal);
+      } finally {
+        clearTimeout(timer);
       }
     }
   };
@@ -49,7 +59,7 @@ export function retrying(send: typeof fetch, retryFor: number): typeof fetch {
 export function transient(cause: unknown, url: string, signal?: AbortSignal): BerthError | ConnectionError {
   signal?.throwIfAborted();
   if (!(cause instanceof BerthError)) return new ConnectionError(url, cause);
-  if ([429, 502, 503, 504].includes(cause.code)) return cause;
+  if ([408, 429, 502, 503, 504].includes(cause.code)) return cause;
   throw cause;
 }
 

@@ -28,11 +28,16 @@ export function pinningWaits(send: typeof fetch): typeof fetch {
   };
 }
 
-/** Returns a wait with what is left of its timeout after so many milliseconds. */
-export function restOf(wait: Request, elapsed: number): Request {
-  const url = new URL(wait.url);
-  const parts = [...(url.searchParams.get("timeout") ?? defaultTimeout).matchAll(/([\d.]+)([^\d.]+)/g)];
+/** Returns how much of a wait's timeout is left after some time. Both are in milliseconds. */
+export function timeLeft(wait: Request, elapsed: number): number {
+  const parts = [...(new URL(wait.url).searchParams.get("timeout") ?? defaultTimeout).matchAll(/([\d.]+)([^\d.]+)/g)];
   const seconds = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitSeconds[unit] ?? 0), 0);
-  url.searchParams.set("timeout", `${Math.max(0, seconds - elapsed / 1000).toFixed(3)}s`);
+  return Math.max(0, seconds * 1000 - elapsed);
+}
+
+/** Returns a wait with another timeout, in milliseconds. */
+export function withTimeout(wait: Request, timeout: number): Request {
+  const url = new URL(wait.url);
+  url.searchParams.set("timeout", `${(timeout / 1000).toFixed(3)}s`);
   return new Request(url, wait);
 }

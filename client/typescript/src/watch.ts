@@ -37,16 +37,20 @@ export async function* watch(
     const url = client.buildUrl({ baseUrl, url: "/v1/environments/{environment}/appServices:watch", path, query });
     const token = typeof auth === "function" ? await auth({ type: "http", scheme: "bearer" }) : auth;
     const request = new Request(url, { headers: token ? { Authorization: `Bearer ${token}` } : {} });
+    let served = false;
     try {
       for await (const line of lines(send, request, signal)) {
         const event = JSON.parse(line) as WatchEvent | ErrorResponse;
         if ("error" in event) throw new BerthError(event.error);
         query.cursor = event.cursor;
         backoff = new Backoff();
+        served = true;
         yield event;
       }
     } catch (cause) {
-      const error = transient(cause, url, signal);
+      // The token ran out during the stream, and its source may have another.
+      const expired = served && cause instanceof BerthError && cause.code === 401 && typeof auth === "function";
+      const error = expired ? cause : transient(cause, url, signal);
       onRetry?.(error);
       await sleep(backoff.next(error), signal);
     }
