@@ -2,6 +2,7 @@ package oidc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -21,14 +22,15 @@ func (c *claims) UnmarshalJSON(data []byte) error {
 
 // match reports whether a value of a claim fits one of the patterns.
 func (c claims) match(name string, patterns ...string) bool {
-	if name == "email" && !c.hasVerifiedEmail() {
+	if name == "email" && c.emailVerified() != "true" {
 		return false
 	}
 	return slices.ContainsFunc(c.values(name), func(value string) bool { return spec.MatchesAny(patterns, value) })
 }
 
-// hasVerifiedEmail matters because many issuers let users type in any address.
-func (c claims) hasVerifiedEmail() bool { return c.first("email_verified") == "true" }
+// emailVerified is "true", "false", or empty if the issuer does not say. It matters because
+// many issuers let users type in any address. Entra has a claim of its own for it.
+func (c claims) emailVerified() string { return cmp.Or(c.first("email_verified"), c.first("xms_edov")) }
 
 func (c claims) first(name string) string {
 	if values := c.values(name); len(values) > 0 {

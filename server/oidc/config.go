@@ -16,17 +16,16 @@ type Config struct {
 }
 
 type issuerConfig struct {
-	name, url, caFile          string
-	audience, clientID         string
+	name, url, caFile      string
+	audience               string
+	clientID, clientSecret string
+	// scopes are nil unless the file names some.
 	scopes                     []string
 	usernameClaim, groupsClaim string
 	rules                      []rule
 }
 
-var (
-	idPattern     = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	defaultScopes = []string{"openid", "email", "profile", "offline_access"}
-)
+var idPattern = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 
 // Parse reads a YAML file such as this one, and reports every fault in it.
 //
@@ -63,12 +62,13 @@ func Parse(data []byte) (Config, error) {
 }
 
 func (r *reader) issuer(node *yamltree.Node, at string) issuerConfig {
-	fields := r.object(node, at, "name", "url", "audience", "clientId", "scopes", "usernameClaim", "groupsClaim", "caFile", "rules")
+	fields := r.object(node, at, "name", "url", "audience", "clientId", "clientSecret", "scopes", "usernameClaim", "groupsClaim", "caFile", "rules")
 	c := issuerConfig{
 		name:          r.text(fields.required("name", `choose a short id, such as "github"`)),
 		url:           r.text(fields.required("url", "give the iss claim of the issuer's tokens")),
 		audience:      r.text(fields.required("audience", "give the aud claim of tokens that are meant for this server")),
 		clientID:      r.text(fields.optional("clientId")),
+		clientSecret:  r.text(fields.optional("clientSecret")),
 		scopes:        r.texts(fields.optional("scopes")),
 		usernameClaim: r.text(fields.optional("usernameClaim")),
 		groupsClaim:   r.text(fields.optional("groupsClaim")),
@@ -83,9 +83,11 @@ func (r *reader) issuer(node *yamltree.Node, at string) issuerConfig {
 	if c.groupsClaim == "" {
 		c.groupsClaim = "groups"
 	}
+	if c.clientSecret != "" && c.clientID == "" {
+		r.faultf(at+".clientSecret", "is for signing in, which needs a clientId; add one or remove it")
+	}
 	switch {
 	case c.scopes == nil:
-		c.scopes = defaultScopes
 	case c.clientID == "":
 		r.faultf(at+".scopes", "are for signing in, which needs a clientId; add one or remove them")
 	case !slices.Contains(c.scopes, "openid"):

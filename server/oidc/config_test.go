@@ -96,6 +96,7 @@ func TestOnlyIssuersWithAClientOfferSignIn(t *testing.T) {
 	require.Len(t, logins, 1)
 	require.Equal(t, []string{"corp", "https://b.example.com", "cli"}, []string{logins[0].GetName(), logins[0].GetUrl(), logins[0].GetClientId()})
 	require.Equal(t, []string{"openid", "groups"}, logins[0].GetScopes())
+	require.Empty(t, logins[0].GetPreferredScopes(), "scopes that an admin chose are asked for as they are")
 }
 
 func TestABadCAFileIsFoundAtTheStart(t *testing.T) {

@@ -48,12 +48,16 @@ func (c issuerConfig) identify(claims claims, expiry time.Time) Identity {
 
 func (c issuerConfig) username(claims claims) string {
 	var name string
-	switch {
-	case c.usernameClaim == "email" && claims.first("email_verified") == "false":
+	switch verified, handle := claims.emailVerified(), claims.first("preferred_username"); {
+	case c.usernameClaim == "email" && verified == "false":
 	case c.usernameClaim != "":
 		name = claims.first(c.usernameClaim)
-	case claims.hasVerifiedEmail():
+	case verified == "true":
 		name = claims.first("email")
+	// Entra's subjects mean nothing to people. But where an issuer verifies
+	// addresses, a name that users choose must not pass for one.
+	case claims.first("email_verified") == "" || !strings.Contains(handle, "@"):
+		name = handle
 	}
 	return cmp.Or(name, claims.first("sub"))
 }

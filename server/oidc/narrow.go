@@ -11,7 +11,7 @@ import (
 )
 
 // commonClaims say nothing about who the caller is.
-var commonClaims = []string{"iss", "aud", "azp", "exp", "nbf", "iat", "jti", "typ", "ver", "nonce", "auth_time", "email_verified"}
+var commonClaims = []string{"iss", "aud", "azp", "exp", "nbf", "iat", "jti", "typ", "ver", "nonce", "auth_time", "email_verified", "xms_edov"}
 
 // Shapes of a pattern in which the owner's name is spelled out to its end.
 var (

@@ -29,6 +29,11 @@ func (r rule) matches(claims claims, groupsClaim string) bool {
 	return r.groups == nil || claims.match(groupsClaim, r.groups...)
 }
 
+// needs reports whether the rule looks at a claim.
+func (r rule) needs(claim, groupsClaim string) bool {
+	return r.claims[claim] != "" || r.groups != nil && claim == groupsClaim
+}
+
 func (r *reader) rule(node *yamltree.Node, at, issuerURL string) rule {
 	faults := len(r.faults)
 	fields := r.object(node, at, "groups", "claims", "grants")

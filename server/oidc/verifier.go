@@ -7,14 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	gooidc "github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
-
-	pb "berth.dev/berth/gen/berth/v1"
 )
 
 // Errors of [Verifier.Verify]. Their text is safe to show, and has no part of the token.
@@ -41,7 +38,8 @@ type Verifier struct {
 
 type trustedIssuer struct {
 	issuerConfig
-	keys *keyring
+	keys     *keyring
+	reporter *ruleReporter
 }
 
 // New returns a verifier for the issuers of config. It contacts none of them
@@ -53,21 +51,12 @@ func New(config Config, log *slog.Logger) (*Verifier, error) {
 		if err != nil {
 			return nil, fmt.Errorf("issuers[%d].caFile: %w", i, err)
 		}
-		keys := newKeyring(source, cmp.Or(log, slog.Default()).With("issuer", c.name))
-		v.issuers = append(v.issuers, &trustedIssuer{issuerConfig: c, keys: keys})
+		log := cmp.Or(log, slog.Default()).With("issuer", c.name)
+		reporter := &ruleReporter{log: log}
+		reporter.checkConfig(c)
+		v.issuers = append(v.issuers, &trustedIssuer{issuerConfig: c, keys: newKeyring(source, log), reporter: reporter})
 	}
 	return v, nil
-}
-
-// LoginIssuers returns the issuers that people can sign in with.
-func (v *Verifier) LoginIssuers() []*pb.LoginIssuer {
-	var logins []*pb.LoginIssuer
-	for _, i := range v.trusted() {
-		if i.clientID != "" {
-			logins = append(logins, &pb.LoginIssuer{Name: i.name, Url: i.url, ClientId: i.clientID, Scopes: slices.Clone(i.scopes)})
-		}
-	}
-	return logins
 }
 
 // Verify returns the caller that a token stands for. Its errors wrap
@@ -120,6 +109,7 @@ func (i *trustedIssuer) verify(ctx context.Context, token string, header jose.He
 	if err != nil || verified.Claims(&all) != nil {
 		return Identity{}, invalid("it is not signed by a current key of issuers/%s", i.name)
 	}
+	i.reporter.checkToken(i.issuerConfig, all)
 	return i.identify(all, verified.Expiry), nil
 }
 

@@ -113,6 +113,9 @@ func TestGrantsAreThoseOfEveryRuleThatMatches(t *testing.T) {
 		{issuer.Claims{"email": "a@example.com", "email_verified": true, "realm": roles("shop")}, "people"},
 		{issuer.Claims{"email": "a@example.com", "email_verified": "true"}, "people"},
 		{issuer.Claims{"email": "a@example.com"}, ""},
+		{issuer.Claims{"email": "a@example.com", "preferred_username": "a@example.com"}, ""},
+		{issuer.Claims{"email": "a@example.com", "xms_edov": true}, "people"},
+		{issuer.Claims{"email": "a@example.com", "xms_edov": true, "email_verified": false}, ""},
 		{issuer.Claims{"repository": "acme/shop", "protected": true}, "ci"},
 		{issuer.Claims{"repository": "acme/shop", "protected": false}, ""},
 		{issuer.Claims{"repository": "acme/shop"}, ""},
@@ -133,12 +136,14 @@ func TestACallerIsKnownBySubjectAndShownByName(t *testing.T) {
 	corp, ci := issuer.New(t), issuer.New(t)
 	v := newVerifier(t, named("corp", corp)+goodRules, named("ci", ci)+"usernameClaim: actor, "+goodRules)
 	for token, want := range map[string]string{
-		corp.Sign(issuer.Claims{"email": "a@example.com", "email_verified": true}):  "a@example.com (issuers/corp)",
-		corp.Sign(issuer.Claims{"email": "a@example.com", "email_verified": false}): "alice (issuers/corp)",
-		corp.Sign(issuer.Claims{"sub": "a\n\x1b\x00\u202eb"}):                       "a????b (issuers/corp)",
-		corp.Sign(issuer.Claims{"sub": "a" + strings.Repeat("é", 999)}):             "a" + strings.Repeat("é", 99) + "… (issuers/corp)",
-		ci.Sign(issuer.Claims{"actor": "bob"}):                                      "bob (issuers/ci)",
-		ci.Sign(nil):                                                                "alice (issuers/ci)",
+		corp.Sign(issuer.Claims{"email": "a@example.com", "email_verified": true}):                  "a@example.com (issuers/corp)",
+		corp.Sign(issuer.Claims{"email": "a@example.com", "email_verified": false}):                 "alice (issuers/corp)",
+		corp.Sign(issuer.Claims{"sub": "a\n\x1b\x00\u202eb"}):                                       "a????b (issuers/corp)",
+		corp.Sign(issuer.Claims{"sub": "a" + strings.Repeat("é", 999)}):                             "a" + strings.Repeat("é", 99) + "… (issuers/corp)",
+		corp.Sign(issuer.Claims{"preferred_username": "ada@example.com"}):                           "ada@example.com (issuers/corp)",
+		corp.Sign(issuer.Claims{"preferred_username": "boss@example.com", "email_verified": false}): "alice (issuers/corp)",
+		ci.Sign(issuer.Claims{"actor": "bob"}):                                                      "bob (issuers/ci)",
+		ci.Sign(nil):                                                                                "alice (issuers/ci)",
 	} {
 		require.Equal(t, want, accepted(t, v, token).Actor)
 	}
@@ -149,4 +154,25 @@ func TestACallerIsKnownBySubjectAndShownByName(t *testing.T) {
 	require.Equal(t, alice.ID, accepted(t, v, corp.Sign(issuer.Claims{"email": "new@example.com", "email_verified": true})).ID)
 	require.NotEqual(t, alice.ID, accepted(t, v, corp.Sign(issuer.Claims{"sub": "bob"})).ID)
 	require.NotEqual(t, alice.ID, accepted(t, v, ci.Sign(nil)).ID)
+}
+
+func TestARuleThatCannotMatchIsReportedOnce(t *testing.T) {
+	t.Parallel()
+	const rules = `audience: berth, rules: [{claims: {email: "*@example.com"}, ` + viewer + `}, {groups: [shop], ` + viewer + `}]`
+	corp := issuer.New(t)
+	config, err := Parse([]byte(`issuers: [{name: entra, url: "https://login.microsoftonline.com/tenant/v2.0", ` + rules + `}, {` + named("corp", corp) + rules + `}]`))
+	require.NoError(t, err)
+	var log strings.Builder
+	v, err := New(config, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	require.NoError(t, err)
+	require.Regexp(t, `Entra sends no email_verified" issuer=entra rule=rules\[0\] .*xms_edov`, log.String())
+
+	log.Reset()
+	v.issuers[1].keys.timeout = time.Hour
+	accepted(t, v, corp.Sign(issuer.Claims{"email": "a@example.com", "email_verified": false, "groups": []string{"other"}}))
+	require.Empty(t, log.String(), "these rules could match, and do not")
+	for range 2 {
+		require.Empty(t, accepted(t, v, corp.Sign(issuer.Claims{"email": "a@example.com"})).Grants)
+	}
+	require.Regexp(t, `^.*no email_verified" issuer=corp rule=rules\[0\].*\n.*no claim groups" issuer=corp rule=rules\[1\].*\n$`, log.String())
 }

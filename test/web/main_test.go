@@ -23,6 +23,7 @@ const staffIssuer = `
   - name: staff
     url: URL
     audience: berth
+    clientSecret: public
     clientId: berth-login
     rules:
       - groups: [shop]
@@ -71,6 +72,7 @@ func start(t *testing.T) stack {
 	require.NoError(t, err)
 
 	staff := issuer.New(t)
+	staff.ActAs(issuer.Provider{Scopes: []string{"openid", "email", "groups"}, ClientSecret: "public"})
 	staff.SignInAs(issuer.Claims{"email": "ada@example.com", "email_verified": true, "groups": []string{"shop"}})
 	issuers := strings.Replace(recipe(t, "oidc.yaml"), "https://token.actions.githubusercontent.com", s.github.URL, 1) +
 		strings.Replace(staffIssuer, "URL", staff.URL, 1)

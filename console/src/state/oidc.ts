@@ -9,6 +9,8 @@ const attemptKey = "berth.signIn";
 interface Attempt {
   server: oauth.AuthorizationServer;
   client: oauth.Client;
+  /** Google wants one even from a page, where it is no secret. */
+  clientSecret?: string;
   verifier: string;
   state: string;
   nonce: string;
@@ -20,8 +22,19 @@ interface Attempt {
 // eslint-disable-next-line @typescript-eslint/no-deprecated -- marked so only to stand out
 const transport = (issuer: string) => ({ [oauth.allowInsecureRequests]: issuer.startsWith("http:") });
 
+/** Leaves out the scopes that the issuer does not list, since many refuse a scope that they do not know. */
+function scopesFor({ scopes = [], preferredScopes = [] }: LoginIssuer, supported: string[] = []): string[] {
+  const chosen =
+    preferredScopes.length > 0 && supported.length > 0
+      ? preferredScopes.filter((scope) => scope === "openid" || supported.includes(scope))
+      : scopes;
+  // A refresh token would outlive the session, and a page has nowhere safe to keep one.
+  return chosen.filter((scope) => scope !== "offline_access");
+}
+
 /** Leaves for the issuer's page, by the authorization code flow with PKCE. */
-export async function beginSignIn({ url = "", clientId = "", scopes = [] }: LoginIssuer, remember: boolean) {
+export async function beginSignIn(issuer: LoginIssuer, remember: boolean) {
+  const { url = "", clientId = "", clientSecret } = issuer;
   if (!isSecureContext) throw new Error("Signing in with an issuer needs the console to be served over HTTPS.");
   const discovery = await oauth.discoveryRequest(new URL(url), transport(url)).catch((cause: unknown) => {
     throw new Error(`${url} did not answer, or does not allow requests from ${location.origin}.`, { cause });
@@ -29,6 +42,7 @@ export async function beginSignIn({ url = "", clientId = "", scopes = [] }: Logi
   const attempt: Attempt = {
     server: await oauth.processDiscoveryResponse(new URL(url), discovery),
     client: { client_id: clientId },
+    clientSecret,
     verifier: oauth.generateRandomCodeVerifier(),
     state: oauth.generateRandomState(),
     nonce: oauth.generateRandomNonce(),
@@ -40,8 +54,7 @@ export async function beginSignIn({ url = "", clientId = "", scopes = [] }: Logi
     response_type: "code",
     client_id: clientId,
     redirect_uri: redirectUri,
-    // A refresh token would outlive the session, and a page has nowhere safe to keep one.
-    scope: scopes.filter((scope) => scope !== "offline_access").join(" "),
+    scope: scopesFor(issuer, attempt.server.scopes_supported).join(" "),
     state: attempt.state,
     nonce: attempt.nonce,
     code_challenge: await oauth.calculatePKCECodeChallenge(attempt.verifier),
@@ -57,14 +70,14 @@ export async function finishSignIn(answer: URL, returnTo: (page: string) => void
   const stored = sessionStorage.getItem(attemptKey);
   sessionStorage.removeItem(attemptKey);
   if (!stored) throw new Error("This sign-in was not started in this tab. Start it again.");
-  const { server, client, verifier, state, nonce, page, remember } = JSON.parse(stored) as Attempt;
+  const { server, client, clientSecret, verifier, state, nonce, page, remember } = JSON.parse(stored) as Attempt;
   returnTo(page);
   try {
     const code = oauth.validateAuthResponse(server, client, answer, state);
     const response = await oauth.authorizationCodeGrantRequest(
       server,
       client,
-      oauth.None(),
+      clientSecret ? oauth.ClientSecretPost(clientSecret) : oauth.None(),
       code,
       redirectUri,
       verifier,

@@ -47,6 +47,7 @@ type Issuer struct {
 	requests int
 	key      jose.JSONWebKey
 	user     Claims
+	provider Provider
 	lifetime time.Duration
 	tickets  map[string]ticket
 }
@@ -119,7 +120,7 @@ func (i *Issuer) front(next http.Handler) http.HandlerFunc {
 }
 
 func (i *Issuer) serveDiscovery(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, map[string]any{
+	document := map[string]any{
 		"issuer":                                i.URL,
 		"jwks_uri":                              i.URL + "/keys",
 		"authorization_endpoint":                i.URL + "/authorize",
@@ -131,7 +132,11 @@ func (i *Issuer) serveDiscovery(w http.ResponseWriter, _ *http.Request) {
 		"code_challenge_methods_supported":      []string{"S256"},
 		"token_endpoint_auth_methods_supported": []string{"none"},
 		"id_token_signing_alg_values_supported": []jose.SignatureAlgorithm{jose.RS256},
-	})
+	}
+	if scopes := i.currentProvider().Scopes; scopes != nil {
+		document["scopes_supported"] = scopes
+	}
+	reply(w, http.StatusOK, document)
 }
 
 func reply(w http.ResponseWriter, status int, body any) {

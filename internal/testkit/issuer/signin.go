@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"golang.org/x/oauth2"
 )
@@ -25,6 +24,8 @@ type ticket struct {
 	grantType                  string
 	user                       Claims
 	challenge, redirect, nonce string
+	// online is set if it brings no refresh token.
+	online bool
 }
 
 // SignInAs sets the claims of whoever signs in next. With nil, they decline.
@@ -56,42 +57,42 @@ func (i *Issuer) issue(t ticket) string {
 }
 
 func (i *Issuer) serveAuthorize(w http.ResponseWriter, r *http.Request) {
-	query := r.URL.Query()
+	query, provider := r.URL.Query(), i.currentProvider()
 	back, err := url.Parse(query.Get("redirect_uri"))
-	if err != nil || !back.IsAbs() || query.Get("client_id") != ClientID {
+	if err != nil || !back.IsAbs() || query.Get("client_id") != ClientID || provider.Redirects != nil && !slices.Contains(provider.Redirects, back.String()) {
 		refuse(w, "invalid_request")
 		return
 	}
 	answer := back.Query()
 	answer.Set("state", query.Get("state"))
 	switch user := i.currentUser(); {
-	case query.Get("response_type") != "code" || query.Get("code_challenge_method") != "S256" || !asksForIDToken(r):
+	case query.Get("response_type") != "code" || query.Get("code_challenge_method") != "S256":
 		answer.Set("error", "invalid_request")
+	case !provider.acceptsScopes(r):
+		answer.Set("error", "invalid_scope")
 	case user == nil:
 		answer.Set("error", "access_denied")
 	default:
-		answer.Set("code", i.issue(ticket{
-			grantType: codeGrant, user: user,
-			challenge: query.Get("code_challenge"), redirect: query.Get("redirect_uri"), nonce: query.Get("nonce"),
-		}))
+		answer.Set("code", i.issue(provider.ticketFor(r, codeGrant, user)))
 	}
 	back.RawQuery = answer.Encode()
 	http.Redirect(w, r, back.String(), http.StatusFound)
 }
 
 func (i *Issuer) serveDevice(w http.ResponseWriter, r *http.Request) {
-	if r.PostFormValue("client_id") != ClientID || !asksForIDToken(r) {
+	provider := i.currentProvider()
+	if r.PostFormValue("client_id") != ClientID || !provider.acceptsScopes(r) || provider.DevicePKCE && r.PostFormValue("code_challenge_method") != "S256" {
 		refuse(w, "invalid_request")
 		return
 	}
 	reply(w, http.StatusOK, map[string]any{
-		"device_code": i.issue(ticket{grantType: deviceGrant, user: i.currentUser()}),
+		"device_code": i.issue(provider.ticketFor(r, deviceGrant, i.currentUser())),
 		"user_code":   "WDJB-MJHT", "verification_uri": i.URL + "/activate", "expires_in": 600, "interval": 1,
 	})
 }
 
 func (i *Issuer) serveToken(w http.ResponseWriter, r *http.Request) {
-	if r.PostFormValue("client_id") != ClientID {
+	if r.PostFormValue("client_id") != ClientID || r.PostFormValue("client_secret") != i.currentProvider().ClientSecret {
 		refuse(w, "invalid_client")
 		return
 	}
@@ -105,7 +106,7 @@ func (i *Issuer) serveToken(w http.ResponseWriter, r *http.Request) {
 
 	proven := t.challenge == oauth2.S256ChallengeFromVerifier(r.PostFormValue("code_verifier")) && t.redirect == r.PostFormValue("redirect_uri")
 	switch {
-	case !found || t.grantType != grantType || grantType == codeGrant && !proven:
+	case !found || t.grantType != grantType || (grantType == codeGrant || t.challenge != "") && !proven:
 		refuse(w, "invalid_grant")
 	case t.user == nil:
 		refuse(w, "access_denied")
@@ -115,15 +116,12 @@ func (i *Issuer) serveToken(w http.ResponseWriter, r *http.Request) {
 			claims["nonce"] = t.nonce
 		}
 		maps.Copy(claims, t.user)
-		reply(w, http.StatusOK, map[string]any{
-			"token_type": "Bearer", "access_token": rand.Text(), "expires_in": int(lifetime.Seconds()),
-			"id_token": i.Sign(claims), "refresh_token": i.issue(ticket{grantType: refreshGrant, user: t.user}),
-		})
+		tokens := map[string]any{"token_type": "Bearer", "access_token": rand.Text(), "expires_in": int(lifetime.Seconds()), "id_token": i.Sign(claims)}
+		if !t.online {
+			tokens["refresh_token"] = i.issue(ticket{grantType: refreshGrant, user: t.user})
+		}
+		reply(w, http.StatusOK, tokens)
 	}
-}
-
-func asksForIDToken(r *http.Request) bool {
-	return slices.Contains(strings.Fields(r.FormValue("scope")), "openid")
 }
 
 func refuse(w http.ResponseWriter, code string) {

@@ -43,10 +43,15 @@ type berth struct {
 // serve starts a server, and returns its gRPC address.
 func serve(t *testing.T, secure *tls.Config) string {
 	t.Helper()
+	return serveWith(t, server.Config{TLS: secure, NoAuth: true})
+}
+
+func serveWith(t *testing.T, config server.Config) string {
+	t.Helper()
 	db, err := store.Open(t.Context(), store.Config{URL: postgrestest.NewDatabase(t) + "&pool_max_conns=4", Silence: time.Hour})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	config := server.Config{Store: db, REST: listen(t), GRPC: listen(t), TLS: secure, NoAuth: true}
+	config.Store, config.REST, config.GRPC = db, listen(t), listen(t)
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(t.Context(), config) }()
 	t.Cleanup(func() { assert.NoError(t, <-stopped) })

@@ -63,7 +63,7 @@ func (l *login) signIn(ctx context.Context, target session.Target, offered *pb.L
 	if err != nil {
 		return nil, err
 	}
-	issuer, err := signin.Discover(ctx, offered.GetUrl(), offered.GetClientId(), offered.GetScopes(), roots)
+	issuer, err := signin.Discover(ctx, offered, roots)
 	if err != nil {
 		return nil, err
 	}

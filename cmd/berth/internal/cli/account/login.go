@@ -32,7 +32,8 @@ If the server has an OpenID Connect issuer, you sign in there with a browser.
 Otherwise, or with --with-token, you type a token or pipe it in.
 
 A pipeline needs no login: set BERTH_SERVER, and BERTH_TOKEN to a token or to
-the ID token of its CI provider.`,
+the ID token of its CI provider. In GitHub Actions, set BERTH_GITHUB_AUDIENCE
+instead, and berth fetches tokens itself.`,
 		Example: `  berth login --server berth.example.com:443 --context work -e dev
   berth login --device
   berth login --server berth.internal:9090 --ca-file ca.pem < token.txt`,
@@ -44,7 +45,7 @@ the ID token of its CI provider.`,
 	flags.BoolVar(&l.device, "device", false, "confirm a code on another device, as over SSH")
 	flags.BoolVar(&l.noBrowser, "no-browser", false, "print the URL, but open no browser")
 	flags.StringVar(&l.issuer, "issuer", "", "the `name` of the issuer, if the server has several")
-	flags.Uint16Var(&l.callbackPort, "callback-port", 0, "the `port` on 127.0.0.1 that the browser returns to (default: any free one)")
+	flags.Uint16Var(&l.callbackPort, "callback-port", 0, "the `port` on 127.0.0.1 that the browser returns to (default: 8250, 18250, 28250 or any, whichever is free first)")
 	command.MarkFlagsMutuallyExclusive("with-token", "device", "no-browser")
 	return command
 }

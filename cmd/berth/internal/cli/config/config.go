@@ -43,6 +43,7 @@ type Login struct {
 	// The rest is set if Token is an OpenID Connect ID token.
 	Issuer       string    `yaml:"issuer,omitempty"`
 	ClientID     string    `yaml:"clientId,omitempty"`
+	ClientSecret string    `yaml:"clientSecret,omitempty"`
 	RefreshToken string    `yaml:"refreshToken,omitempty"`
 	Expiry       time.Time `yaml:"expiry,omitempty"`
 

@@ -43,6 +43,9 @@ func (s *Session) tokenAdvice() string {
 	if s.Flags.Token != "" || s.Flags.TokenFile != "" {
 		return "Check the token of --token, --token-file or their variables; it wins over berth login"
 	}
+	if s.Flags.GitHubAudience != "" {
+		return "Check that the server trusts GitHub as an issuer, with the audience of --github-audience"
+	}
 	return fmt.Sprintf("Run berth login --server %s, or set BERTH_TOKEN", s.target.Server)
 }
 

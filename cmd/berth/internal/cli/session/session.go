@@ -32,6 +32,7 @@ type Flags struct {
 	Context          string
 	Server           string
 	Token, TokenFile string
+	GitHubAudience   string
 	CAFile           string
 	AllowPlaintext   bool
 	Environment      string
@@ -46,6 +47,7 @@ func (s *Session) AddFlags(root *cobra.Command) {
 	flags.StringVar(&s.Flags.Server, "server", "", "`host:port` of the server's gRPC API (default: the context's, or "+defaultServer+")")
 	flags.StringVar(&s.Flags.Token, "token", "", "bearer token; BERTH_TOKEN keeps it out of process listings")
 	flags.StringVar(&s.Flags.TokenFile, "token-file", "", "`path` of a file with the token, read for every call")
+	flags.StringVar(&s.Flags.GitHubAudience, "github-audience", "", "in GitHub Actions, sign in with the job's ID tokens for this `audience`")
 	flags.StringVar(&s.Flags.CAFile, "ca-file", "", "`path` of the PEM certificates of a private CA")
 	flags.BoolVar(&s.Flags.AllowPlaintext, "allow-plaintext", false, "connect without TLS beyond loopback too")
 	flags.StringVar((*string)(&s.Flags.Config), "config", string(config.DefaultFile()), "`path` of the file with the contexts")
@@ -69,10 +71,10 @@ func ReadVariables(command *cobra.Command) error {
 	wanted := []string{"config", "context", "output"}
 	if _, saves := command.Annotations[SavesFlags]; !saves {
 		wanted = append(wanted, "environment", "server", "ca-file", "allow-plaintext", "timeout", "dry-run", "message")
-		// Where two flags settle one thing, either of them wins over both variables.
-		for _, pair := range [][]string{{"token", "token-file"}, {"wait", "no-wait"}} {
-			if !slices.ContainsFunc(pair, command.Flags().Changed) {
-				wanted = append(wanted, pair...)
+		// Where several flags settle one thing, any of them wins over all their variables.
+		for _, group := range [][]string{{"token", "token-file", "github-audience"}, {"wait", "no-wait"}} {
+			if !slices.ContainsFunc(group, command.Flags().Changed) {
+				wanted = append(wanted, group...)
 			}
 		}
 	}

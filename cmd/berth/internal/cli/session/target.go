@@ -39,7 +39,7 @@ func (s *Session) Target() (Target, error) {
 // Retarget sends the calls that follow elsewhere, with the target's login and no other token.
 func (s *Session) Retarget(target Target) {
 	s.Close()
-	s.target, s.Flags.Token, s.Flags.TokenFile = &target, "", ""
+	s.target, s.Flags.Token, s.Flags.TokenFile, s.Flags.GitHubAudience = &target, "", "", ""
 }
 
 // chooseContext never picks one of another server than --server names.

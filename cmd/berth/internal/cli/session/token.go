@@ -16,18 +16,26 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/config"
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/signin"
+	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 )
-
-// renewEarly leaves a token time to reach the server, whose clock may be ahead.
-const renewEarly = 30 * time.Second
 
 type tokenSource = func(context.Context) (string, error)
 
 func (s *Session) tokenSource(target Target) (tokenSource, error) {
 	if s.Flags.Token != "" || s.Flags.TokenFile != "" {
-		_, err := s.Flags.GivenToken()
+		token, err := s.Flags.GivenToken()
+		if job, ok := signin.ContinueGitHubJob(token); ok && s.Flags.TokenFile == "" {
+			return job.Token, nil
+		}
 		return func(context.Context) (string, error) { return s.Flags.GivenToken() }, err
+	}
+	if s.Flags.GitHubAudience != "" {
+		job, err := signin.NewGitHubJob(s.Flags.GitHubAudience)
+		if err != nil {
+			return nil, exit.Usagef("--github-audience %w", err)
+		}
+		return job.Token, nil
 	}
 	var mu sync.Mutex
 	login := target.Login
@@ -52,7 +60,7 @@ func (s *Session) tokenSource(target Target) (tokenSource, error) {
 }
 
 func isDue(login *config.Login) bool {
-	return login.Issuer != "" && time.Until(login.Expiry) < renewEarly
+	return login.Issuer != "" && time.Until(login.Expiry) < signin.RenewEarly
 }
 
 // renew holds the file's lock throughout, as an issuer may honour a refresh token only once.
@@ -72,7 +80,7 @@ func (s *Session) renew(ctx context.Context, target Target) (login *config.Login
 		if err != nil {
 			return err
 		}
-		issuer, err := signin.Discover(ctx, login.Issuer, login.ClientID, nil, roots)
+		issuer, err := signin.Discover(ctx, &pb.LoginIssuer{Url: login.Issuer, ClientId: login.ClientID, ClientSecret: login.ClientSecret}, roots)
 		if err != nil {
 			return err
 		}

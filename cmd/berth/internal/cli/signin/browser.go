@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -16,13 +17,16 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/config"
 )
 
+// callbackPorts are tried in turn. They are fixed for issuers such as Dex and Okta, which need each redirect URI listed.
+var callbackPorts = []uint16{8250, 18250, 28250}
+
 // InBrowser signs in with an authorization code and PKCE. visit is to bring the
-// user to a URL; the answer comes to a port on loopback, or to any free one for 0.
+// user to a URL; the answer comes to a port on loopback, which for 0 is chosen here.
 func (i *Issuer) InBrowser(ctx context.Context, port uint16, visit func(url string)) (*config.Login, error) {
 	if err := checkSecure(i.oauth.Endpoint.AuthURL); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", port))
+	listener, err := listen(ctx, port)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another --callback-port, or use --device", err)
 	}
@@ -34,7 +38,12 @@ func (i *Issuer) InBrowser(ctx context.Context, port uint16, visit func(url stri
 
 	oauth := i.oauth
 	oauth.RedirectURL = "http://" + listener.Addr().String() + "/callback"
-	visit(oauth.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)))
+	options := []oauth2.AuthCodeOption{oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)}
+	// Google has no scope for a refresh token. It gives one for these parameters.
+	if i.url == "https://accounts.google.com" {
+		options = append(options, oauth2.AccessTypeOffline, oauth2.ApprovalForce)
+	}
+	visit(oauth.AuthCodeURL(state, options...))
 	var answer url.Values
 	select {
 	case answer = <-answers:
@@ -49,6 +58,20 @@ func (i *Issuer) InBrowser(ctx context.Context, port uint16, visit func(url stri
 		return nil, fmt.Errorf("the issuer refused the sign-in: %w", err)
 	}
 	return i.accept(ctx, tokens, nonce, config.Login{})
+}
+
+// listen takes the given port, or for 0 the first free one of callbackPorts, or else any.
+func listen(ctx context.Context, given uint16) (listener net.Listener, err error) {
+	ports := []uint16{given}
+	if given == 0 {
+		ports = slices.Concat(callbackPorts, ports)
+	}
+	for _, port := range ports {
+		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			break
+		}
+	}
+	return listener, err
 }
 
 // callback passes on the first answer with the right state. Any page can send the browser here with a wrong one.

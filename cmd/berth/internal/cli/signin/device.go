@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"golang.org/x/oauth2"
 
 	"berth.dev/berth/cmd/berth/internal/cli/config"
 )
@@ -14,12 +17,20 @@ func (i *Issuer) OnDevice(ctx context.Context, show func(url, code string)) (*co
 	if i.oauth.Endpoint.DeviceAuthURL == "" {
 		return nil, errors.New("the issuer does not offer the device flow; sign in without --device")
 	}
-	grant, err := i.oauth.DeviceAuth(i.context(ctx))
+	var start, finish []oauth2.AuthCodeOption
+	// Keycloak can require PKCE here too.
+	if verifier := oauth2.GenerateVerifier(); slices.Contains(i.supported.Challenges, "S256") {
+		start, finish = append(start, oauth2.S256ChallengeOption(verifier)), append(finish, oauth2.VerifierOption(verifier))
+	}
+	if i.oauth.ClientSecret != "" {
+		start = append(start, oauth2.SetAuthURLParam("client_secret", i.oauth.ClientSecret))
+	}
+	grant, err := i.oauth.DeviceAuth(i.context(ctx), start...)
 	if err != nil {
 		return nil, fmt.Errorf("the issuer refused the device flow: %w", err)
 	}
 	show(cmp.Or(grant.VerificationURIComplete, grant.VerificationURI), grant.UserCode)
-	tokens, err := i.oauth.DeviceAccessToken(i.context(ctx), grant)
+	tokens, err := i.oauth.DeviceAccessToken(i.context(ctx), grant, finish...)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, errors.New("the code was not confirmed in time; run berth login again")

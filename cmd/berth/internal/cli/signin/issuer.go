@@ -3,7 +3,6 @@ package signin
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -15,8 +14,11 @@ import (
 	"golang.org/x/oauth2"
 
 	"berth.dev/berth/cmd/berth/internal/cli/config"
-	"berth.dev/berth/internal/loopback"
+	pb "berth.dev/berth/gen/berth/v1"
 )
+
+// RenewEarly leaves a token time to reach the server, whose clock may be ahead.
+const RenewEarly = 30 * time.Second
 
 // ErrRefused is wrapped by the error for a refresh that only a new sign-in can mend.
 var ErrRefused = errors.New("the issuer would not renew it")
@@ -27,25 +29,40 @@ type Issuer struct {
 	oauth    oauth2.Config
 	verifier *oidc.IDTokenVerifier
 	http     *http.Client
+	// supported is what the issuer says of itself.
+	supported struct {
+		Scopes     []string `json:"scopes_supported"`
+		Challenges []string `json:"code_challenge_methods_supported"`
+	}
 }
 
 // Discover looks an issuer up. roots may be nil for the system's.
-func Discover(ctx context.Context, issuerURL, clientID string, scopes []string, roots *x509.CertPool) (*Issuer, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
-	i := &Issuer{url: issuerURL, http: &http.Client{Transport: secureTransport{transport}, Timeout: 30 * time.Second}}
-	provider, err := oidc.NewProvider(i.context(ctx), issuerURL)
+func Discover(ctx context.Context, offered *pb.LoginIssuer, roots *x509.CertPool) (*Issuer, error) {
+	i := &Issuer{url: offered.GetUrl(), http: newHTTPClient(roots)}
+	provider, err := oidc.NewProvider(i.context(ctx), i.url)
+	if err == nil {
+		err = provider.Claims(&i.supported)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("look up the issuer %s: %w", issuerURL, err)
+		return nil, fmt.Errorf("look up the issuer %s: %w", i.url, err)
+	}
+	i.oauth = oauth2.Config{ClientID: offered.GetClientId(), ClientSecret: offered.GetClientSecret(), Endpoint: provider.Endpoint(), Scopes: i.scopes(offered)}
+	// Left to guess, the library would spend a code on a first try with a password.
+	i.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	i.verifier = provider.Verifier(&oidc.Config{ClientID: i.oauth.ClientID})
+	return i, nil
+}
+
+// scopes leaves out those that the issuer does not list, since many refuse a scope that they do not know.
+func (i *Issuer) scopes(offered *pb.LoginIssuer) []string {
+	scopes := offered.GetScopes()
+	if preferred := offered.GetPreferredScopes(); len(preferred) > 0 && len(i.supported.Scopes) > 0 {
+		scopes = slices.DeleteFunc(slices.Clone(preferred), func(scope string) bool { return !slices.Contains(i.supported.Scopes, scope) })
 	}
 	if !slices.Contains(scopes, oidc.ScopeOpenID) {
 		scopes = append([]string{oidc.ScopeOpenID}, scopes...)
 	}
-	i.oauth = oauth2.Config{ClientID: clientID, Endpoint: provider.Endpoint(), Scopes: scopes}
-	// Left to guess, the library would spend a code on a first try with a password.
-	i.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
-	i.verifier = provider.Verifier(&oidc.Config{ClientID: clientID})
-	return i, nil
+	return scopes
 }
 
 // Refresh returns login with a new ID token.
@@ -73,31 +90,9 @@ func (i *Issuer) accept(ctx context.Context, tokens *oauth2.Token, nonce string,
 	if nonce != "" && token.Nonce != nonce {
 		return nil, errors.New("the issuer's ID token is from another sign-in")
 	}
-	login.Issuer, login.ClientID = i.url, i.oauth.ClientID
+	login.Issuer, login.ClientID, login.ClientSecret = i.url, i.oauth.ClientID, i.oauth.ClientSecret
 	login.Token, login.RefreshToken, login.Expiry = raw, tokens.RefreshToken, token.Expiry.UTC()
 	return &login, nil
 }
 
 func (i *Issuer) context(ctx context.Context) context.Context { return oidc.ClientContext(ctx, i.http) }
-
-// secureTransport keeps codes and tokens off the network in plaintext, whatever discovery or a redirect says.
-// It also bounds the size of each answer.
-type secureTransport struct{ http.RoundTripper }
-
-func (t secureTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := checkSecure(request.URL.String()); err != nil {
-		return nil, err
-	}
-	response, err := t.RoundTripper.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, 1<<20)
-	}
-	return response, err
-}
-
-func checkSecure(address string) error {
-	if !loopback.IsSecureURL(address) {
-		return fmt.Errorf("an issuer's URLs must use https, and %q does not", address)
-	}
-	return nil
-}
