@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,9 @@ func (d *draft) joinAutoscaler() bool {
 	for _, o := range candidates {
 		autoscaling, why := autoscalingOf(o)
 		why = cmp.Or(why, d.objectToAutoscaler(o))
+		if d.isScaledByKEDA() {
+			why = o.at("").objectf("KEDA scales this Deployment")
+		}
 		if len(candidates) > 1 {
 			why = o.at("spec.scaleTargetRef").objectf("has more than one autoscaler")
 		}
@@ -40,6 +44,25 @@ func (d *draft) joinAutoscaler() bool {
 		return true
 	}
 	return false
+}
+
+// isScaledByKEDA goes by a ScaledObject, or by the autoscaler that KEDA makes for one.
+func (d *draft) isScaledByKEDA() bool {
+	return slices.ContainsFunc(d.in.objects, func(o *object) bool {
+		if !belongsToKEDA(o) {
+			return false
+		}
+		target := o.node.Get("spec.scaleTargetRef")
+		return o.isNear(d.deployment) && target.Field("name").Text() == d.deployment.name &&
+			cmp.Or(target.Field("kind").Text(), "Deployment") == "Deployment"
+	})
+}
+
+func belongsToKEDA(o *object) bool {
+	if o.kind == "HorizontalPodAutoscaler" {
+		return strings.HasPrefix(o.name, "keda-hpa-") || o.node.Get("metadata.labels").Field("scaledobject.keda.sh/name") != nil
+	}
+	return o.kind == "ScaledObject"
 }
 
 func (d *draft) objectToAutoscaler(o *object) *objection {

@@ -13,8 +13,6 @@ import (
 	"berth.dev/berth/internal/yamltree"
 )
 
-const defaultDeadlineSeconds = 600
-
 func (d *draft) carryIdentity() {
 	source := d.deployment
 	if d.id = idFor(source.name); d.id != source.name {
@@ -113,25 +111,6 @@ func (d *draft) selector(labels tree) tree {
 	return selector
 }
 
-func (d *draft) carryRollout() {
-	source := d.deployment
-	for field, path := range map[string]string{
-		"strategy":        "spec.strategy.type",
-		"maxSurge":        "spec.strategy.rollingUpdate.maxSurge",
-		"maxUnavailable":  "spec.strategy.rollingUpdate.maxUnavailable",
-		"minReadySeconds": "spec.minReadySeconds",
-		"deadlineSeconds": "spec.progressDeadlineSeconds",
-	} {
-		d.app.set("spec.rollout."+field, source.fields.get(path))
-		d.require("spec.rollout."+field, source.at(path))
-	}
-	// Berth's default deadline grows with minReadySeconds, and Kubernetes' does not.
-	rollout := d.app.child("spec.rollout")
-	if wait, ok := rollout["minReadySeconds"].(int); ok && wait < defaultDeadlineSeconds && rollout["deadlineSeconds"] == nil {
-		rollout["deadlineSeconds"] = defaultDeadlineSeconds
-	}
-}
-
 func (d *draft) carryScale() {
 	at := d.deployment.at("spec.replicas")
 	replicas := d.deployment.fields.get(at.path)
@@ -139,6 +118,14 @@ func (d *draft) carryScale() {
 	case autoscaled && replicas != nil && !d.deployment.isLive():
 		d.notes.add(Changed, at, "is left to autoscaling")
 	case autoscaled:
+	// KEDA may have idled the Deployment. Its count of this moment is no setting to keep.
+	case d.isScaledByKEDA():
+		if replicas != nil {
+			d.notes.add(Changed, at, "is left to KEDA")
+		}
+		if !d.takesOver(d.deployment) {
+			d.app.set(at.path, 1)
+		}
 	case replicas != nil:
 		d.app.set(at.path, replicas)
 		d.require(at.path, at)

@@ -123,6 +123,19 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			documents: []string{deployment("web", "replicas: 0", webPod), autoscaler("v2", "web", "")},
 			field:     "replicas", want: "0", notes: []string{"stays: HorizontalPodAutoscaler web"},
 		},
+		"a worker that KEDA has idled": {
+			adopt: true, documents: []string{deployment("web", "replicas: 0", webPod), autoscaler("v2", "keda-hpa-web, "+controlledBy("ScaledObject"), "")},
+			field: "replicas", want: "null",
+			notes: []string{"changed: Deployment web: spec.replicas", "stays: HorizontalPodAutoscaler keda-hpa-web: metadata.ownerReferences"},
+		},
+		"a copy of a worker with a ScaledObject": {
+			documents: []string{deployment("web", "replicas: 0", webPod), manifest("keda.sh/v1alpha1", "ScaledObject", "queue", "scaleTargetRef: {name: web}")},
+			field:     "replicas", want: "1", notes: []string{"changed: Deployment web: spec.replicas", "stays: ScaledObject queue"},
+		},
+		"KEDA's autoscaler without its owner": {
+			documents: []string{web, autoscaler("v2", "keda-hpa-web", "metrics: ["+cpuMetric+"]")},
+			field:     "autoscaling", want: "null", notes: []string{"stays: HorizontalPodAutoscaler keda-hpa-web"},
+		},
 		"no count":               {documents: []string{web}, field: "replicas", want: "1"},
 		"no count, and adoption": {adopt: true, documents: []string{web}, field: "replicas", want: "null"},
 
@@ -138,6 +151,10 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 		"a root path that is up to the controller": {
 			documents: []string{web, service, ingress("web", "", "path: /, pathType: ImplementationSpecific")},
 			field:     "routes", want: `[{"host": "a.example"}]`, notes: []string{"changed: Ingress web: spec.rules[0].http.paths[0].pathType"},
+		},
+		"a root path that the controller takes literally": {
+			documents: []string{web, service, ingress("web", "ingressClassName: alb, ", "path: /, pathType: ImplementationSpecific")},
+			field:     "routes", want: "null", notes: []string{"stays: Ingress web: spec.rules[0].http.paths[0].pathType"},
 		},
 		"an exact path": {
 			documents: []string{web, service, ingress("web", "", "path: /, pathType: Exact")},
@@ -167,6 +184,36 @@ func TestObjectsJoinAnAppOnlyIfItCanHoldAllOfThem(t *testing.T) {
 			require.Equal(t, c.notes, fates(result))
 			require.JSONEq(t, c.want, specField(t, result.Apps[0], c.field))
 		})
+	}
+}
+
+func TestSafeRolloutDefaultsApplyWhereAManifestIsSilent(t *testing.T) {
+	const quarter = "strategy: {rollingUpdate: {maxUnavailable: 25%}}"
+	live := func(document string) string { return strings.Replace(document, "name: web", "name: web, uid: a", 1) }
+	for document, want := range map[string]string{
+		web:                                      "null",
+		live(deployment("web", quarter, webPod)): "null",
+		deployment("web", quarter, webPod):       `{"maxUnavailable": "25%"}`,
+		deployment("web", "minReadySeconds: 0", webPod):         `{"minReadySeconds": 0}`,
+		deployment("web", "progressDeadlineSeconds: 8", webPod): `{"minReadySeconds": 0, "deadlineSeconds": 8}`,
+		deployment("web", "", "hostNetwork: true, "+webPod):     `{"maxUnavailable": "25%"}`,
+	} {
+		require.JSONEq(t, want, specField(t, run(t, Options{}, document).Apps[0], "rollout"), document)
+	}
+}
+
+func TestAServicesPortKeepsItsNameAndGainsNoProtocol(t *testing.T) {
+	for _, c := range []struct {
+		adopt      bool
+		port, want string
+	}{
+		{false, "{port: 8080}", "port-8080"},
+		{true, "{port: 8080}", ""},
+		{false, "{port: 8080, name: http}", ""},
+		{false, "{port: 9, name: tcp-9}", "tcp-9"},
+	} {
+		ports := run(t, Options{Adopt: c.adopt}, web, webService("web", "ports: ["+c.port+"]")).Apps[0].GetSpec().GetPorts()
+		require.Equal(t, c.want, ports[len(ports)-1].GetServicePortName(), c.port)
 	}
 }
 

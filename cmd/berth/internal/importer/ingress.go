@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"berth.dev/berth/internal/spec"
 )
 
 // joinIngress makes routes of the first Ingress that they can describe in full.
@@ -43,12 +45,28 @@ func (d *draft) joinIngress(service *service) {
 func (d *draft) noteLoosePaths(o *object, ingress networkingv1.IngressSpec) {
 	for i, rule := range ingress.Rules {
 		for j, path := range rule.HTTP.Paths {
-			if path.PathType == nil || *path.PathType != networkingv1.PathTypePrefix {
+			if !isPrefix(path) {
 				d.notes.add(Changed, o.at("spec.rules").index(i).field("http.paths").index(j).field("pathType"),
 					"becomes Prefix, which serves every path of the host; some controllers served only / itself, so check that the rest may be exposed")
 			}
 		}
 	}
+}
+
+func isPrefix(path networkingv1.HTTPIngressPath) bool {
+	return path.PathType != nil && *path.PathType == networkingv1.PathTypePrefix
+}
+
+// matchesRootExactly reports whether an Ingress is for Google's or Amazon's load
+// balancer, which take a path of type ImplementationSpecific literally.
+func matchesRootExactly(o *object) bool {
+	annotations := o.fields.child("metadata.annotations")
+	class, _ := annotations["kubernetes.io/ingress.class"].(string)
+	isTheirs := func(key string) bool {
+		return spec.MatchesAny([]string{"alb.ingress.kubernetes.io/*", "networking.gke.io/*", "ingress.kubernetes.io/url-map"}, key)
+	}
+	return slices.Contains([]string{"gce", "gce-internal", "alb"}, cmp.Or(o.fields.text("spec.ingressClassName"), class)) ||
+		slices.ContainsFunc(annotations.keys(), isTheirs)
 }
 
 func backendsOf(ingress networkingv1.IngressSpec) (backends []networkingv1.IngressBackend) {
@@ -89,6 +107,9 @@ func routesOf(o *object, ingress networkingv1.IngressSpec, service *service) (ro
 			route, why := routeOf(path, service, at.field("http.paths").index(j))
 			if why != nil {
 				return nil, why
+			}
+			if !isPrefix(path) && matchesRootExactly(o) {
+				return nil, at.field("http.paths").index(j).field("pathType").objectf("this controller serves only / itself, and a route would expose every path")
 			}
 			route["host"] = rule.Host
 			route.set("tlsSecret", secrets[rule.Host])

@@ -1,13 +1,15 @@
 package importer
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"berth.dev/berth/internal/yamltree"
 )
+
+// namesProtocol matches the names of ports that choose a protocol in Istio.
+var namesProtocol = regexp.MustCompile(`^(http2?|https|grpc|tcp|tls|udp|mongo|mysql|redis)(-|$)`)
 
 // socket is a port's number and protocol. TCP, being the default, is empty.
 type socket struct {
@@ -92,7 +94,7 @@ func (d *draft) exposePorts(to target, service *service) (added []socket) {
 		}
 		port := to.fields.list("ports")[i]
 		delete(port, "expose")
-		for field, value := range exposed.settings(port.text("name")) {
+		for field, value := range exposed.settings(port.text("name"), d.adopt) {
 			port.set(field, value)
 			d.trace(yamltree.IndexPath("spec.ports", i)+"."+field, service.at(""))
 		}
@@ -101,14 +103,17 @@ func (d *draft) exposePorts(to target, service *service) (added []socket) {
 }
 
 // settings are the fields that put a port of a given name on the Service. They are nil where the default will do.
-func (p servicePort) settings(name string) tree {
+func (p servicePort) settings(name string, adopted bool) tree {
 	settings := tree{"servicePort": nil, "servicePortName": nil, "appProtocol": p.fields["appProtocol"], "nodePort": p.fields["nodePort"]}
 	if p.fields["port"] != p.target.number {
 		settings["servicePort"] = p.fields["port"]
 	}
-	protocol := strings.ToLower(cmp.Or(p.target.protocol, "TCP"))
-	if p.fields["name"] != cmp.Or(name, fmt.Sprint(protocol, "-", p.fields["port"])) {
-		settings["servicePortName"] = p.fields["name"]
+	switch own := p.fields.text("name"); {
+	case own != "" && own != name:
+		settings["servicePortName"] = own
+	// The Service's port would take the container's name for it, and Istio would read a protocol from that.
+	case own == "" && !adopted && namesProtocol.MatchString(name):
+		settings["servicePortName"] = fmt.Sprint("port-", p.fields["port"])
 	}
 	if p.assigned {
 		settings["nodePort"] = nil
