@@ -50,7 +50,13 @@ function ImageDialog(props: ActionProps) {
         })
       }
     >
-      <Field label="Image" name="image" required defaultValue={image} hint="Other containers that run this image move with it." />
+      <Field
+        label="Image"
+        name="image"
+        required
+        defaultValue={image}
+        hint="Other containers that run this image move with it."
+      />
     </GuardedDialog>
   );
 }

@@ -71,7 +71,9 @@ function Row({ app, showEnvironment }: { app: AppService; showEnvironment: boole
         <bdi>{app.spec.image}</bdi>
       </td>
       <td class="wide count">
-        {replicas?.desired === undefined ? "–" : `${Math.min(replicas.available ?? 0, replicas.desired)} / ${replicas.desired}`}
+        {replicas?.desired === undefined
+          ? "–"
+          : `${Math.min(replicas.available ?? 0, replicas.desired)} / ${replicas.desired}`}
       </td>
       <td class="wide count muted">
         <Time at={app.updateTime} />

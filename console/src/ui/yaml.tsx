@@ -30,7 +30,10 @@ export function YAMLLine({ text }: { text: string }) {
 export function RedactedNotice() {
   return (
     <Notice tone="quiet" icon="hidden" title="Some values are hidden from viewers">
-      <p>Variable values, file contents and any pod patch are left out, and so are changes to them.</p>
+      <p>
+        Variable values, commands, arguments, header values, file contents and any pod patch are left out, and so are
+        changes to them.
+      </p>
     </Notice>
   );
 }

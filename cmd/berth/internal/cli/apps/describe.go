@@ -89,7 +89,7 @@ func hidden(redacted bool) string {
 	if !redacted {
 		return ""
 	}
-	return "variable values, file contents and podPatch, as you are a viewer"
+	return "variable values, commands, arguments, header values, file contents and podPatch, as you are a viewer"
 }
 
 func scale(appSpec *pb.AppServiceSpec) string {
