@@ -1,12 +1,11 @@
-// Package upgrade has today's programs take over from each release, whose database,
-// cluster and CLI settings are in a folder of testdata. make upgrade-fixtures records
-// one. Once its release is tagged, a folder never changes.
+// Package upgrade has today's programs take over from each release in releases.txt.
+// Some tests open a database, a cluster and CLI settings that make upgrade-fixtures
+// recorded in testdata. Others build the release's own programs from git's history.
 package upgrade
 
 import (
 	"log"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -16,6 +15,7 @@ import (
 	"berth.dev/berth/test/harness"
 )
 
+// programs is the folder of today's programs.
 var programs string
 
 func TestMain(m *testing.M) {
@@ -32,10 +32,8 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(programs)
-	if err := harness.Build(programs, "../../cmd/berthd", "../../cmd/berth"); err != nil {
+	if err := harness.Build(programs, "../../cmd/..."); err != nil {
 		return 0, err
 	}
 	return postgrestest.Run(m), nil
 }
-
-func program(name string) string { return filepath.Join(programs, name) }

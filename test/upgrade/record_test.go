@@ -15,10 +15,10 @@ import (
 	"berth.dev/berth/internal/testkit"
 )
 
-var release = flag.String("record", "", "the release whose folder to write, such as v1.2.3")
+var recording = flag.String("record", "", "the release whose folder to write, such as v1.2.3")
 
 // record runs today's programs through the scenario, and keeps what they leave behind.
-func record(t *testing.T, release string) {
+func record(t *testing.T, version string) {
 	s, draft := newSite(t, nil), folder(t.TempDir())
 	s.startServer()
 	kept := s.playScenario(draft)
@@ -34,7 +34,7 @@ func record(t *testing.T, release string) {
 	require.NoError(t, err)
 	draft.write(t, heldFile, append(content, '\n'))
 
-	final := filepath.Join("testdata", release)
+	final := filepath.Join("testdata", version)
 	require.NoError(t, os.RemoveAll(final))
 	require.NoError(t, os.CopyFS(final, os.DirFS(string(draft))))
 }

@@ -26,7 +26,9 @@ const (
 
 // site is one installation of Berth, with the cluster "home".
 type site struct {
-	t            *testing.T
+	t *testing.T
+	// programs is the folder of the programs to start.
+	programs     string
 	database     string
 	controlPlane *cluster.Cluster
 	kube         client.Client
@@ -37,8 +39,12 @@ type site struct {
 
 // newSite returns an empty database, and a cluster that holds today's CRD and the given objects.
 func newSite(t *testing.T, objects documents) *site {
-	s := &site{t: t, database: postgrestest.NewDatabase(t), auditLog: filepath.Join(t.TempDir(), "audit.log")}
-	config := cluster.Config{Dir: t.TempDir(), CRDs: [][]byte{crd.AppServices}, AuditLog: s.auditLog, Stored: map[string][]byte{}}
+	return newSiteWithCRD(t, crd.AppServices, objects)
+}
+
+func newSiteWithCRD(t *testing.T, definition []byte, objects documents) *site {
+	s := &site{t: t, programs: programs, database: postgrestest.NewDatabase(t), auditLog: filepath.Join(t.TempDir(), "audit.log")}
+	config := cluster.Config{Dir: t.TempDir(), CRDs: [][]byte{definition}, AuditLog: s.auditLog, Stored: map[string][]byte{}}
 	for key, object := range objects {
 		config.Stored[key] = encode(t, object)
 	}
@@ -52,13 +58,13 @@ func newSite(t *testing.T, objects documents) *site {
 }
 
 func (s *site) startServer() {
-	s.server = harness.StartServer(s.t, program("berthd"), s.database, "--webhook-allowed-networks", "127.0.0.1/32")
+	s.server = harness.StartServer(s.t, filepath.Join(s.programs, "berthd"), s.database, "--webhook-allowed-networks", "127.0.0.1/32")
 }
 
 func (s *site) startReconciler(token string) {
 	kubeconfig, err := s.controlPlane.KubeconfigFor("reconciler")
 	require.NoError(s.t, err)
-	s.reconciler = harness.Start(s.t, program("berthd"), "reconciler", "--server", s.server.GRPC, "--cluster", "home",
+	s.reconciler = harness.Start(s.t, filepath.Join(s.programs, "berthd"), "reconciler", "--server", s.server.GRPC, "--cluster", "home",
 		"--token-file", harness.File(s.t, token), "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--leader-elect=false")
 	s.reconciler.Await(`"connected to the server"`)
 }
@@ -66,7 +72,7 @@ func (s *site) startReconciler(token string) {
 // berth runs the CLI, which must succeed.
 func (s *site) berth(config string, args ...string) {
 	s.t.Helper()
-	process := harness.StartWithEnv(s.t, []string{"BERTH_CONFIG=" + config}, program("berth"), args...)
+	process := harness.StartWithEnv(s.t, []string{"BERTH_CONFIG=" + config}, filepath.Join(s.programs, "berth"), args...)
 	require.NoError(s.t, process.Wait(), process.Output())
 }
 

@@ -21,8 +21,8 @@ import (
 )
 
 func TestEveryReleaseOpensWholeAndRestartsNothing(t *testing.T) {
-	if *release != "" {
-		require.True(t, t.Run("record", func(t *testing.T) { record(t, *release) }))
+	if *recording != "" {
+		require.True(t, t.Run("record", func(t *testing.T) { record(t, *recording) }))
 	}
 	folders, err := filepath.Glob("testdata/v*")
 	require.NoError(t, err)
