@@ -34,7 +34,7 @@ func (s *site) install(t *testing.T) {
 	s.requireNoBerth(t)
 	s.cli = filepath.Join(unpack(s.ctx, t, released(t, "berth_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")), "berth")
 	repository, digest := s.images.pushRelease(t, released(t, "berthd_*_oci.tar"))
-	common := fmt.Sprintf("replicas: 1\nimage: {repository: %q, digest: %q}\n", repository, digest)
+	common := fmt.Sprintf("replicas: 1\nresources: {requests: {cpu: 300m}}\nimage: {repository: %q, digest: %q}\n", repository, digest)
 
 	t.Cleanup(func() { s.uninstall(t) })
 	_, err := s.kube.CoreV1().Namespaces().Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{

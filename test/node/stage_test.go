@@ -94,8 +94,18 @@ type outcome struct {
 func (o outcome) String() string { return o.stdout + o.stderr }
 
 // try runs the berth command. One that cannot be run has the code -1.
-func (s *stage) try(stdin string, args ...string) outcome {
-	ctx, cancel := context.WithTimeout(s.ctx, patience+time.Minute)
+func (s *stage) try(stdin string, args ...string) (got outcome) {
+	// The command gives a server 4 seconds to connect, which a busy emulated node can miss. It has
+	// sent nothing by then. If the server stays out of reach, the last outcome says so.
+	_ = wait.PollUntilContextTimeout(s.ctx, pollInterval, patience+time.Minute, true, func(ctx context.Context) (bool, error) {
+		got = s.tryOnce(ctx, stdin, args)
+		return !strings.HasPrefix(got.stderr, "cannot reach a Berth server"), nil
+	})
+	return got
+}
+
+func (s *stage) tryOnce(ctx context.Context, stdin string, args []string) outcome {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	variables, err := s.connect(ctx)
 	if err != nil {

@@ -37,7 +37,7 @@ func (s *Server) initdb(ctx context.Context) (err error) {
 		return err
 	}
 	// The default rules admit only loopback. Who can connect is settled by the address that the server listens at.
-	if err := os.WriteFile(filepath.Join(unfinished, "pg_hba.conf"), []byte("host all all samenet scram-sha-256\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(unfinished, "pg_hba.conf"), []byte("host all all all scram-sha-256\n"), 0o600); err != nil {
 		return err
 	}
 	return os.Rename(unfinished, s.storage.data())

@@ -26,7 +26,7 @@ type Config struct {
 	Dir string
 	// Log receives progress in words for a person; nil is silent.
 	Log *slog.Logger
-	// Host is the IP address to listen at, for clients on that address's network. It is loopback by default.
+	// Host is the IP address to listen at. It is loopback by default.
 	Host string
 }
 

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing/fstest"
 	"text/template"
 	"time"
@@ -22,7 +23,17 @@ import (
 const (
 	name        = "guest"
 	bootTimeout = 8 * time.Minute
+
 )
+
+var kernelOptions = []string{
+	"root=/dev/vda rw init=/boot/start console=ttyS0 quiet panic=-1 net.ifnames=0",
+	// QEMU translates a program again whenever that is loaded at another address, and runc runs all the time.
+	"norandmaps",
+	// Any other clock, and each fine timer, costs a call to an emulated device. Go programs use both a lot.
+	"tsc=reliable highres=off",
+	"mitigations=off init_on_alloc=0 audit=0 apparmor=0",
+}
 
 //go:embed files
 var files embed.FS
@@ -41,7 +52,7 @@ func Boot(ctx context.Context, image Image, dir string, kubernetes *cluster.Clus
 	machine, err := process.Start(process.Spec{Name: name, Dir: dir, Path: qemu, Args: []string{
 		"-accel", "tcg", "-smp", "1", "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", image.file("kernel"), "-initrd", image.file("initrd"),
-		"-append", "root=/dev/vda rw init=/boot/start console=ttyS0 quiet panic=-1 net.ifnames=0 mitigations=off apparmor=0",
+		"-append", strings.Join(kernelOptions, " "),
 		// A snapshot leaves the cached disk as it is.
 		"-drive", "if=virtio,format=raw,snapshot=on,cache=unsafe,file=" + image.file("disk"),
 		"-drive", "if=virtio,format=raw,readonly=on,file=" + settings,

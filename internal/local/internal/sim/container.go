@@ -91,7 +91,7 @@ func (c container) start(digest string) {
 	if !neverRan(*status) {
 		status.RestartCount++
 	}
-	status.Image, status.ImageID = image.name(), image.repository+"@"+digest
+	status.Image, status.ImageID = image.reported(), image.repository+"@"+digest
 	status.ContainerID = fmt.Sprintf("sim://%x", sha256.Sum256(fmt.Append(nil, c.pod.UID, c.spec.Name, status.RestartCount)))
 	status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(c.now)}}
 

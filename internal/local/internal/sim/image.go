@@ -41,6 +41,15 @@ func (i image) name() string {
 	return i.tagged()
 }
 
+// reported is what a container's status calls the image. For one that was pulled by digest,
+// containerd gives the hash of its configuration, which looks like a digest but cannot be pulled.
+func (i image) reported() string {
+	if i.digest != "" {
+		return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(i.digest)))
+	}
+	return i.tagged()
+}
+
 func (i image) tagged() string { return i.repository + ":" + i.tag }
 
 // firstDigest is the digest that the tag has until it is moved.

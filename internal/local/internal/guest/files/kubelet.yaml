@@ -7,6 +7,8 @@ tlsPrivateKeyFile: /node/serving.pem
 authentication:
   x509: {clientCAFile: /node/ca.crt}
 resolvConf: ""
+# Measuring each pod's use of the disk costs much of an emulated processor.
+localStorageCapacityIsolation: false
 # Nothing answers there. With no address at all, the kubelet's warnings
 # would use up each pod's allowance of events, and hide the ones that matter.
 clusterDNS: [10.96.0.10]
