@@ -36,9 +36,7 @@ export function retrying(send: typeof fetch, retryFor: number, answerWithin: num
       try {
         const resumes = giveUp !== undefined && isWait(request);
         const attempt = resumes ? withTimeout(request, left) : new Request(request, { body });
-        const response = await send(
-          new Request(attempt, { signal: AbortSignal.any([request.signal, silence.signal]) }),
-        );
+        const response = await send(attempt, { signal: AbortSignal.any([request.signal, silence.signal]) });
         if (!response.ok) throw await errorOf(response);
         // Read here, so that a reply that breaks off is retried too.
         return new Response(await response.arrayBuffer(), response);

@@ -45,7 +45,7 @@ func (f Faults) Error() string {
 	const shown = 20
 	var lines []string
 	for _, fault := range f[:min(len(f), shown)] {
-		lines = append(lines, fault.String())
+		lines = append(lines, strings.ReplaceAll(fault.String(), "\n", `\u000a`))
 	}
 	if len(f) > shown {
 		lines = append(lines, fmt.Sprintf("and %d more", len(f)-shown))

@@ -38,6 +38,7 @@ func TestFaults(t *testing.T) {
 		"Latin-1":                   {app + "  args: [gr\xfc\xdf]", ":4: is not UTF-8"},
 		"unmarked UTF-16":           {"n\x00a\x00", ":1: is not UTF-8 text, nor UTF-16 with a byte order mark"},
 		"YAML that starts as JSON":  {`{"name": web}`, `:1: is not valid JSON: invalid literal; if the file is YAML, begin it with a line "---"`},
+		"line feed in a key":        {app + `  "a\nb": 1`, `:4: spec.a\u000ab: is not a known field`},
 		"not an app":                {"hello", ":1: is not an app"},
 		"nothing":                   {"# for later\n", "holds no apps"},
 		"JSON field":                {"{\"name\": \"web\",\n\t\"spec\": {\n\t\t\"imge\": \"x\"}}", `:3: spec.imge: is not a known field; did you mean "image"?`},
