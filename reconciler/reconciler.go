@@ -29,6 +29,7 @@ import (
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/observe"
+	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/workload"
 )
 
@@ -77,7 +78,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	if config.Server != nil {
 		mirroring := mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair}
-		if err := link.Add(ctx, manager, config.Server, config.Cluster, mirroring); err != nil {
+		if err := link.Add(ctx, manager, config.Server, config.Cluster, mirroring, operator.LogTail); err != nil {
 			return err
 		}
 	}
@@ -98,7 +99,7 @@ func newManager(config Config) (manager ctrl.Manager, err error) {
 		Metrics: metricsserver.Options{
 			BindAddress: cmp.Or(config.MetricsAddress, "0"),
 			ExtraHandlers: map[string]http.Handler{
-				"/healthz": probe(func(context.Context) bool { return true }),
+				"/healthz": probe(func(context.Context) bool { return !queue.Stuck() }),
 				"/readyz":  probe(func(ctx context.Context) bool { return manager.GetCache().WaitForCacheSync(ctx) }),
 			},
 		},

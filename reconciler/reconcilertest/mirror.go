@@ -2,6 +2,8 @@
 package reconcilertest
 
 import (
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/render"
 )
@@ -10,4 +12,8 @@ import (
 var Mirror = mirror.Convert
 
 // Render returns the objects that a new app gets.
-var Render = render.Objects
+func Render(app *berthv1.AppService) ([]child.Object, error) {
+	objects, err := render.Objects(app)
+	render.DefaultOptions(app).AddTo(app, objects...)
+	return objects, err
+}

@@ -12,7 +12,7 @@ const teams = 20
 // appJSON is the small web service that every measure writes.
 func appJSON(team, replicas int) string {
 	return fmt.Sprintf(`{"labels": {"team": "team-%d"}, "spec": {
-		"image": "nginx:1.27", "replicas": %d,
+		"image": "nginx:1.27", "replicas": %d, "rollout": {"minReadySeconds": 0},
 		"ports": [{"name": "http", "containerPort": 80}],
 		"env": [{"name": "DB", "valueFrom": {"secretKeyRef": {"name": "db", "key": "url"}}}],
 		"resources": {"requests": {"cpu": "100m", "memory": "64Mi"}},

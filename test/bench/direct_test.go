@@ -35,6 +35,7 @@ func (b *bench) render(namespace, id string, app *pb.AppService) (objects []clie
 			for i := range object.Spec.Template.Spec.TopologySpreadConstraints {
 				object.Spec.Template.Spec.TopologySpreadConstraints[i].LabelSelector = object.Spec.Selector
 			}
+			object.Spec.Template.Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution[0].PodAffinityTerm.LabelSelector = object.Spec.Selector
 		case *corev1.Service:
 			object.Spec.Selector = labels
 		default:

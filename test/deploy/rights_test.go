@@ -65,6 +65,8 @@ func TestEachComponentHasItsRightsOnlyWhereItNeedsThem(t *testing.T) {
 			want["everywhere"], want["operator"], want["named"] = own, own, own
 		case right.Resource == "namespaces" && right.Name == "kube-system":
 			want["operator"], want["named"] = nil, places
+		case right.Resource == "ingressclasses":
+			want["named"] = places
 		case right.Resource == "namespaces":
 			want["operator"], want["named"] = nil, nil
 		case right.Resource == "appservices" && right.Subresource == "" && slices.Contains([]string{"create", "update", "delete"}, right.Verb):

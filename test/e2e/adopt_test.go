@@ -54,7 +54,7 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {name: web}
 spec:
-  ingressClassName: public
+  ingressClassName: simulated
   rules:
     - host: shop.example.com
       http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: shop, port: {number: 80}}}}]}
@@ -183,7 +183,7 @@ func TestAnAdoptedAutoscalerKeepsItsCountAndItsBehaviour(t *testing.T) {
 	s.kubectl("autoscale", "deployment", "web", "--min=2", "--max=9")
 	s.kubectl("patch", "hpa", "web", "-p", `{"spec": {"behavior": {"scaleDown": {"selectPolicy": "Disabled"}}}}`)
 	before, autoscaler := s.shop(), read[autoscalingv2.HorizontalPodAutoscaler](s, "web")
-	require.Empty(t, s.deploy("web", shopSpec+`, "autoscaling": {"maxReplicas": 9}}`).GetProblems())
+	require.Equal(t, []string{"AUTOSCALING_INACTIVE"}, reasonsOf(s.deploy("web", shopSpec+`, "autoscaling": {"maxReplicas": 9}}`)), "its pods have no requests")
 	require.Equal(t, before, s.shop())
 	adopted := read[autoscalingv2.HorizontalPodAutoscaler](s, "web")
 	require.Equal(t, []any{autoscaler.UID, autoscaler.Spec}, []any{adopted.UID, adopted.Spec})

@@ -41,11 +41,12 @@ func TestEventsMarkTransitionsAndQuoteNoContainer(t *testing.T) {
 	s.patch("web", `{"image": "app:sim-crash"}`)
 	status := s.wait("web", "", "FAILED")
 	const lastWords = "simulated crash"
-	require.Contains(t, status.GetProblems()[0].GetMessage(), lastWords)
+	require.Regexp(t, "^starting up\n"+lastWords, status.GetProblems()[0].GetLogTail())
 	s.requireQuiet()
 	notes := s.requireEvents("Ready", "CrashLoop", "Failed")
 	require.Contains(t, notes, "Generation 2 has failed with CRASH_LOOP.")
 	require.NotContains(t, fmt.Sprint(notes, status.GetProblems()[0].GetHint(), status.GetConditions(), s.reconciler.Output()), lastWords)
+	require.NotContains(t, s.kubectl("get", "appservice", "web", "-o", "yaml"), lastWords)
 
 	s.deploy("web", webSpec)
 	s.requireEvents("Ready", "CrashLoop", "Failed", "Ready")

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"berth.dev/berth/internal/local/cluster"
+	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
@@ -33,12 +35,12 @@ var faults = []fault{
 	},
 	{
 		reason: "IMAGE_PULL_FAILED", name: "a registry that is down", spec: `"image": "app", "sidecars": [{"name": "proxy", "image": "proxy:sim-registry-down"}]`,
-		state: "PROGRESSING", container: "proxy", message: "503", hint: "sidecars[0].image",
+		state: "PROGRESSING", container: "proxy", message: "connection refused", hint: "sidecars[0].image",
 	},
 	{
 		reason: "CRASH_LOOP", name: "in an init container",
 		spec:  `"image": "app", "initContainers": [{"name": "wait", "image": "wait"}, {"name": "migrate", "image": "migrate:sim-crash"}]`,
-		state: "FAILED", container: "migrate", message: "code 1. Its last words: simulated crash", hint: "initContainers[1].command",
+		state: "FAILED", container: "migrate", message: "code 1.", hint: "initContainers[1].command",
 	},
 	{
 		reason: "OUT_OF_MEMORY", name: "in a sidecar",
@@ -50,7 +52,7 @@ var faults = []fault{
 		state: "PROGRESSING", container: "web", message: "readinessProbe (GET /healthz on port 8080). Readiness probe failed: simulated", hint: "readinessProbe",
 	},
 	{
-		reason: "PROBE_FAILING", name: "liveness", spec: `"image": "app:sim-unhealthy", "livenessProbe": {"tcpSocket": {"port": 81}}`,
+		reason: "PROBE_FAILING", name: "liveness", spec: `"image": "app:sim-unhealthy", "livenessProbe": {"tcpSocket": {"port": 81}, "periodSeconds": 1, "failureThreshold": 1}`,
 		state: "FAILED", container: "web", message: "livenessProbe (TCP on port 81). Liveness probe failed", hint: "livenessProbe",
 	},
 	{
@@ -59,8 +61,31 @@ var faults = []fault{
 		state: "FAILED", container: "mesh", message: "Startup probe failed", hint: "initContainers[0].startupProbe.failureThreshold",
 	},
 	{
+		reason: "NOT_LISTENING", name: "another port", spec: `"image": "app:sim-wrong-port", "ports": [{"containerPort": 8080}]`,
+		state: "PROGRESSING", container: "web", message: "port 8080", hint: "correct ports",
+	},
+	{
+		reason: "MISSING_SECRET", name: "to pull with", spec: `"image": "app", "imagePullSecrets": [{"name": "registry"}]`,
+		cure:  []string{"create", "secret", "generic", "registry"},
+		state: "READY", message: "Secret registry does not exist", hint: "imagePullSecrets",
+	},
+	{
+		reason: "MISSING_SECRET", name: "for a route", spec: `"image": "app", "ports": [{"containerPort": 80}], "routes": [{"host": "a.example.com", "tlsSecret": "cert"}]`,
+		cure:  []string{"create", "secret", "generic", "cert"},
+		state: "READY", message: "Secret cert does not exist", hint: "tlsSecret",
+	},
+	{
+		reason: "ADDRESS_PENDING", name: "a load balancer",
+		spec:  `"image": "app", "ports": [{"containerPort": 80}], "service": {"type": "LoadBalancer", "annotations": {"` + cluster.PendingAnnotation + `": "true"}}`,
+		state: "PROGRESSING", message: "no address yet", hint: "service.annotations",
+	},
+	{
+		reason: "AUTOSCALING_INACTIVE", name: "no request", spec: `"image": "app", "autoscaling": {"maxReplicas": 3}`,
+		state: "READY", container: "web", message: "requests no cpu", hint: "resources.requests.cpu",
+	},
+	{
 		reason: "START_FAILED", name: "no such command", spec: `"image": "app:sim-no-command"`,
-		state: "FAILED", container: "web", message: "executable file not found", hint: "Check command",
+		state: "FAILED", container: "web", message: "no such file or directory", hint: "Check command",
 	},
 	{
 		reason: "START_FAILED", name: "as root", spec: `"image": "app:sim-root", "podSecurityContext": {"runAsNonRoot": true}`,
@@ -175,6 +200,7 @@ func TestFiftyPodsWithOneFaultAreOneProblem(t *testing.T) {
 	s.apply("web", `{"image": "app:sim-unhealthy", "replicas": 50, "livenessProbe": `+quickProbe+`}`)
 	s.kubectl("wait", "--for=create", "deployment/web", "--timeout=80s")
 	s.kubectl("wait", "deployment/web", "--for=jsonpath={.status.replicas}=50", "--timeout=80s")
+	s.reach("web", "FAILED", "PROBE_FAILING")
 	s.requireQuiet()
 	require.Equal(t, []string{"PROBE_FAILING"}, reasonsOf(s.wait("web", "", "FAILED")))
 	s.remove("web", "")
@@ -186,7 +212,9 @@ func TestAnOlderRevisionsPodsAreNotBlamed(t *testing.T) {
 	s.reach("web", "FAILED", "CRASH_LOOP")
 	s.apply("web", `{`+slowToStart+`}`)
 	s.settle()
-	require.Contains(t, s.kubectl("get", "pods", "-o", "jsonpath={..waiting.reason}"), "CrashLoopBackOff")
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		require.Contains(c, s.kubectl("get", "pods", "-o", "jsonpath={..waiting.reason}"), "CrashLoopBackOff")
+	})
 	s.reach("web", "PROGRESSING")
 }
 

@@ -191,7 +191,7 @@ func (s *stack) outcome(c *assert.CollectT, id string) map[string]client.Object 
 
 // withoutCircumstances clears what depends on where and when an object was made.
 func withoutCircumstances(object client.Object, autoscaled bool) client.Object {
-	for _, key := range []string{berthv1.AnnotationOwner, "berth.dev/rendered", "deployment.kubernetes.io/revision"} {
+	for _, key := range []string{berthv1.AnnotationOwner, "berth.dev/rendered", "berth.dev/pods", "berth.dev/rescheduled", "deployment.kubernetes.io/revision"} {
 		delete(object.GetAnnotations(), key)
 	}
 	fields := reflect.ValueOf(object).Elem()
@@ -207,6 +207,8 @@ func withoutCircumstances(object client.Object, autoscaled bool) client.Object {
 		if annotations := object.Spec.Template.Annotations; annotations["berth.dev/config"] != "" {
 			annotations["berth.dev/config"] = "a hash that covers the namespace"
 		}
+	case *batchv1.CronJob:
+		object.Spec.StartingDeadlineSeconds = nil // A new schedule has one until its first run.
 	case *corev1.Service:
 		if object.Spec.ClusterIP != corev1.ClusterIPNone {
 			object.Spec.ClusterIP, object.Spec.ClusterIPs = "", nil

@@ -43,6 +43,14 @@ func (s *stack) patchEnvironment(patch string) {
 	s.server.Call(http.MethodPatch, "/v1/environments/dev", patch).Into(s.t, new(pb.Environment))
 }
 
+// answerRoutes does a Gateway's part, and gives its verdict on every route.
+func (s *stack) answerRoutes(accepted, why string) {
+	for route := range strings.FieldsSeq(s.kubectl("get", "httproutes", "-o", "name")) {
+		s.kubectl("patch", route, "--subresource=status", "--type=merge", "-p", `{"status": {"parents": [{"parentRef": {"name": "public"}, "controllerName": "example.com/gateway",
+			"conditions": [{"type": "Accepted", "status": "`+accepted+`", "reason": "`+why+`", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}]}}`)
+	}
+}
+
 // This test is not parallel, so that it starts with no Gateway API, unless -count repeats it.
 func TestRoutesFollowTheEnvironmentsRouting(t *testing.T) {
 	s := newSerialStack(t)
@@ -58,6 +66,7 @@ func TestRoutesFollowTheEnvironmentsRouting(t *testing.T) {
 	until(s, "web", func(c *assert.CollectT, ingress *networkingv1.Ingress) {
 		require.Equal(c, new("internal"), ingress.Spec.IngressClassName)
 	})
+	s.reach("web", "READY", "MISSING_SECRET", "MISSING_INGRESS_CLASS")
 
 	s.patchEnvironment(`{"routing": {"gateway": {"name": "public", "namespace": "edge"}}}`)
 	if _, err := s.tryKubectl("get", "crd", "httproutes.gateway.networking.k8s.io"); err != nil {
@@ -66,6 +75,10 @@ func TestRoutesFollowTheEnvironmentsRouting(t *testing.T) {
 	}
 	installGatewayAPI(t)
 	absent[networkingv1.Ingress](s, "web")
+	s.reach("web", "READY", "ADDRESS_PENDING", "ADDRESS_PENDING")
+	s.answerRoutes("False", "NotAllowedByListeners")
+	require.Contains(t, s.reach("web", "FAILED", "ROUTE_REJECTED", "ROUTE_REJECTED").GetProblems()[0].GetMessage(), "NotAllowedByListeners")
+	s.answerRoutes("True", "Accepted")
 	s.reach("web", "READY")
 	require.ElementsMatch(t, []string{"public/shop.example.com", "public/admin.example.com"}, strings.Fields(
 		s.kubectl("get", "httproutes", "-o", `jsonpath={range .items[*]}{.spec.parentRefs[0].name}/{.spec.hostnames[0]} {end}`)))

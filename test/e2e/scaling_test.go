@@ -82,7 +82,7 @@ func TestALowerMaximumHoldsBeforeTheAppIsReady(t *testing.T) {
 
 func TestAnAutoscalerAddingPodsIsNotADegradation(t *testing.T) {
 	s := newStack(t)
-	s.deploy("web", `{"image": "app", "autoscaling": {"maxReplicas": 10}}`)
+	s.deploy("web", `{"image": "app", "autoscaling": {"maxReplicas": 10}, "resources": {"requests": {"cpu": "10m"}}}`)
 	s.kubectl("create", "quota", "two", "--hard=pods=2")
 	s.kubectl("wait", "quota/two", "--for=jsonpath={.status.used.pods}=2")
 	s.kubectl("scale", "deployment", "web", "--replicas=4")

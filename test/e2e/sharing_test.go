@@ -150,7 +150,7 @@ func TestAWebhooksRefusalIsReported(t *testing.T) {
 	s.deploy("web", webSpec)
 }
 
-const fullSpec = `{"image": "app", "autoscaling": {"maxReplicas": 4},
+const fullSpec = `{"image": "app", "autoscaling": {"maxReplicas": 4}, "resources": {"requests": {"cpu": "10m"}},
 	"ports": [{"name": "http", "containerPort": 80}], "routes": [{"host": "a.example.com"}],
 	"files": [{"path": "/etc/app.conf", "content": "a"}], "jobs": [{"name": "tidy", "schedule": "0 0 1 1 *", "args": ["tidy"]}]}`
 

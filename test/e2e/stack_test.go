@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -113,7 +115,23 @@ func (s *stack) launchReconciler(args ...string) *harness.Process {
 // call makes a REST call on the apps of "dev" that must succeed.
 func (s *stack) call(method, path, body string) *pb.AppService {
 	s.t.Helper()
-	return s.server.Call(method, apps+"/"+path, body).App(s.t)
+	return s.server.Call(method, apps+"/"+path, s.withShortSoak(method, body)).App(s.t)
+}
+
+// withShortSoak spares each rollout the default ten seconds, unless the spec names its own time.
+// An image that crashes at once still needs a soak that is longer than it runs.
+func (s *stack) withShortSoak(method, body string) string {
+	crashes := strings.Contains(body, "sim-crash") || strings.Contains(body, "sim-oom")
+	if method != http.MethodPut && !crashes || strings.Contains(body, "minReadySeconds") {
+		return body
+	}
+	soak := `{"spec": {"rollout": {"minReadySeconds": 0}}}`
+	if crashes {
+		soak = `{"spec": {"rollout": {"minReadySeconds": 3}}}`
+	}
+	merged, err := jsonpatch.MergePatch([]byte(body), []byte(soak))
+	require.NoError(s.t, err)
+	return string(merged)
 }
 
 func (s *stack) get(id string) *pb.AppService {

@@ -2760,7 +2760,7 @@ spec:
                       type: integer
                     servicePortName:
                       description: 'The port''s name on the Service. Default: name,
-                        or else such as tcp-80.'
+                        or else such as port-80.'
                       type: string
                   required:
                   - containerPort
@@ -3029,10 +3029,11 @@ spec:
                     - type: integer
                     - type: string
                     description: 'How many pods may be missing during a rolling update.
-                      Default: 25%.'
+                      Default: 0; if maxSurge is 0, 25%.'
                     x-kubernetes-int-or-string: true
                   minReadySeconds:
-                    description: How long a pod must stay ready to count as available.
+                    description: 'How long a new pod must stay ready before an old
+                      one goes. Default: 10.'
                     format: int32
                     minimum: 0
                     type: integer
@@ -5242,6 +5243,10 @@ spec:
                       description: A hash of what admission overruled in its metadata
                         or its scale, if anything.
                       type: string
+                    pods:
+                      description: The pod options of a Deployment that does not record
+                        its own, as after an upgrade or an adoption.
+                      type: string
                     rendered:
                       description: A hash of what was sent.
                       type: string
@@ -5319,12 +5324,20 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failedProbation:
+                description: Whether they are FAILED because their containers began
+                  to restart in that time.
+                type: boolean
               fullStrength:
                 description: |-
                   The most pods of that generation that were available at once, within the
                   number desired. With fewer, the app has lost some.
                 format: int32
                 type: integer
+              imageDigest:
+                description: The digest of the image that the pods run, if their nodes
+                  report one.
+                type: string
               intentUID:
                 description: The uid of the intent that this object mirrors.
                 type: string
@@ -5345,10 +5358,13 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why that run failed, if it did.
+                      description: Why that run failed, or why Berth had to end it.
                       type: string
                     name:
                       description: The job's name.
+                      type: string
+                    pod:
+                      description: The last pod of that run, if it failed.
                       type: string
                     running:
                       description: Whether a run is going on.
@@ -5365,6 +5381,21 @@ spec:
                 description: When that generation was first seen.
                 format: date-time
                 type: string
+              probation:
+                description: The last pods that were ready, and how long they are
+                  on probation.
+                properties:
+                  endTime:
+                    description: When its probation ends. Pods that were already running
+                      when Berth first saw them have none.
+                    format: date-time
+                    type: string
+                  template:
+                    description: A hash of the pod template that was ready.
+                    type: string
+                required:
+                - template
+                type: object
               problems:
                 description: What keeps the app from being ready.
                 items:
@@ -5377,8 +5408,12 @@ spec:
                       description: What to do about it.
                       type: string
                     message:
-                      description: What happened. Only this field may quote a container,
+                      description: What happened. Only this field may quote the kubelet,
                         a probe or a variable.
+                      type: string
+                    pod:
+                      description: A pod in which that container has ended. Its output
+                        says more.
                       type: string
                     reason:
                       description: A stable name for the cause, such as IMAGE_PULL_FAILED.

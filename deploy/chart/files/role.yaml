@@ -41,12 +41,6 @@ rules:
   - ""
   resources:
   - pods
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ""
-  resources:
   - secrets
   verbs:
   - get
@@ -98,6 +92,7 @@ rules:
   - jobs
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - berth.dev
@@ -151,6 +146,12 @@ rules:
   - list
   - update
   - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingressclasses
+  verbs:
+  - list
 - apiGroups:
   - networking.k8s.io
   resources:

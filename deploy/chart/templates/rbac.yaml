@@ -40,6 +40,11 @@ metadata:
   {{- else if and (has "appservices" .resources) (eq $.Values.component "operator") -}}
     {{- /* Only the mirror makes, rewrites and deletes them. */ -}}
     {{- $apps = append $apps (set . "verbs" (without .verbs "create" "update" "delete")) -}}
+  {{- else if has "ingressclasses" .resources -}}
+    {{- /* An operator that is kept to some namespaces has no right over the cluster, and does without. */ -}}
+    {{- if or (eq $.Values.component "reconciler") (not $named) -}}
+      {{- $cluster = append $cluster . -}}
+    {{- end -}}
   {{- else if not (has "namespaces" .resources) -}}
     {{- $apps = append $apps . -}}
   {{- else if and (eq $.Values.component "reconciler") (or .resourceNames (not $named)) -}}

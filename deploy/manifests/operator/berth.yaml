@@ -42,15 +42,15 @@ metadata:
     app.kubernetes.io/instance: "berth"
     app.kubernetes.io/component: reconciler
 rules:
+  - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
-  - {"apiGroups":[""],"resources":["pods"],"verbs":["list","watch"]}
-  - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["pods","secrets"],"verbs":["get","list","watch"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["apps"],"resources":["replicasets"],"verbs":["list","watch"]}
   - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["batch"],"resources":["cronjobs"],"verbs":["create","delete","get","list","update","watch"]}
-  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","patch","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices"],"verbs":["get","list","patch","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices/finalizers","appservices/status"],"verbs":["update"]}
   - {"apiGroups":["events.k8s.io"],"resources":["events"],"verbs":["create","patch"]}

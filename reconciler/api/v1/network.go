@@ -33,7 +33,7 @@ type Port struct {
 	// +kubebuilder:validation:Maximum=65535
 	ServicePort int32 `json:"servicePort,omitempty"`
 
-	// The port's name on the Service. Default: name, or else such as tcp-80.
+	// The port's name on the Service. Default: name, or else such as port-80.
 	ServicePortName string `json:"servicePortName,omitempty"`
 
 	// A hint for proxies, such as http.

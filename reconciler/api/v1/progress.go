@@ -29,3 +29,11 @@ type Fault struct {
 	// Whether it has made the rollout fail.
 	Fatal bool `json:"fatal,omitempty"`
 }
+
+// Probation is the time after a rollout in which containers that keep restarting still fail it.
+type Probation struct {
+	// A hash of the pod template that was ready.
+	Template string `json:"template"`
+	// When its probation ends. Pods that were already running when Berth first saw them have none.
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+}

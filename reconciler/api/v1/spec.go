@@ -126,12 +126,12 @@ type Rollout struct {
 	// How many extra pods a rolling update may run. Default: 25%.
 	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
 
-	// How many pods may be missing during a rolling update. Default: 25%.
+	// How many pods may be missing during a rolling update. Default: 0; if maxSurge is 0, 25%.
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
-	// How long a pod must stay ready to count as available.
+	// How long a new pod must stay ready before an old one goes. Default: 10.
 	// +kubebuilder:validation:Minimum=0
-	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
+	MinReadySeconds *int32 `json:"minReadySeconds,omitempty"`
 
 	// How long a rollout may make no progress. Default: 600 more than minReadySeconds.
 	// +kubebuilder:validation:Minimum=1

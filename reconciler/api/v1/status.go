@@ -42,6 +42,15 @@ type AppServiceStatus struct {
 	// number desired. With fewer, the app has lost some.
 	FullStrength int32 `json:"fullStrength,omitempty"`
 
+	// The digest of the image that the pods run, if their nodes report one.
+	ImageDigest string `json:"imageDigest,omitempty"`
+
+	// The last pods that were ready, and how long they are on probation.
+	Probation *Probation `json:"probation,omitempty"`
+
+	// Whether they are FAILED because their containers began to restart in that time.
+	FailedProbation bool `json:"failedProbation,omitempty"`
+
 	// The uid of the intent that this object mirrors.
 	IntentUID string `json:"intentUID,omitempty"`
 
@@ -94,12 +103,14 @@ type ReplicaCounts struct {
 type Problem struct {
 	// A stable name for the cause, such as IMAGE_PULL_FAILED.
 	Reason string `json:"reason"`
-	// What happened. Only this field may quote a container, a probe or a variable.
+	// What happened. Only this field may quote the kubelet, a probe or a variable.
 	Message string `json:"message"`
 	// What to do about it.
 	Hint string `json:"hint,omitempty"`
 	// The container at fault, if it is one.
 	Container string `json:"container,omitempty"`
+	// A pod in which that container has ended. Its output says more.
+	Pod string `json:"pod,omitempty"`
 }
 
 // Summary describes a problem without its message, and so may be shown anywhere.
@@ -121,8 +132,11 @@ type JobStatus struct {
 	// SUCCEEDED or FAILED, for the last run that ended.
 	LastResult string `json:"lastResult,omitempty"`
 
-	// Why that run failed, if it did.
+	// Why that run failed, or why Berth had to end it.
 	Message string `json:"message,omitempty"`
+
+	// The last pod of that run, if it failed.
+	Pod string `json:"pod,omitempty"`
 
 	// When that run ended.
 	LastFinishTime *metav1.Time `json:"lastFinishTime,omitempty"`
@@ -148,4 +162,6 @@ type Child struct {
 	Overruled string `json:"overruled,omitempty"`
 	// What it keeps from before it was adopted, if it was.
 	Adopted string `json:"legacy,omitempty"`
+	// The pod options of a Deployment that does not record its own, as after an upgrade or an adoption.
+	Pods string `json:"pods,omitempty"`
 }

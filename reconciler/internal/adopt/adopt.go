@@ -24,6 +24,8 @@ const Annotation = "berth.dev/adopted"
 type Adoption struct {
 	App  *berthv1.AppService
 	Seen *snapshot.Snapshot
+	// KeepsPods says that the spec asks for pods that are already there.
+	KeepsPods bool
 	// LacksConfig says that the pods need a Secret or a ConfigMap that is missing.
 	LacksConfig bool
 	// ScaledByOthers says that someone else's autoscaler chooses the number of pods.

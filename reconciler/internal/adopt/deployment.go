@@ -8,8 +8,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
@@ -50,9 +48,9 @@ type podFields struct {
 
 func (a Adoption) deploymentFields(desired, live *appsv1.Deployment) *deploymentFields {
 	kept := &deploymentFields{Replicas: live.Spec.Replicas, Unlabelled: live.Spec.Template.Labels[berthv1.LabelApp] == ""}
-	if a.Seen.Stable().MatchesSpec {
+	if a.Seen.Stable().Options != nil {
 		kept.Pods = podFieldsOf(live)
-		kept.Pods.Template, kept.Pods.Config = hashTemplate(desired)
+		kept.Pods.Template, kept.Pods.Config = render.HashPods(desired)
 	}
 	return kept
 }
@@ -61,10 +59,10 @@ func (a Adoption) preserveDeployment(kept *deploymentFields, desired *appsv1.Dep
 	if spec := a.App.Spec; spec.Replicas == nil && spec.Autoscaling == nil && len(spec.Storage) == 0 && !a.ScaledByOthers && kept.Replicas != nil {
 		desired.Spec.Replicas = kept.Replicas
 	}
-	template, config := hashTemplate(desired)
-	switch pods, w := kept.Pods, a.Seen.Stable(); {
+	template, config := render.HashPods(desired)
+	switch pods := kept.Pods; {
 	case pods == nil || pods.Template != template || pods.Config != config && !a.LacksConfig:
-	case w.IsRolledOut() && !pods.areIn(w.Deployment):
+	case !a.KeepsPods:
 		kept.Pods = nil // The spec has come back, but the adopted pods are gone.
 	default:
 		pods.applyTo(desired)
@@ -84,21 +82,12 @@ func podFieldsOf(live *appsv1.Deployment) *podFields {
 	return pods
 }
 
-// Trial returns the live Deployment as Berth would write it while it holds back all
-// changes of its own. If that changes the pod template, the spec asks for other pods.
-func Trial(desired, live *appsv1.Deployment) *appsv1.Deployment {
-	shaped, trial := desired.DeepCopy(), live.DeepCopy()
+// ShapeLike returns a copy of desired without the changes that Berth would make to
+// the live Deployment's pods of its own accord.
+func ShapeLike(desired, live *appsv1.Deployment) *appsv1.Deployment {
+	shaped := desired.DeepCopy()
 	podFieldsOf(live).applyTo(shaped)
-	child.Deployments.Replace(trial, shaped)
-	return trial
-}
-
-// hashTemplate keeps the stamp of restartOnConfigChange apart, as it is unknown while a Secret is missing.
-func hashTemplate(deployment *appsv1.Deployment) (template, config string) {
-	pod := deployment.Spec.Template.DeepCopy()
-	config = pod.Annotations[render.AnnotationConfig]
-	delete(pod.Annotations, render.AnnotationConfig)
-	return berthv1.Hash(pod), config
+	return shaped
 }
 
 func (f *podFields) applyTo(deployment *appsv1.Deployment) {
@@ -114,13 +103,6 @@ func (f *podFields) applyTo(deployment *appsv1.Deployment) {
 	slices.SortStableFunc(pod.Spec.Volumes, func(a, b corev1.Volume) int {
 		return slices.Index(f.Volumes, a.Name) - slices.Index(f.Volumes, b.Name)
 	})
-}
-
-// areIn reports whether a Deployment still has the adopted fields.
-func (f *podFields) areIn(deployment *appsv1.Deployment) bool {
-	shaped := deployment.DeepCopy()
-	f.applyTo(shaped)
-	return equality.Semantic.DeepEqual(shaped.Spec.Template, deployment.Spec.Template)
 }
 
 func berthKeys(entries map[string]string) map[string]string {
@@ -142,9 +124,7 @@ func (a Adoption) selectWithoutLabel(desired []child.Object) []child.Object {
 	w, budget := a.Seen.Stable(), child.First[*policyv1.PodDisruptionBudget](desired)
 	lacksLabel := func(labels map[string]string) bool { return labels[berthv1.LabelApp] == "" }
 	hasUnlabelledPods := lacksLabel(child.First[*appsv1.Deployment](desired).Spec.Template.Labels) ||
-		w.Deployment != nil && slices.ContainsFunc(w.ReplicaSets, func(set appsv1.ReplicaSet) bool {
-			return metav1.IsControlledBy(&set, w.Deployment) && !snapshot.IsIdle(&set) && lacksLabel(set.Labels)
-		})
+		slices.ContainsFunc(w.Active(), func(set *appsv1.ReplicaSet) bool { return lacksLabel(set.Labels) })
 	if budget == nil || !hasUnlabelledPods {
 		return desired
 	}

@@ -80,6 +80,11 @@ func (w *Writer) Apply(ctx context.Context, app *berthv1.AppService, p plan.Plan
 			return outcome, fmt.Errorf("delete %s: %w", child.KeyOf(object), err)
 		}
 	}
+	for _, ending := range p.Endings {
+		if err := w.end(ctx, ending); err != nil {
+			return outcome, fmt.Errorf("end Job %s: %w", ending.Run.Name, err)
+		}
+	}
 	return outcome, p.Err
 }
 

@@ -37,7 +37,7 @@ func (w *Writer) SaveStatus(ctx context.Context, app *berthv1.AppService, status
 
 // canWait says for how long, if a rollout has news of its pod counts alone.
 func (w *Writer) canWait(app *berthv1.AppService, status berthv1.AppServiceStatus) time.Duration {
-	status.Replicas, status.Rollout = app.Status.Replicas, app.Status.Rollout
+	status.Replicas, status.Rollout, status.ImageDigest = app.Status.Replicas, app.Status.Rollout, app.Status.ImageDigest
 	remembered, _ := w.statusTimes.Get(app.UID)
 	if last, ok := remembered.(time.Time); ok && status.State == berthv1.Progressing && equality.Semantic.DeepEqual(status, app.Status) {
 		return max(0, countsInterval-time.Since(last))

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -11,6 +12,8 @@ import (
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/drift"
 	"berth.dev/berth/reconciler/internal/metadata"
+	"berth.dev/berth/reconciler/internal/plan"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // write makes one object what the spec asks for, with no request if it already is.
@@ -38,7 +41,7 @@ func (w *Writer) write(ctx context.Context, app *berthv1.AppService, c *child.Ch
 	if err == nil {
 		c.Last = berthv1.Child{
 			Kind: c.Kind, Name: c.Name, Settings: c.Settings, Rendered: c.Rendered, Stored: c.Stored,
-			Overruled: child.HashOfGap(c.Live, c.Adjusted()), Adopted: c.Desired.GetAnnotations()[adopt.Annotation],
+			Overruled: child.HashOfGap(c.Live, c.Adjusted()), Adopted: c.Desired.GetAnnotations()[adopt.Annotation], Pods: c.Last.Pods,
 		}
 	}
 	return err
@@ -110,5 +113,16 @@ func (w *Writer) remove(ctx context.Context, object child.Object) error {
 	}
 	return w.cluster.Write(ctx, "delete", object, func(ctx context.Context) error {
 		return client.IgnoreNotFound(w.cluster.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+	})
+}
+
+// end gives a run a deadline that has passed. Deleting it would lose its result.
+func (w *Writer) end(ctx context.Context, ending plan.Ending) error {
+	run := ending.Run.DeepCopy()
+	run.Spec.ActiveDeadlineSeconds = new(int64(1))
+	metadata.Annotate(run, snapshot.AnnotationEnded, ending.Message)
+	metadata.Annotate(run, snapshot.AnnotationSucceeded, strconv.FormatBool(ending.Succeeded))
+	return w.cluster.Write(ctx, "patch", run, func(ctx context.Context) error {
+		return client.IgnoreNotFound(w.cluster.Patch(ctx, run, client.MergeFrom(ending.Run)))
 	})
 }

@@ -56,6 +56,7 @@ func (c *Child) HasContent() bool { return c.Last.Rendered == c.Rendered && c.La
 func (c *Child) Adjusted() Object {
 	next := Clone(c.Live)
 	metadata.Merge(next, c.Desired)
+	metadata.Annotate(next, AnnotationPods, c.Live.GetAnnotations()[AnnotationPods]) // It describes the content, and changes only with that.
 	SetOwners(next, c.Desired.GetOwnerReferences())
 	KindOf(next).Adjust(next, c.Desired)
 	return next

@@ -3,57 +3,17 @@ package child
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/metadata"
 )
-
-// AnnotationRendered, on a Deployment, holds the hash of the content that was last written.
-const AnnotationRendered = "berth.dev/rendered"
-
-// Deployments keep their scale apart from their content, so that scaling sends the pod
-// template back untouched and cannot restart anything.
-var Deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
-	hashOf: hashDeployment,
-	replaceIn: func(next, desired *appsv1.Deployment) {
-		metadata.Annotate(next, AnnotationRendered, hashDeployment(desired))
-		before := next.Spec
-		next.Spec = desired.Spec
-		next.Spec.Replicas = before.Replicas
-		keepOthersPodMetadata(next, before.Template.ObjectMeta)
-	},
-	adjustIn: func(next, desired *appsv1.Deployment) {
-		next.Spec.Replicas = desired.Spec.Replicas
-	},
-}
-
-func hashDeployment(deployment *appsv1.Deployment) string {
-	spec := deployment.Spec
-	spec.Replicas = nil
-	return berthv1.Hash(spec)
-}
-
-// keepOthersPodMetadata carries over what others put on the pod template, such
-// as the stamp of kubectl rollout restart. Dropping it would restart the pods.
-// Which keys are ours is noted on the Deployment, where it restarts nothing.
-func keepOthersPodMetadata(next *appsv1.Deployment, before metav1.ObjectMeta) {
-	merge := func(entries *map[string]string, present map[string]string, note string) {
-		var own string
-		*entries, own = metadata.MergeKeys(metadata.WithoutBerthKeys(present), *entries, next.Annotations[note])
-		metadata.Annotate(next, note, own)
-	}
-	merge(&next.Spec.Template.Labels, before.Labels, "berth.dev/pod-labels")
-	merge(&next.Spec.Template.Annotations, before.Annotations, "berth.dev/pod-annotations")
-}
 
 // Services keep what the API server has allocated.
 var Services = kindFor[*corev1.Service, *corev1.ServiceList]{

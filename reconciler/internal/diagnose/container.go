@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,16 +18,6 @@ import (
 // restartPatience is how many restarts fail a rollout.
 const restartPatience = 3
 
-// soundRun is how long a container must run for the kubelet to forget its earlier restarts.
-const soundRun = 10 * time.Minute
-
-var (
-	// missingImage matches how registries say that they have no such image.
-	missingImage = regexp.MustCompile(`(?i)code = NotFound|: not found|manifest unknown|name unknown|repository does not exist`)
-	// missingConfig matches how a kubelet says what checkConfig says sooner and better.
-	missingConfig = regexp.MustCompile(`(secret|configmap) "[^"]+" not found|couldn't find key|references non-existent \w+ key`)
-)
-
 // container is one container of one pod, under examination.
 type container struct {
 	examiner
@@ -43,13 +31,8 @@ type container struct {
 }
 
 func (e examiner) container(pod *corev1.Pod, name string) container {
-	c := container{examiner: e, pod: pod}
+	c := container{examiner: e, pod: pod, status: snapshot.Container(pod, name)}
 	c.path, c.inSpec = render.ContainerPath(e.app, name)
-	for _, status := range snapshot.ContainerStatuses(pod) {
-		if status.Name == name {
-			c.status = status
-		}
-	}
 	for _, spec := range slices.Concat(e.template.InitContainers, e.template.Containers) {
 		if spec.Name == name {
 			c.spec = spec
@@ -63,117 +46,49 @@ func (c container) found(name reason.Reason, message, hint string) *finding.Find
 	if !c.inSpec {
 		hint = "This container comes from podPatch or the cluster's admission. Change podPatch, or ask the cluster's operators."
 	}
-	f := finding.New(name, "%s", message)
-	f.Hint, f.Container = hint, c.status.Name
-	return &f
+	return new(finding.New(name, "%s", message).WithHint("%s", hint).In(c.status.Name))
 }
 
 func (c container) waiting() corev1.ContainerStateWaiting {
 	return ptr.Deref(c.status.State.Waiting, corev1.ContainerStateWaiting{})
 }
 
-// lastExit returns nil if the container has never ended.
-func (c container) lastExit() *corev1.ContainerStateTerminated {
-	return cmp.Or(c.status.State.Terminated, c.status.LastTerminationState.Terminated)
-}
-
-// lastRun is zero if the container has never ended, or ended without starting.
-func (c container) lastRun() time.Duration {
-	if exit := c.lastExit(); exit != nil && exit.StartedAt.Unix() > 0 {
-		return exit.FinishedAt.Sub(exit.StartedAt.Time)
-	}
-	return 0
-}
-
-// isOutOfRestarts does not hold the restarts before a sound run against a container.
 func (c container) isOutOfRestarts() bool {
-	return c.status.RestartCount >= restartPatience && c.lastRun() < soundRun
+	return c.status.RestartCount >= restartPatience && snapshot.KeepsRestarting(c.status, c.now)
 }
 
-// uptime is zero unless the container is running.
-func (c container) uptime() time.Duration {
-	if running := c.status.State.Running; running != nil {
-		return c.now.Sub(running.StartedAt.Time)
-	}
-	return 0
+func (c container) uptime() time.Duration { return snapshot.Uptime(c.status, c.now) }
+
+func (c container) isSubjectOf(event *corev1.Event) bool {
+	return strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+c.status.Name+"}")
 }
 
-func (c container) diagnosePull() *finding.Finding {
-	waiting := c.waiting()
-	var fatal bool
-	switch waiting.Reason {
-	case "InvalidImageName", "ErrImageNeverPull":
-		fatal = true
-	case "ImagePullBackOff":
-		fatal = missingImage.MatchString(waiting.Message)
-	case "ErrImagePull", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
-	default:
-		return nil
-	}
-	f := c.found(reason.ImagePullFailed, cmp.Or(waiting.Message, waiting.Reason),
-		fmt.Sprintf("Check %simage, now %s. A private registry also needs imagePullSecrets.", c.path, c.spec.Image))
-	f.Fatal = fatal
-	return f
+// latest returns the container's last event with that reason, and with some words in its message, or nil.
+func (c container) latest(events snapshot.Events, eventReason, words string) *corev1.Event {
+	return events.Latest(func(event *corev1.Event) bool {
+		return event.Reason == eventReason && c.isSubjectOf(event) && strings.Contains(event.Message, words)
+	})
 }
 
-// diagnoseStart covers a container whose process never ran.
-func (c container) diagnoseStart() *finding.Finding {
-	waiting, exit := c.waiting(), c.lastExit()
-	cause := cmp.Or(waiting.Message, waiting.Reason)
-	switch {
-	case waiting.Reason == "CreateContainerConfigError" && missingConfig.MatchString(cause) && c.spec.Name != "":
-		return nil
-	case strings.HasSuffix(waiting.Reason, "Error"):
-	case exit != nil && exit.Reason == "StartError" && c.status.State.Running == nil:
-		cause = exit.Message // It alternates with RunContainerError, and is the same fault.
-	default:
-		return nil
-	}
-	hint := fmt.Sprintf("Check %[1]scommand, %[1]sworkingDir, %[1]svolumeMounts and %[1]ssecurityContext against the image.", c.path)
-	asRoot := strings.Contains(cause, "container has runAsNonRoot")
-	switch {
-	case asRoot:
-		hint = fmt.Sprintf("Set %ssecurityContext.runAsUser to a number other than 0, or use an image that does.", c.path)
-	case waiting.Reason == "PostStartHookError":
-		hint = fmt.Sprintf("Check %slifecycle.postStart.", c.path)
-	}
-	f := c.found(reason.StartFailed, fmt.Sprintf("Container %s cannot be started: %s", c.status.Name, cause), hint)
-	return new(f.Retried().FatalIf(asRoot || c.isOutOfRestarts()))
-}
-
-// isLooping reports whether the container keeps ending. Restarts are counted for
-// a pod's whole life, so a run that has clearly outlasted the last one ends a loop.
-func (c container) isLooping() bool {
-	if c.status.Ready || c.lastExit() == nil {
-		return false
-	}
-	lastRun := min(c.lastRun(), soundRun)
-	return c.waiting().Reason == "CrashLoopBackOff" || c.status.RestartCount >= 2 && c.uptime() < lastRun+time.Minute
-}
-
-func (c container) diagnoseCrash() (f *finding.Finding) {
-	if !c.isLooping() {
-		return nil
-	}
-	if exit := c.lastExit(); exit.Reason == "OOMKilled" {
-		f = c.found(reason.OutOfMemory, fmt.Sprintf("Container %s was killed for running out of memory.", c.status.Name), c.memoryHint())
-	} else {
-		message := fmt.Sprintf("Container %s keeps exiting, last with code %d.", c.status.Name, exit.ExitCode)
-		if exit.Message != "" {
-			message += " Its last words: " + exit.Message
-		}
-		f = c.found(reason.CrashLoop, message, fmt.Sprintf("Check %[1]simage, %[1]scommand, %[1]sargs and %[1]senv.", c.path))
-		if c.spec.LivenessProbe != nil || c.spec.StartupProbe != nil {
-			f.Suspect = c.pod // A kill for a failed probe looks the same.
+// lastProblem returns the container's problem from earlier in this rollout, if it had one of these reasons.
+func (c container) lastProblem(reasons ...reason.Reason) *finding.Finding {
+	for _, problem := range c.known {
+		if problem.Container == c.status.Name && slices.Contains(reasons, problem.Reason) {
+			return new(finding.New(problem.Reason, "%s", problem.Message).WithHint("%s", problem.Hint).In(problem.Container))
 		}
 	}
-	f.Fatal = c.isOutOfRestarts()
-	return f
+	return nil
 }
 
-func (c container) memoryHint() string {
-	if limit := c.spec.Resources.Limits.Memory(); !limit.IsZero() {
-		return fmt.Sprintf("Raise %sresources.limits.memory, now %s.", c.path, limit)
-	}
-	return fmt.Sprintf("Set %[1]sresources.requests.memory and %[1]sresources.limits.memory to what the container needs.", c.path)
+// runtimePrefix matches what the kubelet and the container runtime put before a cause, one layer at a time.
+var runtimePrefix = regexp.MustCompile(`^((` + strings.Join([]string{
+	`Back-off pulling image "[^"]*"`, `Failed to pull image "[^"]*"`, `ErrImagePull`, `rpc error: code = \w+ desc =`,
+	`failed to (pull and unpack image|resolve reference|resolve image) "[^"]*"`, `failed to (do request|resolve image|copy|authorize)`, `(Head|Get) "[^"]*"`,
+	`failed to create (containerd|shim) task`, `OCI runtime create failed`, `(runc|container) create failed`,
+	`unable to start container process`, `error during container init`, `Failed to create pod sandbox`,
+}, "|") + `)(:? |$))+`)
+
+// causeOf returns a message of the kubelet without the runtime's prefixes. It is empty if there is nothing else.
+func causeOf(message string) string {
+	return strings.TrimSuffix(strings.TrimSpace(runtimePrefix.ReplaceAllString(message, "")), ": unknown")
 }

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -32,11 +31,9 @@ func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet,
 		return nil
 	}
 	// It also keeps the condition when the deadline is raised, but that is a rollout with its own time.
-	return []finding.Finding{{Fatal: now.Sub(progress.StartTime.Time) >= deadline, Problem: berthv1.Problem{
-		Reason:  reason.DeadlineExceeded,
-		Message: fmt.Sprintf("The rollout has stopped making progress. Its deadline is %s.", deadline),
-		Hint:    fmt.Sprintf("Solve any other problem first. If the app is only slow to start, raise rollout.deadlineSeconds, now %.0f.", deadline.Seconds()),
-	}}}
+	return []finding.Finding{finding.New(reason.DeadlineExceeded, "The rollout has stopped making progress. Its deadline is %s.", deadline).
+		WithHint("Solve any other problem first. If the app is only slow to start, raise rollout.deadlineSeconds, now %.0f.", deadline.Seconds()).
+		FatalIf(now.Sub(progress.StartTime.Time) >= deadline)}
 }
 
 func deadlineOf(deployment *appsv1.Deployment) time.Duration {

@@ -8,12 +8,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/reason"
-	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/finding"
-	"berth.dev/berth/reconciler/internal/refusal"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // overOwnLimit matches how a kubelet evicts a pod for the pod's limits, and not for the node's.
@@ -21,21 +21,22 @@ var overOwnLimit = regexp.MustCompile(`exceeded its local ephemeral storage limi
 
 // diagnoseEndedPods covers the pods that a kubelet has rejected or evicted, while
 // their ReplicaSet is short. Such pods stay for long, so those from before a rollout do not count.
-func diagnoseEndedPods(set *appsv1.ReplicaSet, pods []*corev1.Pod, rolloutStart time.Time) []finding.Finding {
+func diagnoseEndedPods(set *appsv1.ReplicaSet, pods []*corev1.Pod, rolloutStart time.Time, events map[types.UID]snapshot.Events) []finding.Finding {
 	wanted := ptr.Deref(set.Spec.Replicas, 1)
 	if set.Status.ReadyReplicas >= wanted {
 		return nil
 	}
 	var bySpec, byNode []finding.Finding
 	for _, pod := range pods {
+		status := pod.Status
+		if status.Phase == corev1.PodSucceeded {
+			status = evictionOf(lastSucceeded(pods), events)
+		}
 		// A rollout is first seen a little after its cause.
-		if pod.Status.Phase != corev1.PodFailed || !changedAfter(pod, rolloutStart.Add(-time.Minute)) {
+		if status.Phase != corev1.PodFailed || !changedAfter(pod, rolloutStart.Add(-time.Minute)) {
 			continue
 		}
-		cause := cmp.Or(pod.Status.Message, pod.Status.Reason, "It gave no reason.")
-		f := finding.Finding{Problem: berthv1.Problem{
-			Reason: reason.StartFailed, Message: refusal.Shorten("A node has ended a pod. " + cause), Hint: remedyForEnd(pod.Status),
-		}}
+		f := finding.New(reason.StartFailed, "A node has ended a pod. %s", cmp.Or(status.Message, status.Reason, "It gave no reason.")).WithHint("%s", remedyForEnd(status))
 		if f.Hint != "" {
 			bySpec = append(bySpec, f)
 		} else {
@@ -51,6 +52,26 @@ func diagnoseEndedPods(set *appsv1.ReplicaSet, pods []*corev1.Pod, rolloutStart 
 		bySpec[i].Fatal = len(bySpec) >= int(wanted)+restartPatience-1
 	}
 	return bySpec
+}
+
+// lastSucceeded returns the newest pod whose containers all exited with 0, or nil. Its events stand for those of all such pods.
+func lastSucceeded(pods []*corev1.Pod) (last *corev1.Pod) {
+	for _, pod := range pods {
+		if pod.Status.Phase == corev1.PodSucceeded &&
+			(last == nil || cmp.Or(pod.CreationTimestamp.Compare(last.CreationTimestamp.Time), cmp.Compare(pod.Name, last.Name)) > 0) {
+			last = pod
+		}
+	}
+	return last
+}
+
+// evictionOf returns the status that a pod should have if it was evicted, or else its own.
+// One that exits with 0 on SIGTERM counts as succeeded, and only an event says otherwise.
+func evictionOf(pod *corev1.Pod, events map[types.UID]snapshot.Events) corev1.PodStatus {
+	if event := events[pod.UID].Latest(func(event *corev1.Event) bool { return event.Reason == "Evicted" }); event != nil {
+		return corev1.PodStatus{Phase: corev1.PodFailed, Reason: event.Reason, Message: event.Message}
+	}
+	return pod.Status
 }
 
 // remedyForEnd returns "" unless the spec is why a pod was ended.

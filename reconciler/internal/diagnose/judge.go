@@ -17,15 +17,20 @@ import (
 func judge(findings []finding.Finding, known []berthv1.Fault, now time.Time) (faults []berthv1.Fault) {
 	for i := range findings {
 		f := &findings[i]
-		fault := berthv1.Fault{Reason: f.Reason, Container: f.Container, Since: metav1.NewTime(now)}
-		if j := slices.IndexFunc(known, func(k berthv1.Fault) bool { return k.Reason == f.Reason && k.Container == f.Container }); j >= 0 {
-			fault = known[j]
-		}
+		fault := faultOf(*f, known, now)
 		f.Fatal = f.Fatal || fault.Fatal || f.Patience > 0 && now.Sub(fault.Since.Time) > f.Patience
 		fault.Fatal = f.Fatal
 		faults = append(faults, fault)
 	}
 	return faults
+}
+
+// faultOf returns the past of a finding, which begins now if it is new.
+func faultOf(f finding.Finding, known []berthv1.Fault, now time.Time) berthv1.Fault {
+	if i := slices.IndexFunc(known, func(k berthv1.Fault) bool { return k.Reason == f.Reason && k.Container == f.Container }); i >= 0 {
+		return known[i]
+	}
+	return berthv1.Fault{Reason: f.Reason, Container: f.Container, Since: metav1.NewTime(now)}
 }
 
 // summarize keeps one finding for each fault, however many pods have it. The
@@ -36,7 +41,7 @@ func summarize(findings []finding.Finding) []finding.Finding {
 	}
 	podName := func(f finding.Finding) string {
 		if f.Suspect == nil {
-			return ""
+			return f.Pod
 		}
 		return f.Suspect.Name
 	}

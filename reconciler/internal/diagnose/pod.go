@@ -11,8 +11,8 @@ import (
 
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
-	"berth.dev/berth/reconciler/internal/refusal"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -26,6 +26,22 @@ type examiner struct {
 	// template is the Deployment's, and so has Kubernetes' defaults.
 	template *corev1.PodSpec
 	now      time.Time
+	// configs are those of the snapshot.
+	configs map[child.Key]*snapshot.Config
+	// known and faults are what was wrong earlier in this rollout.
+	known  []berthv1.Problem
+	faults []berthv1.Fault
+}
+
+// lacks reports whether the plan has found that a Secret or a ConfigMap does not exist.
+func (e examiner) lacks(kind, name string) bool {
+	config, isUsed := e.configs[child.Key{Kind: kind, Name: name}]
+	return isUsed && config == nil
+}
+
+// since returns when a problem was first seen in this rollout.
+func (e examiner) since(f finding.Finding) time.Time {
+	return faultOf(f, e.faults, e.now).Since.Time
 }
 
 func (e examiner) diagnosePod(pod *corev1.Pod) (findings []finding.Finding) {
@@ -40,7 +56,7 @@ func (e examiner) diagnosePod(pod *corev1.Pod) (findings []finding.Finding) {
 	}
 	for _, status := range snapshot.ContainerStatuses(pod) {
 		c := e.container(pod, status.Name)
-		if found := cmp.Or(c.diagnosePull(), c.diagnoseStart(), c.diagnoseCrash(), c.diagnoseReadiness()); found != nil {
+		if found := cmp.Or(c.diagnosePull(), c.diagnoseStart(), c.diagnoseCrash(), c.diagnoseListening(), c.diagnoseReadiness()); found != nil {
 			findings = append(findings, *found)
 		}
 	}
@@ -51,11 +67,10 @@ func (e examiner) diagnosePod(pod *corev1.Pod) (findings []finding.Finding) {
 }
 
 func (e examiner) unschedulable(message string) finding.Finding {
-	problem := berthv1.Problem{Reason: reason.Unschedulable, Message: refusal.Shorten(message)}
 	if strings.Contains(message, unboundClaims) || strings.Contains(message, `persistentvolumeclaim "`) {
-		problem.Reason, problem.Hint = reason.VolumePending, "Check that the claims which volumes and storage name exist, and that the cluster can give each a volume."
-		return finding.Finding{Problem: problem}
+		return finding.New(reason.VolumePending, "%s", message)
 	}
+	f := finding.New(reason.Unschedulable, "%s", message)
 	var remedies []string
 	for _, resource := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
 		if strings.Contains(message, "Insufficient "+string(resource)) {
@@ -63,10 +78,9 @@ func (e examiner) unschedulable(message string) finding.Finding {
 		}
 	}
 	if len(remedies) == 0 {
-		remedies = []string{"check nodeSelector, tolerations, resources.requests and the zone of any storage"}
+		return f
 	}
-	problem.Hint = "Unless a node is on its way, " + strings.Join(remedies, ", and ") + "."
-	return finding.Finding{Problem: problem}
+	return f.WithHint("Unless a node is on its way, %s.", strings.Join(remedies, ", and "))
 }
 
 // lowerRequest points at the container that asks for the most of a resource.
@@ -91,42 +105,17 @@ func (e examiner) lowerRequest(resource corev1.ResourceName) string {
 	return fmt.Sprintf("set a lower resources.requests.%s", resource)
 }
 
-// isSlowToSetUp reports whether a node has had a pod for a while without giving it
-// its volumes and its network.
-func (e examiner) isSlowToSetUp(pod *corev1.Pod) bool {
-	const usual = 10 * time.Second
-	return pod.Status.StartTime != nil && e.now.Sub(pod.Status.StartTime.Time) > usual &&
-		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionFalse
-		})
-}
-
 // consult improves on a finding with the kubelet's events about its pod. It
 // returns nil if there turns out to be no problem.
 func (e examiner) consult(f finding.Finding, events snapshot.Events) *finding.Finding {
 	switch c := e.container(f.Suspect, f.Container); f.Reason {
 	case reason.CrashLoop:
-		return cmp.Or(c.diagnoseProbeKill(events), &f)
+		return c.explainCrash(f, events)
+	case reason.ImagePullFailed:
+		return c.explainPull(events)
 	case reason.ProbeFailing:
 		return c.explainReadiness(events)
 	default:
-		return diagnoseSetUp(events)
+		return e.explainSetUp(events)
 	}
-}
-
-func diagnoseSetUp(events snapshot.Events) *finding.Finding {
-	event := events.Latest(func(event *corev1.Event) bool {
-		return slices.Contains([]string{"FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"}, event.Reason)
-	})
-	if event == nil || missingConfig.MatchString(event.Message) {
-		return nil
-	}
-	problem := berthv1.Problem{
-		Reason: reason.VolumePending, Message: refusal.Shorten(event.Message),
-		Hint: "Check volumes and storage. A disk that another node still holds is usually released within minutes.",
-	}
-	if event.Reason == "FailedCreatePodSandBox" {
-		problem.Reason, problem.Hint = reason.StartFailed, "The node cannot set up the pod. If this lasts, ask the cluster's operators."
-	}
-	return &finding.Finding{Problem: problem}
 }

@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -8,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -42,23 +46,38 @@ func kubeletEvent(reason, message string, age time.Duration) snapshot.Events {
 	return snapshot.Events{{Reason: reason, Message: message, LastTimestamp: ago(age), InvolvedObject: corev1.ObjectReference{FieldPath: "spec.containers{web}"}}}
 }
 
-// examine returns what is wrong with an hour-old pod of one container.
-func examine(spec corev1.Container, status corev1.ContainerStatus, events snapshot.Events, conditions ...corev1.PodCondition) finding.Finding {
-	spec.Name, status.Name = "web", "web"
-	exam := examiner{
+// newExaminer is for an app of one container, which uses the Secrets db and tls.
+func newExaminer(spec corev1.Container) examiner {
+	spec.Name = "web"
+	return examiner{
 		app:      &berthv1.AppService{ObjectMeta: metav1.ObjectMeta{Name: "web"}},
 		template: &corev1.PodSpec{Containers: []corev1.Container{spec}}, now: time.Now(),
+		configs: map[child.Key]*snapshot.Config{{Kind: "Secret", Name: "db"}: nil, {Kind: "Secret", Name: "tls"}: nil},
 	}
+}
+
+// examine returns what is wrong with an hour-old pod of one container.
+func examine(spec corev1.Container, status corev1.ContainerStatus, events snapshot.Events, conditions ...corev1.PodCondition) finding.Finding {
+	return newExaminer(spec).examine(status, events, conditions...)
+}
+
+func (e examiner) examine(status corev1.ContainerStatus, events snapshot.Events, conditions ...corev1.PodCondition) finding.Finding {
+	status.Name = "web"
 	pod := &corev1.Pod{Status: corev1.PodStatus{StartTime: new(ago(time.Hour)), Conditions: conditions, ContainerStatuses: []corev1.ContainerStatus{status}}}
-	for _, f := range exam.diagnosePod(pod) {
+	for _, f := range e.diagnosePod(pod) {
 		if f.Suspect == nil {
 			return f
 		}
-		if better := exam.consult(f, events); better != nil {
+		if better := e.consult(f, events); better != nil {
 			return *better
 		}
 	}
 	return finding.Finding{}
+}
+
+func ready(status corev1.ContainerStatus) corev1.ContainerStatus {
+	status.Ready = true
+	return status
 }
 
 func TestARolloutIsPatientOnlyWithWhatOftenPasses(t *testing.T) {
@@ -76,8 +95,9 @@ func TestARolloutIsPatientOnlyWithWhatOftenPasses(t *testing.T) {
 		"backing off":               {restarted(backingOff, 1, 1), "CRASH_LOOP", false, false},
 		"a loop":                    {restarted(backingOff, 3, 1), "CRASH_LOOP", true, true},
 		"a loop, between crashes":   {restarted(runningFor(time.Second), 3, 1), "CRASH_LOOP", true, true},
-		"one crash in an old pod":   {afterASoundRun(restarted(runningFor(time.Second), 4, 1)), "CRASH_LOOP", false, false},
-		"ready again after a loop":  {restarted(corev1.ContainerStatus{Ready: true}, 9, 1), "", false, false},
+		"one crash in an old pod":   {afterASoundRun(restarted(runningFor(time.Second), 4, 1)), "", false, false},
+		"ready between crashes":     {ready(restarted(runningFor(time.Second), 3, 1)), "CRASH_LOOP", true, true},
+		"ready again after a loop":  {ready(restarted(runningFor(2*time.Minute), 9, 1)), "", false, false},
 		"unready long after a loop": {restarted(runningFor(time.Hour), 9, 1), "PROBE_FAILING", false, false},
 		"a runtime's error":         {waitingFor("CreateContainerError", "context deadline exceeded"), "START_FAILED", false, true},
 		"no such command":           {restarted(waitingFor("RunContainerError", "no such file"), 3, 128), "START_FAILED", true, true},
@@ -112,15 +132,16 @@ func TestAProbeIsBlamedOnlyOnEvidence(t *testing.T) {
 		events snapshot.Events
 		reason string
 	}{
-		"inside its allowance":       {corev1.Container{ReadinessProbe: slow}, runningFor(110 * time.Second), nil, ""},
-		"past it":                    {corev1.Container{ReadinessProbe: slow}, runningFor(130 * time.Second), nil, "PROBE_FAILING"},
-		"still starting":             {afterStartup, starting, nil, ""},
-		"perhaps just started":       {afterStartup, runningFor(time.Minute), nil, ""},
-		"started and refused":        {afterStartup, runningFor(time.Minute), kubeletEvent("Unhealthy", "Readiness probe failed: x", 0), "PROBE_FAILING"},
-		"a crash beside a probe":     {live, restarted(backingOff, 3, 1), kubeletEvent("Unhealthy", "Liveness probe failed: x", 0), "CRASH_LOOP"},
-		"a kill, handled gracefully": {live, restarted(backingOff, 3, 0), kubeletEvent("Killing", killing, 0), "PROBE_FAILING"},
-		"a kill with no new event":   {live, restarted(backingOff, 3, 137), kubeletEvent("Killing", killing, time.Hour), "PROBE_FAILING"},
-		"a crash after an old kill":  {live, restarted(backingOff, 3, 1), kubeletEvent("Killing", killing, time.Hour), "CRASH_LOOP"},
+		"inside its allowance":           {corev1.Container{ReadinessProbe: slow}, runningFor(110 * time.Second), nil, ""},
+		"past it":                        {corev1.Container{ReadinessProbe: slow}, runningFor(130 * time.Second), nil, "PROBE_FAILING"},
+		"still starting":                 {afterStartup, starting, nil, ""},
+		"perhaps just started":           {afterStartup, runningFor(time.Minute), nil, ""},
+		"started and refused":            {afterStartup, runningFor(time.Minute), kubeletEvent("Unhealthy", "Readiness probe failed: x", 0), "PROBE_FAILING"},
+		"a crash beside a probe":         {live, restarted(backingOff, 3, 1), kubeletEvent("Unhealthy", "Liveness probe failed: x", 0), "CRASH_LOOP"},
+		"a kill, handled gracefully":     {live, restarted(backingOff, 3, 0), kubeletEvent("Killing", killing, 0), "PROBE_FAILING"},
+		"a kill with no new event":       {live, restarted(backingOff, 3, 137), kubeletEvent("Killing", killing, time.Hour), "PROBE_FAILING"},
+		"a clean exit with no new event": {live, restarted(backingOff, 3, 0), kubeletEvent("Killing", killing, time.Hour), "PROBE_FAILING"},
+		"a crash after an old kill":      {live, restarted(backingOff, 3, 1), kubeletEvent("Killing", killing, time.Hour), "CRASH_LOOP"},
 	} {
 		assert.Equal(t, c.reason, examine(c.spec, c.status, c.events).Reason, name)
 	}
@@ -132,9 +153,64 @@ func TestAPodThatItsNodeCannotSetUpIsExplainedByItsEvents(t *testing.T) {
 		{"FailedAttachVolume", "Multi-Attach error for volume", "VOLUME_PENDING"},
 		{"FailedCreatePodSandBox", "no IP addresses available", "START_FAILED"},
 		{"FailedMount", `MountVolume.SetUp failed for volume "tls" : secret "tls" not found`, ""},
+		{"FailedMount", `MountVolume.SetUp failed for volume "istiod-ca-cert" : configmap "istio-ca-root-cert" not found`, "MISSING_CONFIG_MAP"},
 		{"Scheduled", "Successfully assigned", ""},
 	} {
 		found := examine(corev1.Container{}, waitingFor("ContainerCreating", ""), kubeletEvent(c.event, c.message, 0), noSandbox)
 		assert.Equal(t, c.reason, found.Reason, c.event)
+	}
+}
+
+func TestAMountThatFailedOnceIsNotBlamedForALongPull(t *testing.T) {
+	noSandbox := corev1.PodCondition{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionFalse}
+	events := slices.Concat(kubeletEvent("FailedMount", "failed to sync configmap cache", time.Minute), kubeletEvent("Pulling", "", time.Second))
+	require.Empty(t, examine(corev1.Container{}, waitingFor("ContainerCreating", ""), events, noSandbox).Reason)
+}
+
+func TestAFailingHookIsNamedInEachStateOfItsLoop(t *testing.T) {
+	hooked := corev1.Container{Lifecycle: &corev1.Lifecycle{PostStart: new(corev1.LifecycleHandler)}}
+	for _, state := range []string{"PostStartHookError", "CrashLoopBackOff"} {
+		found := examine(hooked, restarted(waitingFor(state, "Exec lifecycle hook ([login hunter2])"), 3, 137), kubeletEvent("FailedPostStartHook", "PostStartHook failed", 0))
+		assert.Equal(t, berthv1.Problem{
+			Reason: "START_FAILED", Container: "web", Hint: "Check lifecycle.postStart.",
+			Message: "The postStart hook of container web fails, so the container is stopped.",
+		}, found.Problem, state)
+	}
+}
+
+func TestAProblemKeepsItsReasonWhenTheEvidenceFades(t *testing.T) {
+	for known, c := range map[string]struct {
+		code int32
+		want string
+	}{
+		"PROBE_FAILING": {0, "PROBE_FAILING"}, "OUT_OF_MEMORY": {137, "OUT_OF_MEMORY"}, "START_FAILED": {1, "CRASH_LOOP"},
+	} {
+		exam := newExaminer(corev1.Container{LivenessProbe: new(corev1.Probe)})
+		exam.known = []berthv1.Problem{{Reason: known, Container: "web"}}
+		assert.Equal(t, c.want, exam.examine(restarted(waitingFor("CrashLoopBackOff", ""), 5, c.code), nil).Reason, known)
+	}
+}
+
+func TestAPortThatStaysClosedIsNamedAndFailsInTheEnd(t *testing.T) {
+	check := corev1.Container{StartupProbe: &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(8080)}}, FailureThreshold: 3600,
+	}}
+	for name, c := range map[string]struct {
+		uptime   time.Duration
+		deadline int32
+		reason   string
+		fatal    bool
+	}{
+		"a slow start":          {12 * time.Second, 0, "", false},
+		"a slower one":          {time.Minute, 0, "NOT_LISTENING", false},
+		"never":                 {5 * time.Minute, 0, "NOT_LISTENING", true},
+		"with a later deadline": {5 * time.Minute, 900, "NOT_LISTENING", false},
+		"with an earlier one":   {4 * time.Second, 5, "NOT_LISTENING", false},
+	} {
+		exam, status := newExaminer(check), runningFor(c.uptime)
+		exam.app.Spec.Rollout, status.Started = &berthv1.Rollout{DeadlineSeconds: c.deadline}, new(false)
+		found := exam.examine(status, nil)
+		assert.Equal(t, []any{c.reason, c.fatal}, []any{found.Reason, found.Fatal}, name)
+		assert.Equal(t, c.reason != "", strings.Contains(found.Message, "port 8080"), name)
 	}
 }

@@ -11,7 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/reason"
+	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -74,42 +76,37 @@ func (c container) explainReadiness(events snapshot.Events) *finding.Finding {
 		fmt.Sprintf("Container %s runs, but does not pass its %s.%s", c.status.Name, readiness, output), c.probeHint(readiness))
 }
 
-// diagnoseProbeKill returns nil unless it was the kubelet that ended the container.
-func (c container) diagnoseProbeKill(events snapshot.Events) *finding.Finding {
-	killedFor := func(event *corev1.Event, p probe) bool {
-		return strings.Contains(event.Message, "failed "+strings.ToLower(p.kind)+" probe")
-	}
-	kill := events.Latest(func(event *corev1.Event) bool {
-		return event.Reason == "Killing" && c.isSubjectOf(event) && (killedFor(event, c.startup()) || killedFor(event, c.liveness()))
-	})
-	// A kubelet drops events when there are many, so an earlier one counts if the exit was by SIGKILL or SIGTERM.
-	exit := c.lastExit()
-	if kill == nil || kill.LastTimestamp.Before(&exit.StartedAt) && exit.ExitCode != 137 && exit.ExitCode != 143 {
+func (p probe) killed(event *corev1.Event) bool {
+	return event.Reason == "Killing" && strings.Contains(event.Message, "failed "+strings.ToLower(p.kind)+" probe")
+}
+
+func (c container) probeKill(p probe, events snapshot.Events) *finding.Finding {
+	return c.found(reason.ProbeFailing,
+		fmt.Sprintf("Container %s keeps being restarted, as it does not pass its %s.%s", c.status.Name, p, c.probeOutput(p, events)),
+		c.probeHint(p))
+}
+
+// How long a container may take to listen before that is shown, and before it fails the rollout.
+const listenNotice, listenPatience = 15 * time.Second, 4 * time.Minute
+
+// diagnoseListening covers a container that has yet to pass Berth's own check of its port.
+func (c container) diagnoseListening() *finding.Finding {
+	deadline := seconds(ptr.Deref(c.app.Spec.Rollout, berthv1.Rollout{}).DeadlineSeconds)
+	if !render.IsListenCheck(c.spec.StartupProbe) || ptr.Deref(c.status.Started, false) || c.uptime() <= min(listenNotice, cmp.Or(deadline, listenPatience)/2) {
 		return nil
 	}
-	failed := c.liveness()
-	if killedFor(kill, c.startup()) {
-		failed = c.startup()
-	}
-	f := c.found(reason.ProbeFailing,
-		fmt.Sprintf("Container %s keeps being restarted, as it does not pass its %s.%s", c.status.Name, failed, c.probeOutput(failed, events)),
-		c.probeHint(failed))
-	f.Fatal = c.isOutOfRestarts()
-	return f
+	port := c.spec.StartupProbe.TCPSocket.Port.IntVal
+	f := c.found(reason.NotListening, fmt.Sprintf("Nothing accepts connections on port %d, although container %s is running.", port, c.status.Name), fmt.Sprintf(
+		"Have the app listen on port %d on all addresses, not only on 127.0.0.1, or correct ports. If it is only slow to start, set rollout.deadlineSeconds.", port))
+	return new(f.FatalIf(deadline == 0 && c.uptime() > listenPatience))
 }
 
 // probeOutput returns the kubelet's last words on a probe, to append to a message.
 func (c container) probeOutput(p probe, events snapshot.Events) string {
-	if event := events.Latest(func(event *corev1.Event) bool {
-		return event.Reason == "Unhealthy" && c.isSubjectOf(event) && strings.HasPrefix(event.Message, p.kind)
-	}); event != nil {
+	if event := c.latest(events, "Unhealthy", p.kind+" probe"); event != nil {
 		return " " + strings.TrimSpace(event.Message)
 	}
 	return ""
-}
-
-func (c container) isSubjectOf(event *corev1.Event) bool {
-	return strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+c.status.Name+"}")
 }
 
 func (c container) probeHint(p probe) string {

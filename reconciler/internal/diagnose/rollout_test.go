@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -45,9 +46,9 @@ func TestARevisionThatLagsDoesNotMakeOldPodsCurrent(t *testing.T) {
 func TestPodsStayUpdatedThroughAWriteThatKeepsTheirTemplate(t *testing.T) {
 	deployment, sets := twoPods()
 	deployment.Generation++
-	require.EqualValues(t, 2, countReplicas(deployment, snapshot.Workload{Deployment: deployment, ReplicaSets: sets}).Updated)
+	require.EqualValues(t, 2, snapshot.Workload{Deployment: deployment, ReplicaSets: sets}.UpdatedPods())
 	deployment.Spec.Template.Spec.Containers[0].Image = "app:2"
-	require.Zero(t, countReplicas(deployment, snapshot.Workload{Deployment: deployment, ReplicaSets: sets}).Updated)
+	require.Zero(t, snapshot.Workload{Deployment: deployment, ReplicaSets: sets}.UpdatedPods())
 }
 
 func TestOnlyNewContentHasADeadlineThatKubernetesDoesNotKeep(t *testing.T) {
@@ -85,7 +86,7 @@ func TestEndedPodsAreFatalOnlyIfTheSpecKeepsEndingThem(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: ago(c.age)},
 			Status:     corev1.PodStatus{Phase: corev1.PodFailed, Reason: c.reason, Message: c.message},
 		}
-		found := summarize(diagnoseEndedPods(&sets[0], slices.Repeat([]*corev1.Pod{pod}, c.count), time.Now()))
+		found := summarize(diagnoseEndedPods(&sets[0], slices.Repeat([]*corev1.Pod{pod}, c.count), time.Now(), nil))
 		if c.hint == "" {
 			assert.Empty(t, found, name)
 		} else if assert.Len(t, found, 1, name) {
@@ -100,4 +101,14 @@ func TestAnAppAtRestIsNotRechecked(t *testing.T) {
 	require.Zero(t, nextLook(status))
 	status.Problems = append(status.Problems, berthv1.Problem{Reason: reason.DependencyNotReady})
 	require.Equal(t, recheckInterval, nextLook(status))
+}
+
+func TestAPodThatExitsCleanlyWhenEvictedIsStillAnEviction(t *testing.T) {
+	_, sets := twoPods()
+	pods := []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{UID: "a", CreationTimestamp: ago(0)}, Status: corev1.PodStatus{Phase: corev1.PodSucceeded}}}
+	require.Empty(t, diagnoseEndedPods(&sets[0], pods, time.Now(), nil))
+	evicted := kubeletEvent("Evicted", `Container web exceeded its local ephemeral storage limit "1Gi". `, 0)
+	found := diagnoseEndedPods(&sets[0], pods, time.Now(), map[types.UID]snapshot.Events{"a": evicted})
+	require.Len(t, found, 1)
+	require.Contains(t, found[0].Hint, "ephemeral-storage")
 }

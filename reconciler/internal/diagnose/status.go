@@ -23,6 +23,9 @@ import (
 // problems begin or end with no event that we watch, and some turn fatal with age.
 const recheckInterval = 5 * time.Second
 
+// slowRecheckInterval is the same for a ready app with a problem, or with a run under way.
+const slowRecheckInterval = 20 * time.Second
+
 // maxProblems keeps a status small, whatever the spec.
 const maxProblems = 16
 
@@ -42,25 +45,29 @@ func (p Pass) Status() (_ berthv1.AppServiceStatus, recheck time.Duration) {
 	}
 	status.ObservedGeneration, status.Children = p.App.Generation, p.Outcome.Written
 	status.Selector = labels.FormatLabels(render.Selector(p.App))
-	status.Jobs = jobStatuses(p.App, p.Seen.Runs)
 
-	applied, obstacles := p.checkObjects()
 	w, deployment := p.workload()
-	var ofPods []finding.Finding
-	status.Rollout, ofPods = p.followRollout()
+	applied, ofObjects := p.checkObjects()
+	reachable, ofAddresses := p.checkAddresses(status.ObservedTime.Time)
+	r := p.followRollout()
+	var ofImages, ofJobs []finding.Finding
+	status.ImageDigest, ofImages = p.checkImages(w, deployment)
+	status.Jobs, ofJobs = p.checkJobs()
 	// A pass that stopped before it read the objects knows nothing new of them.
 	if deployment != nil {
-		status.Replicas = countReplicas(child.As[*appsv1.Deployment](deployment.Desired), w)
-		status.Addresses = p.addresses()
+		status.Replicas, status.Addresses = p.countReplicas(w, deployment), p.addresses()
 	}
-	findings := ordered(slices.Concat(p.Plan.Findings, p.Outcome.Findings, obstacles, ofPods))
-	rolledOut := applied && w.IsRolledOut()
-	trackReadiness(p.App, &status, rolledOut)
+	findings := ordered(slices.Concat(p.Plan.Findings, p.Outcome.Findings, ofObjects, r.findings, ofAddresses, ofImages, p.checkAutoscaling(w), ofJobs))
+
+	ready := applied && reachable && r.progress == nil && p.isDone(w)
+	status.Rollout, status.FailedProbation = r.progress, r.failedProbation && len(findings) > 0
+	trackReadiness(p.App, &status, ready)
 	var problems []berthv1.Problem
 	for _, f := range findings {
 		problems = append(problems, f.Problem)
 	}
-	status.Declare(state(status, rolledOut, findings), problems)
+	status.Declare(state(status, ready, findings), problems)
+	status.Probation = p.probation(w, status)
 	return status, nextLook(status)
 }
 
@@ -86,20 +93,28 @@ func ordered(findings []finding.Finding) (unique []finding.Finding) {
 }
 
 func nextLook(status berthv1.AppServiceStatus) time.Duration {
-	needsWatching := func(problem berthv1.Problem) bool { return reason.Lookup(problem.Reason).Severity != reason.Notice }
-	if !status.Has(reason.InvalidSpec) && (status.Rollout != nil || slices.ContainsFunc(status.Problems, needsWatching)) {
+	needsWatching := slices.ContainsFunc(status.Problems, func(problem berthv1.Problem) bool {
+		return reason.Lookup(problem.Reason).Severity != reason.Notice
+	})
+	switch {
+	case status.Has(reason.InvalidSpec):
+		return 0
+	case status.Rollout != nil, needsWatching && status.State != berthv1.Ready, status.Has(reason.StorageNotResized):
 		return recheckInterval
+	case needsWatching, slices.ContainsFunc(status.Jobs, func(job berthv1.JobStatus) bool { return job.Running }):
+		return slowRecheckInterval
+	default:
+		return 0
 	}
-	return 0
 }
 
 // trackReadiness keeps which generation was ready, and with how many pods.
-func trackReadiness(app *berthv1.AppService, status *berthv1.AppServiceStatus, rolledOut bool) {
+func trackReadiness(app *berthv1.AppService, status *berthv1.AppServiceStatus, ready bool) {
 	spec := app.Spec
 	spec.Control = berthv1.Control{}
 	generation, hash := app.AppGeneration(), spec.Hash()
 	switch {
-	case rolledOut:
+	case ready:
 		status.ReadyGeneration, status.ReadyHash = generation, hash
 	case status.IntentUID != app.IntentUID(), status.ReadyGeneration >= generation && status.ReadyHash != hash:
 		// What was ready belongs to a history that the store no longer has.
@@ -113,10 +128,12 @@ func trackReadiness(app *berthv1.AppService, status *berthv1.AppServiceStatus, r
 	}
 }
 
-func state(status berthv1.AppServiceStatus, rolledOut bool, findings []finding.Finding) berthv1.State {
+func state(status berthv1.AppServiceStatus, ready bool, findings []finding.Finding) berthv1.State {
 	switch {
-	case rolledOut:
+	case ready:
 		return berthv1.Ready
+	case status.FailedProbation:
+		return berthv1.Failed
 	case status.Replicas.Available < status.FullStrength:
 		return berthv1.Degraded
 	case len(findings) > 0 && findings[0].Fatal:
@@ -124,14 +141,4 @@ func state(status berthv1.AppServiceStatus, rolledOut bool, findings []finding.F
 	default:
 		return berthv1.Progressing
 	}
-}
-
-func countReplicas(desired *appsv1.Deployment, w snapshot.Workload) berthv1.ReplicaCounts {
-	counts := berthv1.ReplicaCounts{Desired: *desired.Spec.Replicas}
-	if w.Deployment != nil {
-		status := w.Deployment.Status
-		counts.Ready, counts.Available, counts.Current = status.ReadyReplicas, status.AvailableReplicas, status.Replicas
-		counts.Updated = w.UpdatedPods()
-	}
-	return counts
 }

@@ -52,3 +52,9 @@ func (f Finding) FatalIf(condition bool) Finding {
 	f.Fatal = f.Fatal || condition
 	return f
 }
+
+// In returns the finding, blamed on a container.
+func (f Finding) In(container string) Finding {
+	f.Container = container
+	return f
+}

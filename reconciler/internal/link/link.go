@@ -36,13 +36,13 @@ type link struct {
 }
 
 // Add gives a manager the link of a cluster, with its mirror and its reporter.
-func Add(ctx context.Context, manager ctrl.Manager, server *client.Client, cluster string, mirroring mirror.Config) (err error) {
+func Add(ctx context.Context, manager ctrl.Manager, server *client.Client, cluster string, mirroring mirror.Config, logTail report.LogTail) (err error) {
 	l := &link{server: server, log: mirroring.Log}
 	if l.cluster, err = newIdentity(cluster, manager.GetConfig()); err != nil {
 		return err
 	}
 	mirroring.Intents = new(mirror.Intents)
-	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents); err != nil {
+	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents, logTail); err != nil {
 		return err
 	}
 	mirroring.Settled = l.reporter.Mark

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -64,10 +64,12 @@ func slim(cached any) (any, error) {
 		if snapshot.IsIdle(object) {
 			object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
 		}
-		object.Annotations = only(object.Annotations, snapshot.RevisionAnnotation)
+		object.Annotations = only(object.Annotations, snapshot.RevisionAnnotation, child.AnnotationPods)
 		object.Labels = only(object.Labels, berthv1.LabelApp, render.LabelFiles)
 	case *batchv1.Job:
-		object.Spec = batchv1.JobSpec{}
+		if snapshot.RunEnd(object) != nil {
+			object.Spec = batchv1.JobSpec{}
+		}
 	}
 	if object, ok := cached.(client.Object); ok {
 		object.SetManagedFields(nil)
@@ -76,14 +78,29 @@ func slim(cached any) (any, error) {
 }
 
 func slimPod(pod *corev1.Pod) {
-	pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Ports: render.PortsOf(&pod.Spec)}}}
 	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), nil
-	// There is nothing to diagnose in a pod that is ready, and most are.
-	if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	}) {
-		pod.Status = corev1.PodStatus{Phase: pod.Status.Phase}
+	var slim corev1.PodSpec
+	for _, c := range pod.Spec.Containers {
+		slim.Containers = append(slim.Containers, corev1.Container{Name: c.Name, Ports: c.Ports, Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}})
 	}
+	status := pod.Status
+	pod.Spec, pod.Status = slim, corev1.PodStatus{
+		Phase: status.Phase, Reason: status.Reason, Message: status.Message, StartTime: status.StartTime, Conditions: status.Conditions,
+		InitContainerStatuses: slimStatuses(status.InitContainerStatuses), ContainerStatuses: slimStatuses(status.ContainerStatuses),
+	}
+	if since := snapshot.ReadySince(pod); since != nil {
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: *since}}
+	}
+}
+
+func slimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
+	for i, c := range statuses {
+		statuses[i] = corev1.ContainerStatus{
+			Name: c.Name, ImageID: c.ImageID, Ready: c.Ready, Started: c.Started,
+			RestartCount: c.RestartCount, State: c.State, LastTerminationState: c.LastTerminationState,
+		}
+	}
+	return statuses
 }
 
 func only(entries map[string]string, keys ...string) map[string]string {

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	batchv1 "k8s.io/api/batch/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -57,7 +60,7 @@ func (o *Observer) Fill(ctx context.Context, app *berthv1.AppService, desired []
 		seen.Dependencies = append(seen.Dependencies, o.dependency(ctx, app.Namespace, dependency))
 	}
 	for _, read := range []func(context.Context, *berthv1.AppService, []child.Object, *snapshot.Snapshot) error{
-		o.neighbours, o.objects, o.workloads, o.configs,
+		o.runs, o.neighbours, o.objects, o.workloads, o.configs, o.ingressClasses,
 	} {
 		if err := read(ctx, app, desired, seen); err != nil {
 			return err
@@ -74,7 +77,6 @@ func indexed(app *berthv1.AppService, index, value string) []client.ListOption {
 // neighbours reads the objects that act on an app's pods without being its children.
 func (o *Observer) neighbours(ctx context.Context, app *berthv1.AppService, _ []child.Object, seen *snapshot.Snapshot) error {
 	var (
-		runs        batchv1.JobList
 		autoscalers autoscalingv2.HorizontalPodAutoscalerList
 		budgets     policyv1.PodDisruptionBudgetList
 	)
@@ -83,9 +85,8 @@ func (o *Observer) neighbours(ctx context.Context, app *berthv1.AppService, _ []
 		// A selector of its own can find the pods of Berth's other apps too.
 		ofOthers = []client.ListOption{client.InNamespace(app.Namespace), client.UnsafeDisableDeepCopy}
 	}
-	err := errors.Join(o.Cluster.List(ctx, &runs, indexed(app, ByApp, app.Name)...),
-		o.Cluster.List(ctx, &autoscalers, indexed(app, ByTarget, app.Name)...), o.Cluster.List(ctx, &budgets, ofOthers...))
-	seen.Runs, seen.Autoscalers, seen.Budgets = runs.Items, autoscalers.Items, budgets.Items
+	err := errors.Join(o.Cluster.List(ctx, &autoscalers, indexed(app, ByTarget, app.Name)...), o.Cluster.List(ctx, &budgets, ofOthers...))
+	seen.Autoscalers, seen.Budgets = autoscalers.Items, budgets.Items
 	return err
 }
 
@@ -129,4 +130,32 @@ func (o *Observer) configs(ctx context.Context, app *berthv1.AppService, desired
 		}
 	}
 	return nil
+}
+
+// ingressClasses does without them if Berth may not read them, as it may be kept to some namespaces.
+func (o *Observer) ingressClasses(ctx context.Context, _ *berthv1.AppService, desired []child.Object, seen *snapshot.Snapshot) (err error) {
+	if slices.ContainsFunc(desired, child.Is[*networkingv1.Ingress]) {
+		seen.IngressClasses, err = remember(o, "ingress classes", func() (*networkingv1.IngressClassList, error) {
+			classes := new(networkingv1.IngressClassList)
+			err := o.Cluster.Live.List(ctx, classes)
+			if apierrors.IsForbidden(err) {
+				return nil, nil
+			}
+			return classes, err
+		})
+	}
+	return err
+}
+
+// remember returns a recent answer of the API server, or else asks again.
+func remember[K comparable, V any](o *Observer, key K, read func() (V, error)) (V, error) {
+	remembered, _ := o.recent.Get(key)
+	if value, ok := remembered.(V); ok {
+		return value, nil
+	}
+	value, err := read()
+	if err == nil {
+		o.recent.Set(key, value, 10*time.Second)
+	}
+	return value, err
 }

@@ -13,6 +13,7 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/adopt"
 	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -30,8 +31,9 @@ func (o *Observer) workloads(ctx context.Context, app *berthv1.AppService, desir
 		}
 	}
 	w.Deployment = live
-	if !child.Owns(app, live) && adopt.Conflict(app, live, desired) == nil {
-		w.MatchesSpec, err = o.keepsPods(ctx, adopt.Trial(deployment, live), live)
+	isRecorded := live.Annotations[child.AnnotationPods] != "" || seen.LastWrite(deployment).Pods != ""
+	if !isRecorded && (child.Owns(app, live) || adopt.Conflict(app, live, desired) == nil) {
+		w.Options, err = o.findOptions(ctx, app, deployment, live)
 	}
 	seen.Workloads = map[snapshot.Role]snapshot.Workload{snapshot.Stable: w}
 	return err
@@ -57,11 +59,24 @@ func hasUnlabelledPods(deployment *appsv1.Deployment, cached []corev1.Pod) bool 
 	return deployment.Spec.Template.Labels[berthv1.LabelApp] == "" || active < deployment.Status.Replicas
 }
 
-// keepsPods reports whether writing trial would leave a Deployment's pods as they are.
-// It takes a dry run, as only the API server knows what its defaults and admission make of a template.
-func (o *Observer) keepsPods(ctx context.Context, trial, live *appsv1.Deployment) (bool, error) {
-	if err := o.Cluster.Update(ctx, trial, client.DryRunAll); err != nil {
-		return false, fmt.Errorf("compare Deployment %s with the spec: %w", live.Name, err)
+// findOptions returns the options with which the spec describes a Deployment's pods, or nil if it asks for other pods.
+func (o *Observer) findOptions(ctx context.Context, app *berthv1.AppService, desired, live *appsv1.Deployment) (*render.PodOptions, error) {
+	// The second are those of an app that was orphaned, and is adopted again.
+	for _, options := range []render.PodOptions{render.NamedOptions(app), render.DefaultOptions(app)} {
+		shaped := adopt.ShapeLike(desired, live)
+		options.AddTo(app, shaped)
+		if child.Deployments.Hash(shaped) == live.Annotations[child.AnnotationRendered] {
+			return &options, nil
+		}
+		// It takes a dry run, as only the API server knows what its defaults and admission make of a template.
+		trial := live.DeepCopy()
+		child.Deployments.Replace(trial, shaped)
+		if err := o.Cluster.Update(ctx, trial, client.DryRunAll); err != nil {
+			return nil, fmt.Errorf("compare Deployment %s with the spec: %w", live.Name, err)
+		}
+		if equality.Semantic.DeepEqual(trial.Spec.Template, live.Spec.Template) {
+			return &options, nil
+		}
 	}
-	return equality.Semantic.DeepEqual(trial.Spec.Template, live.Spec.Template), nil
+	return nil, nil
 }

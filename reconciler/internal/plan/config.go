@@ -14,31 +14,34 @@ import (
 	"berth.dev/berth/reconciler/internal/render"
 )
 
-// checkConfig notes the Secrets and ConfigMaps that are missing, and says whether
-// the app's pods lack any. If the spec asks, it stamps the desired pods with a
-// hash of their data.
-func (p *planner) checkConfig(desired []child.Object) (lacking bool) {
+// missingConfig says what the app's pods lack.
+type missingConfig struct{ forContainers, toPull bool }
+
+// checkConfig notes the Secrets and ConfigMaps that are missing. If the spec asks,
+// it stamps the desired pods with a hash of the data that their containers read.
+func (p *planner) checkConfig(desired []child.Object) (missing missingConfig) {
 	// The app's name keeps equal Secrets from showing as equal hashes.
 	hashes := map[string]string{p.app.Namespace: p.app.Name}
 	for _, use := range render.References(p.app, desired) {
 		found := p.seen.Configs[use.Key]
-		if found != nil && !use.ByJob {
+		if found != nil && use.Use == render.ByPods {
 			hashes[use.Kind+"/"+use.Name] = found.Hash
 		}
 		if !use.Optional && (found == nil || use.Item != "" && !slices.Contains(found.Keys, use.Item)) {
-			lacking = lacking || !use.ByJob
+			missing.forContainers = missing.forContainers || use.Use == render.ByPods
+			missing.toPull = missing.toPull || use.Use == render.ToPull
 			p.noteMissing(use, found != nil)
 		}
 	}
 	switch pod, live := &child.First[*appsv1.Deployment](desired).Spec.Template, p.seen.Stable().Deployment; {
 	case !p.app.Spec.RestartOnConfigChange:
-	case !lacking:
+	case !missing.forContainers:
 		metadata.Annotate(pod, render.AnnotationConfig, berthv1.Hash(hashes))
 	case live != nil:
 		// Pods that could not start are no reason to replace those that run.
 		metadata.Annotate(pod, render.AnnotationConfig, live.Spec.Template.Annotations[render.AnnotationConfig])
 	}
-	return lacking
+	return missing
 }
 
 // noteMissing notes one problem for an object or a key, however many uses it has.
@@ -52,6 +55,9 @@ func (p *planner) noteMissing(use render.Reference, onlyKey bool) {
 	}
 	if !slices.ContainsFunc(p.findings, func(f finding.Finding) bool { return f.Message == message }) {
 		f := finding.New(name, "%s", message).WithHint("Create it, or correct %s, or mark that reference optional.", use.Path(p.app))
+		if use.Use == render.ToPull || use.Use == render.ForTLS {
+			f = f.WithHint("Create it, or correct %s.", use.Path(p.app))
+		}
 		f.Container = use.Container
 		p.note(f)
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,10 +16,12 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // hold decides whether the spec is held back, and notes why.
-func (p *planner) hold(deployment *child.Child, lacksConfig bool) (Hold, error) {
+func (p *planner) hold(plan Plan, missing missingConfig) (Hold, error) {
+	deployment := ChildOf[*appsv1.Deployment](plan)
 	switch value, set := p.app.Annotations[berthv1.AnnotationHandsOff]; {
 	case set && value != "false":
 		p.note(finding.New(reason.HandsOff, "Berth leaves the app's objects alone, as its AppService has the annotation %s.", berthv1.AnnotationHandsOff))
@@ -26,9 +29,11 @@ func (p *planner) hold(deployment *child.Child, lacksConfig bool) (Hold, error) 
 	case p.app.Spec.Control.Paused:
 		p.note(finding.New(reason.Paused, "Berth leaves the app's objects alone, as it is paused."))
 		return Paused, nil
+	case deployment.Live == nil && p.awaitsEarlierPod():
+		return Waiting, nil
 	case !startsRollout(deployment):
 		return None, nil
-	case lacksConfig && deployment.Live != nil && stopsOldPodsFirst(deployment):
+	case (missing.forContainers || missing.toPull) && deployment.Live != nil && stopsOldPodsFirst(deployment), p.wouldLoseDisk(plan):
 		return Waiting, nil
 	default:
 		return p.awaitDependencies()
@@ -47,6 +52,36 @@ func startsRollout(deployment *child.Child) bool {
 
 func stopsOldPodsFirst(deployment *child.Child) bool {
 	return child.As[*appsv1.Deployment](deployment.Desired).Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+}
+
+// awaitsEarlierPod reports whether a pod of a deleted Deployment may still write to the app's disks.
+func (p *planner) awaitsEarlierPod() bool {
+	w := p.seen.Stable()
+	for i := range w.Pods {
+		pod := &w.Pods[i]
+		// The new Deployment takes over a ReplicaSet that has no owner, so such a pod would never go.
+		isOrphan := slices.ContainsFunc(w.ReplicaSets, func(set appsv1.ReplicaSet) bool {
+			return metav1.IsControlledBy(pod, &set) && metav1.GetControllerOfNoCopy(&set) == nil
+		})
+		if len(p.app.Spec.Storage) > 0 && !snapshot.HasEnded(pod) && !isOrphan {
+			p.note(finding.New(reason.VolumePending, "An earlier pod of this app is still stopping, and may be using its disks.").
+				WithHint("The new pod starts once that one has gone. If this lasts, ask the cluster's operators about its node."))
+			return true
+		}
+	}
+	return false
+}
+
+// wouldLoseDisk reports whether only the present pod keeps a disk that someone has deleted.
+func (p *planner) wouldLoseDisk(plan Plan) bool {
+	for _, c := range plan.Children {
+		if child.IsClaim(c.Live) && !c.Exists() && len(p.seen.Stable().Active()) > 0 {
+			p.note(finding.New(reason.ObjectTerminating, "%s is being deleted, and its data would go with the present pod.", c.Key).
+				WithHint("The rollout waits, so copy the data now. Then scale the app to 0 and back, and it gets an empty disk."))
+			return true
+		}
+	}
+	return false
 }
 
 // awaitDependencies notes each dependency that is not ready.

@@ -40,7 +40,11 @@ type Plan struct {
 	Steps []Step
 	// Unwanted objects are deleted once all steps are done.
 	Unwanted []child.Object
-	Findings []finding.Finding
+	// Endings are carried out last.
+	Endings []Ending
+	// ChangesPods says that the spec asks for other pods than the Deployment had.
+	ChangesPods bool
+	Findings    []finding.Finding
 	// Err is a failed read that the plan depends on.
 	Err error
 }
@@ -85,6 +89,8 @@ type planner struct {
 	app      *berthv1.AppService
 	seen     *snapshot.Snapshot
 	findings []finding.Finding
+	// holdsRoutes says that the live routes stay as they are, and so need the Service that they lead to.
+	holdsRoutes bool
 }
 
 func (p *planner) note(f finding.Finding) { p.findings = append(p.findings, f) }
@@ -94,36 +100,54 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 	p := &planner{app: app, seen: seen}
 	desired = p.yieldBudget(desired)
 	desired, scaledByOthers := p.yieldAutoscaler(desired)
-	if available := p.withoutConflicts(desired); len(available) < len(desired) {
-		return Plan{Hold: Blocked, Children: p.children(available), Findings: p.findings}
-	}
-	deployment := child.First[*appsv1.Deployment](desired)
-	p.bridgePortNames(desired)
-	p.yieldScale(deployment, scaledByOthers)
-	lacksConfig := p.checkConfig(desired)
-	desired = adopt.Adoption{App: app, Seen: seen, LacksConfig: lacksConfig, ScaledByOthers: scaledByOthers}.PreserveFields(desired)
+	conflicts := p.conflicts(desired)
 
-	plan := Plan{Children: p.children(desired)}
-	switch plan.Hold, plan.Err = p.hold(ChildOf[*appsv1.Deployment](plan), lacksConfig); plan.Hold {
+	deployment := child.First[*appsv1.Deployment](desired)
+	p.yieldScale(deployment, scaledByOthers)
+	missing := p.checkConfig(desired)
+	pods := p.choosePods(deployment, missing.forContainers)
+	p.keepPortNames(desired)
+	desired = adopt.Adoption{
+		App: app, Seen: seen, KeepsPods: pods.exist, LacksConfig: missing.forContainers, ScaledByOthers: scaledByOthers,
+	}.PreserveFields(desired)
+	pods.AddTo(app, desired...)
+	p.followServingPods(desired)
+	p.skipPastRuns(desired)
+	if pods.areCurrent {
+		p.steerRollout(deployment)
+	}
+
+	plan := Plan{Children: p.children(desired, conflicts, pods.unrecorded), ChangesPods: !pods.areCurrent}
+	if len(conflicts) == 0 {
+		plan.Hold, plan.Err = p.hold(plan, missing)
+	}
+	switch plan.Hold {
 	case Waiting:
-		plan.Steps = p.maintain(plan)
+		plan.Steps, plan.Endings = p.maintain(plan), p.endStuckRuns()
 	case None:
 		plan.Steps, plan.Unwanted = p.write(plan)
+		plan.Endings = p.endStuckRuns()
 	}
 	plan.Findings = p.findings
 	return plan
 }
 
-func (p *planner) children(desired []child.Object) (children []*child.Child) {
+func (p *planner) children(desired []child.Object, conflicts []child.Key, unrecordedPods string) (children []*child.Child) {
 	for _, object := range desired {
-		children = append(children, child.New(p.app, object, p.seen.Live(object), p.seen.LastWrite(object)))
+		last := p.seen.LastWrite(object)
+		if child.Is[*appsv1.Deployment](object) {
+			last.Pods = unrecordedPods
+		}
+		if !slices.Contains(conflicts, child.KeyOf(object)) {
+			children = append(children, child.New(p.app, object, p.seen.Live(object), last))
+		}
 	}
 	return children
 }
 
-// withoutConflicts returns the objects that the app can have, and notes why it cannot have the rest.
-func (p *planner) withoutConflicts(desired []child.Object) []child.Object {
-	return slices.DeleteFunc(slices.Clone(desired), func(object child.Object) bool {
+// conflicts returns the objects that the app cannot have, and notes why.
+func (p *planner) conflicts(desired []child.Object) (keys []child.Key) {
+	for _, object := range desired {
 		var conflict *finding.Finding
 		if child.Is[*gatewayv1.HTTPRoute](object) && !p.seen.HasGateways {
 			conflict = new(finding.New(reason.RoutingUnavailable, "The environment's routing names a Gateway, but the cluster does not have the Gateway API."))
@@ -132,7 +156,8 @@ func (p *planner) withoutConflicts(desired []child.Object) []child.Object {
 		}
 		if conflict != nil {
 			p.note(*conflict)
+			keys = append(keys, child.KeyOf(object))
 		}
-		return conflict != nil
-	})
+	}
+	return keys
 }

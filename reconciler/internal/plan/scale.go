@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -13,9 +14,13 @@ import (
 	"berth.dev/berth/reconciler/internal/adopt"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
+
+// annotationStopped says whether Berth has carried out a spec's replicas: 0 beside someone else's autoscaler.
+const annotationStopped = "berth.dev/stopped"
 
 // yieldAutoscaler looks for someone else's autoscaler on the app's Deployment, and
 // drops the app's own for it. Kubernetes disables both when there are two.
@@ -46,9 +51,14 @@ func (p *planner) yieldScale(desired *appsv1.Deployment, scaledByOthers bool) {
 	}
 	switch {
 	case scaledByOthers && live != nil:
-		// An autoscaler does nothing at zero, so stopping the app stays ours, and
-		// so does starting it for a new spec. Any other zero is the other's choice.
-		if fewest > 0 && (count > 0 || p.app.Observed()) {
+		// Most autoscalers do nothing at zero, so Berth stops the app once when the spec
+		// asks, and starts it for a new spec. Any other count, and zero too, is the other's choice.
+		wasStopped := live.Annotations[annotationStopped] == "true"
+		if fewest == 0 || wasStopped {
+			metadata.Annotate(desired, annotationStopped, strconv.FormatBool(fewest == 0))
+		}
+		stops, starts := fewest == 0 && !wasStopped, fewest > 0 && count == 0 && (wasStopped || !p.app.Observed())
+		if !stops && !starts || !child.Owns(p.app, live) {
 			desired.Spec.Replicas = &count
 		}
 	case p.app.Spec.Autoscaling != nil:

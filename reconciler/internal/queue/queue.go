@@ -56,7 +56,7 @@ func (q *Queue) Options(log logr.Logger) controller.Options {
 	log = log.WithValues("controller", q.name)
 	return controller.Options{
 		MaxConcurrentReconciles: q.workers,
-		ReconciliationTimeout:   time.Minute,
+		ReconciliationTimeout:   passTimeout,
 		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 			return q
 		},
@@ -95,7 +95,9 @@ func (q *Queue) AddWithOpts(options priorityqueue.AddOpts, apps ...reconcile.Req
 // the backlog at a shutdown, since the next leader will see to it.
 func (q *Queue) GetWithPriority() (app reconcile.Request, requeueAt int, shutdown bool) {
 	if !q.ShuttingDown() {
-		app, shutdown = q.Get()
+		if app, shutdown = q.Get(); !shutdown {
+			passes.Store(passKey{q, app}, time.Now())
+		}
 		return app, Routine, shutdown
 	}
 	return app, Routine, true
@@ -103,6 +105,7 @@ func (q *Queue) GetWithPriority() (app reconcile.Request, requeueAt int, shutdow
 
 // Done ends a pass.
 func (q *Queue) Done(app reconcile.Request) {
+	passes.Delete(passKey{q, app})
 	q.order.release(app.Namespace)
 	q.TypedRateLimitingInterface.Done(app)
 }

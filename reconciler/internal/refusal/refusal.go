@@ -4,6 +4,7 @@ package refusal
 import (
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"berth.dev/berth/internal/reason"
@@ -13,6 +14,12 @@ import (
 // IsRace reports whether a write only lost to another, and should be tried
 // again on a fresh read with no one told.
 func IsRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// IsObstacle reports whether a write was refused only because of another object, which may go.
+func IsObstacle(err error) bool {
+	return apierrors.IsInvalid(err) && strings.Contains(err.Error(), "already allocated") ||
+		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
 
 // Explain turns a failed write into a problem. It is fatal if the cluster
 // refused the write on its merits, so that waiting will not help.

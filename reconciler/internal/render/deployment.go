@@ -18,7 +18,8 @@ func renderDeployment(app *berthv1.AppService) (*appsv1.Deployment, error) {
 		return nil, err
 	}
 	replicas, _ := ReplicaRange(app)
-	rollout := ptr.Deref(app.Spec.Rollout, berthv1.Rollout{})
+	rollout := rolloutOf(app)
+	minReady := ptr.Deref(rollout.MinReadySeconds, 0)
 	strategy := appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType}
 	if len(app.Spec.Storage) > 0 {
 		strategy.Type = appsv1.RecreateDeploymentStrategyType
@@ -34,8 +35,8 @@ func renderDeployment(app *berthv1.AppService) (*appsv1.Deployment, error) {
 			Selector:                &metav1.LabelSelector{MatchLabels: Selector(app)},
 			Template:                pod,
 			Strategy:                strategy,
-			MinReadySeconds:         rollout.MinReadySeconds,
-			ProgressDeadlineSeconds: new(cmp.Or(rollout.DeadlineSeconds, defaultDeadlineSeconds+rollout.MinReadySeconds)),
+			MinReadySeconds:         minReady,
+			ProgressDeadlineSeconds: new(cmp.Or(rollout.DeadlineSeconds, defaultDeadlineSeconds+minReady)),
 		},
 	}, nil
 }

@@ -56,6 +56,13 @@ func renderJobPod(app *berthv1.AppService, job berthv1.Job) corev1.PodTemplateSp
 	pod.Labels[LabelJob], pod.Labels[labelJobOf] = job.Name, app.Name
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
 
+	// A native sidecar, such as a database proxy, is stopped by the kubelet once the command ends.
+	for _, c := range app.Spec.InitContainers {
+		if c.RestartPolicy != nil {
+			pod.Spec.InitContainers = append(pod.Spec.InitContainers, renderExtra(*c.DeepCopy()))
+		}
+	}
+
 	c := &pod.Spec.Containers[0]
 	c.Command, c.Args, c.Resources = job.Command, job.Args, ptr.Deref(job.Resources, c.Resources)
 	c.ReadinessProbe, c.LivenessProbe, c.StartupProbe, c.Lifecycle = nil, nil, nil, nil

@@ -154,3 +154,19 @@ func ContainerPath(app *berthv1.AppService, name string) (prefix string, ok bool
 
 // MainContainer returns the name of the app's main container.
 func MainContainer(app *berthv1.AppService) string { return cmp.Or(app.Spec.ContainerName, app.Name) }
+
+// MainOf returns the main container of a rendered pod, or nil.
+func MainOf(app *berthv1.AppService, pod *corev1.PodSpec) *corev1.Container {
+	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == MainContainer(app) }); i >= 0 {
+		return &pod.Containers[i]
+	}
+	return nil
+}
+
+// HashPods digests a pod template. It keeps the stamp of restartOnConfigChange apart, as it is unknown while a Secret is missing.
+func HashPods(deployment *appsv1.Deployment) (template, config string) {
+	pod := deployment.Spec.Template.DeepCopy()
+	config = pod.Annotations[AnnotationConfig]
+	delete(pod.Annotations, AnnotationConfig)
+	return berthv1.Hash(pod), config
+}

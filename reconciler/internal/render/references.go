@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -28,20 +29,38 @@ type Reference struct {
 	Site
 }
 
-// Site is where in a pod a reference is.
+// Use is what a Secret or a ConfigMap is needed for.
+type Use int
+
+// The uses.
+const (
+	// ByPods means that the app's containers read it.
+	ByPods Use = iota
+	ByJob
+	// ToPull means that nodes pull the app's images with it.
+	ToPull
+	// ForTLS means that it holds a route's certificate.
+	ForTLS
+)
+
+// Site is where in the spec a reference is.
 type Site struct {
-	// Container is empty for a volume.
+	Use Use
+	// Container is empty unless the reference is in one.
 	Container string
-	// ByJob says that the pod is a job's.
-	ByJob bool
 	// field is the place within the container, or the volume's name.
 	field string
 }
 
 // Path names a site in the spec's terms.
 func (s Site) Path(app *berthv1.AppService) string {
-	if s.ByJob {
-		return "the env of jobs" // All else that a job uses, the main container has used before it.
+	switch s.Use {
+	case ByJob:
+		return "the env of jobs" // All else that a job uses, the app's pods have used before it.
+	case ToPull:
+		return "imagePullSecrets"
+	case ForTLS:
+		return "the tlsSecret of routes"
 	}
 	if prefix, ok := ContainerPath(app, s.Container); ok {
 		return prefix + s.field
@@ -58,10 +77,19 @@ func References(app *berthv1.AppService, objects []child.Object) []Reference {
 	for _, object := range objects {
 		switch object := object.(type) {
 		case *appsv1.Deployment:
-			r.ByJob = false
+			r.Use = ByPods
 			r.addPod(&object.Spec.Template.Spec)
+			r.Site = Site{Use: ToPull}
+			for _, secret := range object.Spec.Template.Spec.ImagePullSecrets {
+				r.add(KindSecret, secret.Name, nil)
+			}
+		case *networkingv1.Ingress:
+			r.Site = Site{Use: ForTLS}
+			for _, tls := range object.Spec.TLS {
+				r.add(KindSecret, tls.SecretName, nil)
+			}
 		case *batchv1.CronJob:
-			r.ByJob = true
+			r.Use = ByJob
 			r.addPod(&object.Spec.JobTemplate.Spec.Template.Spec)
 		}
 	}

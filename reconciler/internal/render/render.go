@@ -16,8 +16,8 @@ import (
 // LabelManagedBy is "berth" on every object of an app.
 const LabelManagedBy = "app.kubernetes.io/managed-by"
 
-// Objects returns the objects that an app needs, in the order to write them.
-// An error means that the spec is invalid.
+// Objects returns the objects that an app needs, in the order to write them, and
+// without [PodOptions]. An error means that the spec is invalid.
 func Objects(app *berthv1.AppService) ([]child.Object, error) {
 	app = app.DeepCopy()
 	deployment, err := renderDeployment(app)

@@ -67,6 +67,7 @@ func renderManifests(t *testing.T, app *berthv1.AppService) string {
 	require.NoError(t, errors.Join(scheme.AddToScheme(kinds), gatewayv1.Install(kinds)))
 	objects, err := render.Objects(app)
 	require.NoError(t, err)
+	render.DefaultOptions(app).AddTo(app, objects...)
 	var manifests []string
 	for _, object := range objects {
 		kind, err := apiutil.GVKForObject(object, kinds)
@@ -78,8 +79,9 @@ func renderManifests(t *testing.T, app *berthv1.AppService) string {
 }
 
 // podTemplate returns nil if the app cannot be rendered.
-func podTemplate(app *berthv1.AppService) *corev1.PodTemplateSpec {
+func podTemplate(app *berthv1.AppService, options render.PodOptions) *corev1.PodTemplateSpec {
 	objects, _ := render.Objects(app)
+	options.AddTo(app, objects...)
 	for _, object := range objects {
 		if deployment, ok := object.(*appsv1.Deployment); ok {
 			return &deployment.Spec.Template

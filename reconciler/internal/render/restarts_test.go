@@ -13,10 +13,12 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit/specgen"
 	"berth.dev/berth/reconciler/internal/mirror"
+	"berth.dev/berth/reconciler/internal/render"
 )
 
 // The controller, not Render, acts on these fields: they take live Secrets and live pods.
@@ -116,5 +118,13 @@ func holdersOf(app *pb.AppService, field protoreflect.FieldDescriptor) (holders 
 func templateOf(t *testing.T, app *pb.AppService) *corev1.PodTemplateSpec {
 	object, err := mirror.Convert(&pb.Intent{AppService: app, Namespace: "dev"})
 	require.NoError(t, err)
-	return podTemplate(object)
+	// Running pods keep their options, unless the spec names others.
+	options := render.PodOptions{Safe: true, ListenPort: 80, DrainSeconds: 5}
+	if rollout := object.Spec.Rollout; rollout != nil {
+		if rollout.ReadyWhen == "Started" {
+			options.ListenPort = 0
+		}
+		options.DrainSeconds = ptr.Deref(rollout.DrainSeconds, options.DrainSeconds)
+	}
+	return podTemplate(object, options)
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"berth.dev/berth/internal/ports"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 )
@@ -47,15 +47,15 @@ func renderRoutes(app *berthv1.AppService) ([]child.Object, error) {
 
 func groupByHost(app *berthv1.AppService) (hosts []*host, _ error) {
 	for n, route := range app.Spec.Routes {
-		port, ok := routePort(app, route)
-		if !ok {
-			return nil, fmt.Errorf("routes[%d].port is not a TCP port of the app's Service", n)
+		port, err := RoutePort(app, route)
+		if err != nil {
+			return nil, fmt.Errorf("routes[%d].port %w", n, err)
 		}
 		i := slices.IndexFunc(hosts, func(h *host) bool { return h.name == route.Host })
 		if i < 0 {
 			i, hosts = len(hosts), append(hosts, &host{name: route.Host})
 		}
-		hosts[i].paths = append(hosts[i].paths, routePath{cmp.Or(route.Path, "/"), port})
+		hosts[i].paths = append(hosts[i].paths, routePath{cmp.Or(route.Path, "/"), renderServicePort(port).Port})
 		if route.TLSSecret != "" && !slices.Contains(hosts[i].tlsSecret, route.TLSSecret) {
 			hosts[i].tlsSecret = append(hosts[i].tlsSecret, route.TLSSecret)
 		}
@@ -63,14 +63,19 @@ func groupByHost(app *berthv1.AppService) (hosts []*host, _ error) {
 	return hosts, nil
 }
 
-func routePort(app *berthv1.AppService, route berthv1.Route) (number int32, ok bool) {
-	for _, port := range ExposedPorts(app) {
-		wanted := route.Port == nil || *route.Port == intstr.FromInt32(port.Number) || *route.Port == intstr.FromString(port.Name)
-		if exposed := renderServicePort(port); wanted && exposed.Protocol == corev1.ProtocolTCP {
-			return exposed.Port, hasService(app)
-		}
+// RoutePort returns the port that a route leads to.
+func RoutePort(app *berthv1.AppService, route berthv1.Route) (berthv1.Port, error) {
+	var all []ports.Port
+	for _, port := range app.Spec.Ports {
+		exposed := hasService(app) && ptr.Deref(port.Expose, true)
+		all = append(all, ports.Port{Name: port.Name, Number: port.Number, Protocol: string(port.Protocol), Exposed: exposed})
 	}
-	return 0, false
+	wanted := ptr.Deref(route.Port, intstr.IntOrString{})
+	i, err := ports.ForRoute(all, ports.Reference{Name: wanted.StrVal, Number: wanted.IntVal})
+	if err != nil {
+		return berthv1.Port{}, err
+	}
+	return app.Spec.Ports[i], nil
 }
 
 func renderIngress(app *berthv1.AppService, hosts []*host, class *string) *networkingv1.Ingress {

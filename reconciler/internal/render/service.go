@@ -2,15 +2,14 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"berth.dev/berth/internal/ports"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/metadata"
@@ -65,7 +64,7 @@ func renderServicePort(port berthv1.Port) corev1.ServicePort {
 		target = intstr.FromString(port.Name)
 	}
 	return corev1.ServicePort{
-		Name:        cmp.Or(port.ServicePortName, port.Name, fmt.Sprintf("%s-%d", strings.ToLower(string(protocol)), number)),
+		Name:        cmp.Or(port.ServicePortName, port.Name, ports.DefaultName(number, string(protocol))),
 		Protocol:    protocol,
 		Port:        number,
 		TargetPort:  target,
@@ -75,9 +74,9 @@ func renderServicePort(port berthv1.Port) corev1.ServicePort {
 }
 
 // PortsOf returns the ports of all of a pod's containers.
-func PortsOf(pod *corev1.PodSpec) (ports []corev1.ContainerPort) {
+func PortsOf(pod *corev1.PodSpec) (all []corev1.ContainerPort) {
 	for _, c := range pod.Containers {
-		ports = append(ports, c.Ports...)
+		all = append(all, c.Ports...)
 	}
-	return ports
+	return all
 }

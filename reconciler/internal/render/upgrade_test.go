@@ -14,12 +14,14 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit/specgen"
+	"berth.dev/berth/reconciler/internal/render"
 )
 
 // pinnedPods holds a hash of each app's pod template as released. It is kept by
 // hand, out of the reach of -update. Add lines freely, but do not change one.
 var pinnedPods = map[string]string{
 	"testdata/everything.yaml":        "0187f44561905462",
+	"testdata/named-options.yaml":     "x",
 	"testdata/render/autoscaled.yaml": "a82442d91c302080",
 	"testdata/render/database.yaml":   "6254d499e6f4d7e5",
 	"testdata/render/gateway.yaml":    "43e07e073953ebdc",
@@ -30,11 +32,12 @@ var pinnedPods = map[string]string{
 
 func TestAnUpgradeRestartsNoPods(t *testing.T) {
 	for path, pinned := range pinnedPods {
-		template := toYAML(t, podTemplate(readApp(t, path)))
+		app := readApp(t, path)
+		template := toYAML(t, podTemplate(app, render.NamedOptions(app)))
 		assert.Equal(t, pinned, fmt.Sprintf("%.8x", sha256.Sum256([]byte(template))),
 			"The pod template of %s has changed. Kubernetes replaces a Deployment's pods on any such change, "+
 				"so this release would restart every app like it, all at once, as soon as the reconciler is upgraded. "+
-				"Put the new behaviour behind a field that existing apps do not set. The template is now:\n%s", path, template)
+				"Put the new behaviour in PodOptions, which running pods keep. The template is now:\n%s", path, template)
 	}
 }
 

@@ -29,15 +29,19 @@ const (
 type Reporter struct {
 	cache   client.Reader
 	intents *mirror.Intents
+	logTail LogTail
 
 	mu    sync.Mutex
 	dirty map[types.NamespacedName]struct{}
 	wake  chan struct{}
 }
 
+// LogTail returns the last lines that a problem's container wrote, or "".
+type LogTail func(ctx context.Context, namespace string, problem berthv1.Problem) string
+
 // New returns a reporter that follows the AppServices in a cache.
-func New(ctx context.Context, cache cache.Cache, intents *mirror.Intents) (*Reporter, error) {
-	r := &Reporter{cache: cache, intents: intents, dirty: map[types.NamespacedName]struct{}{}, wake: make(chan struct{}, 1)}
+func New(ctx context.Context, cache cache.Cache, intents *mirror.Intents, logTail LogTail) (*Reporter, error) {
+	r := &Reporter{cache: cache, intents: intents, logTail: logTail, dirty: map[types.NamespacedName]struct{}{}, wake: make(chan struct{}, 1)}
 	informer, err := cache.GetInformer(ctx, &berthv1.AppService{})
 	if err != nil {
 		return nil, err
@@ -161,7 +165,7 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.A
 			report.GetStatus().State = pb.AppServiceStatus_DELETING
 		}
 	case mirrored && app.GetDeleteTime() == nil && describes(&object, app):
-		report.News = &pb.AppReport_Status{Status: convertStatus(&object.Status, app.GetGeneration())}
+		report.News = &pb.AppReport_Status{Status: r.statusOf(ctx, &object, app.GetGeneration())}
 	default:
 		return nil
 	}

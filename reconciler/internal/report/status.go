@@ -1,8 +1,10 @@
 package report
 
 import (
-	"google.golang.org/protobuf/types/known/timestamppb"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"context"
+	"encoding/json"
+
+	"google.golang.org/protobuf/encoding/protojson"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -15,46 +17,27 @@ func describes(object *berthv1.AppService, app *pb.AppService) bool {
 		object.Status.ObservedGeneration == object.Generation && object.DeletionTimestamp == nil
 }
 
-// convertStatus restates a status in the API's form and numbering.
+// convertStatus restates a status in the API's form and numbering. As with a spec, the
+// two forms share their JSON, so no field is copied by hand. What only the operator needs is dropped.
 func convertStatus(status *berthv1.AppServiceStatus, generation int32) *pb.AppServiceStatus {
-	counts := status.Replicas
-	converted := &pb.AppServiceStatus{
-		State:              pb.AppServiceStatus_State(pb.AppServiceStatus_State_value[string(status.State)]),
-		ObservedGeneration: &generation,
-		ReadyGeneration:    new(int32(min(status.ReadyGeneration, int64(generation)))),
-		Replicas: &pb.ReplicaCounts{
-			Desired: &counts.Desired, Updated: &counts.Updated, Ready: &counts.Ready,
-			Available: &counts.Available, Current: &counts.Current,
-		},
-		Addresses: status.Addresses,
+	converted := new(pb.AppServiceStatus)
+	data, _ := json.Marshal(status) // API types always have a JSON form.
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, converted); err != nil {
+		// Only a hand edit of the status can cause this, and the next pass puts that right.
+		converted = &pb.AppServiceStatus{State: pb.AppServiceStatus_PROGRESSING}
 	}
-	for _, c := range status.Conditions {
-		converted.Conditions = append(converted.Conditions, &pb.Condition{
-			Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message,
-			ObservedGeneration: generation, LastTransitionTime: timestamppb.New(c.LastTransitionTime.Time),
-		})
-	}
-	for _, p := range status.Problems {
-		converted.Problems = append(converted.Problems, &pb.Problem{Reason: p.Reason, Message: p.Message, Hint: p.Hint, Container: p.Container})
-	}
-	for _, job := range status.Jobs {
-		converted.Jobs = append(converted.Jobs, &pb.JobStatus{
-			Name: job.Name, Running: job.Running, Message: job.Message,
-			LastResult:     pb.JobStatus_Result(pb.JobStatus_Result_value[job.LastResult]),
-			LastFinishTime: timestamp(job.LastFinishTime), LastSuccessTime: timestamp(job.LastSuccessTime),
-		})
-	}
-	for _, repair := range status.Repairs {
-		converted.Repairs = append(converted.Repairs, &pb.Repair{
-			Id: repair.ID, Time: timestamp(&repair.Time), Object: repair.Object, Fields: repair.Fields,
-		})
+	converted.ObservedGeneration, converted.ReadyGeneration = &generation, new(min(converted.GetReadyGeneration(), generation))
+	for _, condition := range converted.GetConditions() {
+		condition.ObservedGeneration = generation
 	}
 	return converted
 }
 
-func timestamp(t *metav1.Time) *timestamppb.Timestamp {
-	if t == nil {
-		return nil
+// statusOf adds what crashed containers wrote, which the AppService does not hold.
+func (r *Reporter) statusOf(ctx context.Context, object *berthv1.AppService, generation int32) *pb.AppServiceStatus {
+	converted := convertStatus(&object.Status, generation)
+	for i, problem := range converted.GetProblems() {
+		problem.LogTail = r.logTail(ctx, object.Namespace, object.Status.Problems[i])
 	}
-	return timestamppb.New(t.Time)
+	return converted
 }

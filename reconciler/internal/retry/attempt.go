@@ -24,6 +24,7 @@ type backoff struct{ first, longest time.Duration }
 
 var (
 	afterFailure  = backoff{100 * time.Millisecond, 5 * time.Minute}
+	afterRefusal  = backoff{100 * time.Millisecond, 15 * time.Second}
 	afterConflict = backoff{20 * time.Millisecond, 5 * time.Second}
 )
 
@@ -75,6 +76,9 @@ func (a *Attempt) after(class Class) streak {
 	if now := time.Now(); !now.Before(next.due) {
 		next.failures++
 		next.due = now.Add(afterFailure.delay(next.failures))
+		if class == Refused {
+			next.due = now.Add(afterRefusal.delay(next.failures))
+		}
 	}
 	return next
 }
@@ -89,7 +93,7 @@ func (a *Attempt) End(ctx context.Context, err error, recheck time.Duration) rec
 	}
 	next := a.after(class)
 	a.tracker.remember(a.app, next)
-	if class != a.past.class || class != Invalid && next.failures != a.past.failures {
+	if class != a.past.class || class.canStall() && next.failures != a.past.failures {
 		a.log(ctx, err, class, next)
 	}
 	if class == Invalid {

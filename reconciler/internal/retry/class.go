@@ -20,8 +20,8 @@ const (
 	Transient Class = "transient"
 	// Panic is a bug, and is treated like Transient.
 	Panic Class = "panic"
-	// Refused is admission's or a quota's answer. It has a reason of its own, and is
-	// tried again with backoff, as no event says that a rule has changed.
+	// Refused is the answer of admission, of a quota, or to a node port that is taken. It has a
+	// reason of its own, and is tried again every few seconds, as no event says that the obstacle has gone.
 	Refused Class = "refused"
 	// Invalid is the spec's fault, and is not tried again.
 	Invalid Class = "invalid"
@@ -37,6 +37,9 @@ func Classify(err error) Class {
 	}
 	if refusal.IsRace(err) {
 		return Conflict
+	}
+	if refusal.IsObstacle(err) {
+		return Refused
 	}
 	switch problem, _ := refusal.Explain(err); problem.Reason {
 	case reason.InvalidSpec:

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,7 +29,7 @@ type Snapshot struct {
 	// Workloads are the app's Deployments with their pods.
 	Workloads map[Role]Workload
 	// Runs are the Jobs that the app's CronJobs have started.
-	Runs []batchv1.Job
+	Runs []Run
 	// Autoscalers are all that scale the app's Deployment, whoever owns them.
 	Autoscalers []autoscalingv2.HorizontalPodAutoscaler
 	// Budgets are those of others that could cover the app's pods.
@@ -40,6 +40,8 @@ type Snapshot struct {
 	Dependencies []Dependency
 	// HasGateways says that the cluster has the Gateway API.
 	HasGateways bool
+	// IngressClasses are nil unless the app has an Ingress, and Berth may read them.
+	IngressClasses *networkingv1.IngressClassList
 	// Events are about the pods that diagnosis has asked about, by their uid.
 	Events map[types.UID]Events
 }
@@ -81,16 +83,6 @@ func ScaleTarget(autoscaler child.Object) string {
 		return target.Name
 	}
 	return ""
-}
-
-// RunEnd returns the condition with which a run ended, or nil.
-func RunEnd(run *batchv1.Job) *batchv1.JobCondition {
-	for i, condition := range run.Status.Conditions {
-		if condition.Status == corev1.ConditionTrue && (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) {
-			return &run.Status.Conditions[i]
-		}
-	}
-	return nil
 }
 
 // Events are the Kubernetes Events about one pod.

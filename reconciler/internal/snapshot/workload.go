@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/reconciler/internal/render"
 )
 
 // Role says what a workload is for.
@@ -27,8 +30,8 @@ type Workload struct {
 	// ReplicaSets and Pods include those that an earlier Deployment has left behind.
 	ReplicaSets []appsv1.ReplicaSet
 	Pods        []corev1.Pod
-	// MatchesSpec is set for a Deployment that is about to be adopted, if the spec describes its pods.
-	MatchesSpec bool
+	// Options are set if the Deployment does not record its own, and the spec with these describes its pods.
+	Options *render.PodOptions
 }
 
 // IsRolledOut is the test of kubectl rollout status, made exact: no pod of an
@@ -68,10 +71,29 @@ func (w Workload) IsCurrent(set *appsv1.ReplicaSet) bool {
 	return metav1.IsControlledBy(set, w.Deployment) && equality.Semantic.DeepEqual(has, wants)
 }
 
-// PodsOf returns a ReplicaSet's pods that are not stopping.
+// Current returns the ReplicaSet of the present template, or nil if that has no pods and wants none.
+func (w Workload) Current() *appsv1.ReplicaSet {
+	if i := slices.IndexFunc(w.ReplicaSets, func(set appsv1.ReplicaSet) bool { return w.Deployment != nil && w.IsCurrent(&set) }); i >= 0 {
+		return &w.ReplicaSets[i]
+	}
+	return nil
+}
+
+// Active returns the Deployment's ReplicaSets that have or want pods, by name.
+func (w Workload) Active() (sets []*appsv1.ReplicaSet) {
+	for i := range w.ReplicaSets {
+		if set := &w.ReplicaSets[i]; w.Deployment != nil && metav1.IsControlledBy(set, w.Deployment) && !IsIdle(set) {
+			sets = append(sets, set)
+		}
+	}
+	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(a.Name, b.Name) })
+	return sets
+}
+
+// PodsOf returns a ReplicaSet's pods that are not stopping. Nil has none.
 func (w Workload) PodsOf(set *appsv1.ReplicaSet) (pods []*corev1.Pod) {
 	for i := range w.Pods {
-		if pod := &w.Pods[i]; metav1.IsControlledBy(pod, set) && pod.DeletionTimestamp == nil {
+		if pod := &w.Pods[i]; set != nil && metav1.IsControlledBy(pod, set) && pod.DeletionTimestamp == nil {
 			pods = append(pods, pod)
 		}
 	}
@@ -97,12 +119,12 @@ func IsIdle(set *appsv1.ReplicaSet) bool {
 	return ptr.Deref(set.Spec.Replicas, 1) == 0 && set.Status.Replicas == 0
 }
 
-// HasEnded reports whether a pod will never run again.
-func HasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-}
-
-// ContainerStatuses returns those of a pod's init containers, and then the others.
-func ContainerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
-	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+// CreateFailure returns why a ReplicaSet cannot make its pods, or nil.
+func CreateFailure(set *appsv1.ReplicaSet) *appsv1.ReplicaSetCondition {
+	for _, condition := range set.Status.Conditions {
+		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue && condition.Reason == "FailedCreate" {
+			return &condition
+		}
+	}
+	return nil
 }

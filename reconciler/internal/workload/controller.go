@@ -34,9 +34,10 @@ import (
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;watch
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;patch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingressclasses,verbs=list
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 
@@ -97,4 +98,9 @@ func (c *Controller) CleanUp(ctx context.Context, app *berthv1.AppService) error
 func (c *Controller) NoteRepair(_ context.Context, app *berthv1.AppService, repair berthv1.Repair) {
 	c.writer.NoteRepair(app, repair)
 	c.queue.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(app)})
+}
+
+// LogTail returns the last lines that a problem's container wrote, or "".
+func (c *Controller) LogTail(ctx context.Context, namespace string, problem berthv1.Problem) string {
+	return c.observer.LogTail(ctx, namespace, problem)
 }

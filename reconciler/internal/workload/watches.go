@@ -139,18 +139,22 @@ func dependencies(app client.Object) (names []string) {
 // podChanges spares a pass for each step of a pod that starts as it should. Its
 // ReplicaSet tells when it is ready, and a rollout is rechecked anyway.
 var podChanges = predicate.Funcs{
-	CreateFunc: func(e event.CreateEvent) bool { return isTroubled(e.Object) },
+	CreateFunc: func(e event.CreateEvent) bool { return isNotable(e.Object) || imageOf(e.Object) != "" },
 	UpdateFunc: func(e event.UpdateEvent) bool {
-		return isTroubled(e.ObjectOld) || isTroubled(e.ObjectNew) || e.ObjectNew.GetDeletionTimestamp() != nil
+		return isNotable(e.ObjectOld) || isNotable(e.ObjectNew) || imageOf(e.ObjectOld) != imageOf(e.ObjectNew)
 	},
 }
 
-func isTroubled(object client.Object) bool {
+func isNotable(object client.Object) bool {
 	pod := child.As[*corev1.Pod](object)
-	return pod.Status.Phase == corev1.PodFailed ||
-		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) ||
-		slices.ContainsFunc(snapshot.ContainerStatuses(pod), func(c corev1.ContainerStatus) bool {
-			waiting := c.State.Waiting
-			return c.RestartCount > 0 || waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing"
-		})
+	return pod.DeletionTimestamp != nil || snapshot.HasEnded(pod) || snapshot.StartObstacle(pod) != "" ||
+		slices.ContainsFunc(snapshot.ContainerStatuses(pod), func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 })
+}
+
+// imageOf tells apart the bytes that a pod's containers run.
+func imageOf(pod client.Object) (ids string) {
+	for _, c := range child.As[*corev1.Pod](pod).Status.ContainerStatuses {
+		ids += c.ImageID
+	}
+	return ids
 }

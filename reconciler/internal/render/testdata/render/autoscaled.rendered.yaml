@@ -17,12 +17,15 @@ metadata:
     name: api
     uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
 spec:
-  progressDeadlineSeconds: 600
+  minReadySeconds: 10
+  progressDeadlineSeconds: 610
   replicas: 3
   selector:
     matchLabels:
       berth.dev/app: api
   strategy:
+    rollingUpdate:
+      maxUnavailable: 0
     type: RollingUpdate
   template:
     metadata:
@@ -31,6 +34,10 @@ spec:
     spec:
       containers:
       - image: registry.example.com/api:7
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: api
         ports:
         - containerPort: 9090
@@ -39,7 +46,17 @@ spec:
           requests:
             cpu: 250m
             memory: 256Mi
+        startupProbe:
+          failureThreshold: 3600
+          periodSeconds: 1
+          tcpSocket:
+            port: 9090
+        terminationMessagePolicy: FallbackToLogsOnError
       - image: registry.example.com/sql-proxy:2
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: proxy
         ports:
         - containerPort: 5432
@@ -52,7 +69,9 @@ spec:
         - migrate
         image: registry.example.com/api:7
         name: migrate
+        terminationMessagePolicy: FallbackToLogsOnError
       priorityClassName: critical
+      terminationGracePeriodSeconds: 35
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

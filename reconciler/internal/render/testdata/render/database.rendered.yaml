@@ -58,7 +58,8 @@ metadata:
     name: db
     uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
 spec:
-  progressDeadlineSeconds: 600
+  minReadySeconds: 10
+  progressDeadlineSeconds: 610
   replicas: 1
   selector:
     matchLabels:
@@ -71,6 +72,13 @@ spec:
         berth.dev/app: db
         berth.dev/files: db-files-964cf54965
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                berth.dev/app: db
+            topologyKey: kubernetes.io/hostname
       containers:
       - args:
         - -c
@@ -82,10 +90,20 @@ spec:
               key: password
               name: db
         image: postgres:17
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: db
         ports:
         - containerPort: 5432
           name: sql
+        startupProbe:
+          failureThreshold: 3600
+          periodSeconds: 1
+          tcpSocket:
+            port: 5432
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /var/lib/postgresql
           name: data
@@ -93,6 +111,7 @@ spec:
           name: berth-files
           readOnly: true
           subPath: file-0
+      terminationGracePeriodSeconds: 35
       topologySpreadConstraints:
       - labelSelector:
           matchLabels:
@@ -200,6 +219,7 @@ spec:
               value: db
             image: postgres:17
             name: db
+            terminationMessagePolicy: FallbackToLogsOnError
             volumeMounts:
             - mountPath: /var/lib/postgresql
               name: data

@@ -18,7 +18,8 @@ metadata:
     name: web
     uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
 spec:
-  progressDeadlineSeconds: 600
+  minReadySeconds: 10
+  progressDeadlineSeconds: 610
   replicas: 3
   selector:
     matchLabels:
@@ -33,8 +34,23 @@ spec:
       labels:
         berth.dev/app: web
     spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  berth.dev/app: web
+              matchLabelKeys:
+              - pod-template-hash
+              topologyKey: kubernetes.io/hostname
+            weight: 100
       containers:
       - image: registry.example.com/web:2.4
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: web
         ports:
         - containerPort: 8080
@@ -46,6 +62,8 @@ spec:
           httpGet:
             path: /healthz
             port: http
+        terminationMessagePolicy: FallbackToLogsOnError
+      terminationGracePeriodSeconds: 35
       topologySpreadConstraints:
       - labelSelector:
           matchLabels:
@@ -88,7 +106,7 @@ spec:
     port: 80
     protocol: TCP
     targetPort: http
-  - name: tcp-9000
+  - name: port-9000
     port: 9000
     protocol: TCP
     targetPort: 9000

@@ -55,7 +55,8 @@ metadata:
     name: the-nightly-reconciliation-of-invoices-against-bank-statements1
     uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
 spec:
-  progressDeadlineSeconds: 600
+  minReadySeconds: 10
+  progressDeadlineSeconds: 610
   replicas: 1
   selector:
     matchLabels:
@@ -68,9 +69,17 @@ spec:
         berth.dev/app: the-nightly-reconciliation-of-invoices-against-bank-statements1
         berth.dev/files: the-nightly-reconciliation-of-invoices-against-bank-6818bcf455
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                berth.dev/app: the-nightly-reconciliation-of-invoices-against-bank-statements1
+            topologyKey: kubernetes.io/hostname
       containers:
       - image: invoices:1
         name: the-nightly-reconciliation-of-invoices-against-bank-statements1
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /inbox
           name: inbox
@@ -148,6 +157,7 @@ spec:
             - fetch
             image: invoices:1
             name: the-nightly-reconciliation-of-invoices-against-bank-statements1
+            terminationMessagePolicy: FallbackToLogsOnError
             volumeMounts:
             - mountPath: /inbox
               name: inbox
@@ -211,6 +221,7 @@ spec:
             - match
             image: invoices:1
             name: the-nightly-reconciliation-of-invoices-against-bank-statements1
+            terminationMessagePolicy: FallbackToLogsOnError
             volumeMounts:
             - mountPath: /inbox
               name: inbox

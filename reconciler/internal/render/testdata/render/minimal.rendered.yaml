@@ -17,21 +17,36 @@ metadata:
     name: hello
     uid: 5f0c1c1e-7d0b-4a57-9a55-0d6f3a1b2c4d
 spec:
-  progressDeadlineSeconds: 600
+  minReadySeconds: 10
+  progressDeadlineSeconds: 610
   replicas: 2
   selector:
     matchLabels:
       berth.dev/app: hello
   strategy:
+    rollingUpdate:
+      maxUnavailable: 0
     type: RollingUpdate
   template:
     metadata:
       labels:
         berth.dev/app: hello
     spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  berth.dev/app: hello
+              matchLabelKeys:
+              - pod-template-hash
+              topologyKey: kubernetes.io/hostname
+            weight: 100
       containers:
       - image: hello:1.0
         name: hello
+        terminationMessagePolicy: FallbackToLogsOnError
       topologySpreadConstraints:
       - labelSelector:
           matchLabels:

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/metadata"
+	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/snapshot"
+)
+
+// podRecord is what [child.AnnotationPods] holds.
+type podRecord struct {
+	// Spec digests all that the spec says of the pods, and Config the data that restarts them.
+	Spec   string `json:"spec"`
+	Config string `json:"config,omitempty"`
+	render.PodOptions
+}
+
+func (r podRecord) String() string {
+	text, _ := json.Marshal(r) // It has only strings and numbers.
+	return string(text)
+}
+
+// podChoice says which options the app's pods get.
+type podChoice struct {
+	render.PodOptions
+	// exist says that the Deployment has had such pods all along, and areCurrent that they are its present template.
+	exist, areCurrent bool
+	// unrecorded is the record of pods whose ReplicaSet has none.
+	unrecorded string
+}
+
+// choosePods keeps the options of pods that the spec describes and that are still
+// there, so that neither a new default nor a rollback restarts them. Any other pods get today's.
+func (p *planner) choosePods(desired *appsv1.Deployment, lacksConfig bool) podChoice {
+	rollout, w := ptr.Deref(p.app.Spec.Rollout, berthv1.Rollout{}), p.seen.Stable()
+	wanted := podRecord{PodOptions: render.DefaultOptions(p.app)}
+	wanted.Spec, wanted.Config = render.HashPods(desired)
+	wanted.Spec = berthv1.Hash([]string{wanted.Spec, rollout.ReadyWhen, berthv1.Hash(rollout.DrainSeconds)})
+
+	choice := podChoice{unrecorded: p.seen.LastWrite(desired).Pods}
+	if w.Options != nil {
+		choice.unrecorded = podRecord{wanted.Spec, wanted.Config, *w.Options}.String()
+	}
+	reuse := func(annotations map[string]string, set *appsv1.ReplicaSet) bool {
+		var has podRecord
+		// While a Secret is missing, no one can say whether its data has changed.
+		fits := json.Unmarshal([]byte(cmp.Or(annotations[child.AnnotationPods], choice.unrecorded)), &has) == nil &&
+			has.Spec == wanted.Spec && (has.Config == wanted.Config || lacksConfig) && p.runsPinnedDigest(has.Digest, w.PodsOf(set))
+		if fits {
+			wanted = has
+		}
+		return fits
+	}
+	choice.areCurrent = w.Deployment != nil && reuse(w.Deployment.Annotations, w.Current())
+	choice.exist = choice.areCurrent || slices.ContainsFunc(w.Active(), func(set *appsv1.ReplicaSet) bool { return reuse(set.Annotations, set) })
+	choice.PodOptions = wanted.PodOptions
+	metadata.Annotate(desired, child.AnnotationPods, wanted.String())
+	return choice
+}
+
+// runsPinnedDigest reports whether pods whose template names this digest, or none,
+// run the right bytes. A tag will do for as long as all its pods happen to run them.
+func (p *planner) runsPinnedDigest(named string, pods []*corev1.Pod) bool {
+	pinned := p.app.Spec.Control.PinnedDigest
+	return named == pinned || named == "" && slices.Equal(snapshot.Digests(pods, render.MainContainer(p.app), p.app.Spec.Image), []string{pinned})
+}
+
+// annotationRetry changes now and then while Kubernetes is refused new pods.
+const annotationRetry = "berth.dev/retry"
+
+// steerRollout corrects two things that Kubernetes does by itself with the present template.
+func (p *planner) steerRollout(desired *appsv1.Deployment) {
+	w, now := p.seen.Stable(), p.seen.Time
+	current := w.Current()
+	if current == nil {
+		return
+	}
+	// It would trade an old pod for each moment in which a crashing one looks available.
+	oldPodsServe := slices.ContainsFunc(w.Active(), func(set *appsv1.ReplicaSet) bool { return set != current && set.Status.ReadyReplicas > 0 })
+	if oldPodsServe && len(snapshot.RestartingContainers(now, w.PodsOf(current)...)) > 0 {
+		metadata.Annotate(desired, child.AnnotationHalted, "The new pods keep restarting, so no more old ones are replaced.")
+	}
+	// After a refusal, as by a quota, it waits up to 17 minutes. Any change of the ReplicaSet has it try at once.
+	const retryInterval = 30 * time.Second
+	if failure := snapshot.CreateFailure(current); failure != nil && now.Sub(failure.LastTransitionTime.Time) > retryInterval {
+		metadata.Annotate(desired, annotationRetry, now.UTC().Truncate(retryInterval).Format(time.RFC3339))
+	}
+}

@@ -1,0 +1,7 @@
+apiVersion: berth.dev/v1
+kind: AppService
+metadata: {name: web, namespace: dev}
+spec:
+  image: app:1
+  ports: [{containerPort: 8080}]
+  rollout: {readyWhen: Listening, drainSeconds: 20}
