@@ -125,6 +125,31 @@ func TestJobsRunBesideTheAppAndReportTheirResult(t *testing.T) {
 	s.wait("db", "", "FAILED")
 	s.kubectl("create", "job", "second", "--from=cronjob/db-backup")
 	failed := awaitResult(pb.JobStatus_FAILED)
-	require.NotEmpty(t, failed.GetMessage())
+	require.Equal(t, "Its command exited with code 1.", failed.GetMessage())
+	require.Contains(t, s.reach("db", "FAILED", "CRASH_LOOP", "JOB_FAILED").GetProblems()[1].GetLogTail(), "simulated crash")
 	require.NotNil(t, failed.GetLastSuccessTime())
+}
+
+func TestANewPodWaitsForTheOneThatStillHasItsDisk(t *testing.T) {
+	s := newStack(t)
+	slow := strings.Replace(diskSpec("1Gi"), "{", `{"ports": [{"containerPort": 5432}], "rollout": {"drainSeconds": 3600}, `, 1)
+	s.deploy("db", slow)
+	old := s.podNames("db")[0]
+	s.remove("db", "")
+	s.apply("db", diskSpec("1Gi"))
+	require.Contains(t, s.reach("db", "PROGRESSING", "VOLUME_PENDING").GetProblems()[0].GetMessage(), "still stopping")
+	require.Empty(t, s.podNames("db"))
+	s.kubectl("delete", "pod", old, "--force")
+	s.ready("db")
+}
+
+func TestARunThatCannotPullIsShownAndEndedOnceTheImageIsMended(t *testing.T) {
+	s := newStack(t)
+	s.deploy("db", `{"image": "db:sim-pull-error", "replicas": 0, "jobs": [{"name": "backup", "schedule": "0 0 1 1 *", "args": ["backup"]}]}`)
+	s.kubectl("create", "job", "stuck", "--from=cronjob/db-backup")
+	require.Contains(t, s.reach("db", "READY", "JOB_FAILED").GetProblems()[0].GetMessage(), "cannot start")
+	s.patch("db", `{"image": "db:2"}`)
+	s.kubectl("wait", "job/stuck", "--for=condition=Failed", "--timeout=80s")
+	s.kubectl("create", "job", "next", "--from=cronjob/db-backup")
+	s.reach("db", "READY")
 }

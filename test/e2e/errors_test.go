@@ -104,3 +104,24 @@ func TestAResourceThatGoCannotHoldStopsNoOther(t *testing.T) {
 
 	s.kubectl("delete", "appservice", "odd")
 }
+
+func TestAnAppIsReadySoonAfterItsNodePortComesFree(t *testing.T) {
+	s := newStack(t)
+	s.kubectl("create", "service", "nodeport", "theirs", "--tcp=80:80", "--node-port=30033")
+	s.apply("web", `{"image": "app", "service": {"type": "NodePort"}, "ports": [{"containerPort": 80, "nodePort": 30033}]}`)
+	require.Contains(t, s.reach("web", "FAILED", "INVALID_SPEC").GetProblems()[0].GetMessage(), "already allocated")
+	s.kubectl("delete", "service", "theirs")
+	s.reach("web", "READY")
+}
+
+func TestAQuantityThatWouldTakeHoursToParseStopsNoOtherApp(t *testing.T) {
+	s := newStack(t)
+	for name, field := range map[string]string{
+		"limit": `resources: {limits: {cpu: "1e-999999999"}}`, "patch": `podPatch: {overhead: {cpu: "1e-999999999"}}`,
+	} {
+		s.kubectlApply("{apiVersion: berth.dev/v1, kind: AppService, metadata: {name: " + name + "}, spec: {image: app, " + field + "}}")
+		s.kubectl("wait", "appservice/"+name, "--for=jsonpath={.status.problems[0].reason}=INVALID_SPEC", "--timeout=80s")
+	}
+	s.deploy("web", webSpec)
+	s.kubectl("delete", "appservice", "limit", "patch")
+}

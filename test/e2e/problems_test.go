@@ -145,7 +145,10 @@ func TestEachFaultExplainsItselfAndClears(t *testing.T) {
 	for i, f := range faults {
 		problem := s.reach(id(i), f.state, f.reason).GetProblems()[0]
 		assert.Equal(t, f.container, problem.GetContainer(), f.name)
-		assert.Contains(t, problem.GetMessage(), f.message, f.name)
+		// A probe's output can come after its problem.
+		testkit.Eventually(t, func(c *assert.CollectT) {
+			require.Contains(c, s.get(id(i)).GetStatus().GetProblems()[0].GetMessage(), f.message, f.name)
+		})
 		assert.Contains(t, problem.GetHint(), f.hint, f.name)
 		if f.cure != nil {
 			s.kubectl(f.cure...)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"sync"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -187,4 +189,40 @@ func TestTheStrategySwitchesOnOneDeployment(t *testing.T) {
 	}
 	require.Equal(t, uid, s.deployment("web").UID)
 	require.Equal(t, pods, s.podNames("web"))
+}
+
+// KEDA scales between 0 and 1 itself, and leaves the rest to an autoscaler of its own.
+func TestAWorkerThatKEDAHasIdledIsAdoptedAndItsScalerKeepsTheCount(t *testing.T) {
+	s := newStack(t)
+	s.kubectl("create", "deployment", "worker", "--image=worker", "--replicas=0")
+	s.kubectl("autoscale", "deployment", "worker", "--name=keda-hpa-worker", "--min=1", "--max=5")
+	s.deploy("worker", `{"image": "worker", "adopt": true, "selector": {"app": "worker"}, "replicas": 0}`)
+	for _, count := range []int32{1, 0} {
+		s.kubectl("scale", "deployment", "worker", fmt.Sprint("--replicas=", count))
+		s.settle()
+		require.Equal(t, count, *s.deployment("worker").Spec.Replicas)
+	}
+	require.Empty(t, s.reach("worker", "READY", "SCALED_BY_OTHERS").GetRepairs())
+}
+
+func TestPodsAreSpreadOverNodesThatHaveNoZone(t *testing.T) {
+	s := newSerialStack(t)
+	var nodes corev1.NodeList
+	require.NoError(t, kube.List(t.Context(), &nodes))
+	for _, node := range nodes.Items {
+		s.kubectl("label", "node", node.Name, corev1.LabelTopologyZone+"-")
+		defer s.kubectl("label", "node", node.Name, corev1.LabelTopologyZone+"="+node.Labels[corev1.LabelTopologyZone])
+	}
+	// With no spreading, the scheduler would put every pod on the one node that is left empty.
+	for _, node := range nodes.Items[1:] {
+		half := node.Status.Allocatable.Cpu().MilliValue() / 2
+		s.deploy(node.Name, fmt.Sprintf(`{"image": "app", "replicas": 1, "nodeSelector": {%q: %q}, "resources": {"requests": {"cpu": "%dm"}}}`, corev1.LabelHostname, node.Name, half))
+		defer s.remove(node.Name, "")
+	}
+	s.deploy("web", fmt.Sprintf(`{"image": "app", "replicas": %d}`, len(nodes.Items)))
+	used := sets.New[string]()
+	for _, pod := range s.pods("web") {
+		used.Insert(pod.Spec.NodeName)
+	}
+	require.Len(t, used, len(nodes.Items))
 }

@@ -213,3 +213,23 @@ func TestTheLongestIDWorksForEveryChild(t *testing.T) {
 	require.Len(t, strings.Fields(s.kubectl("get", "cronjobs,pvc", "-o", "name")), 4)
 	s.server.Call(http.MethodPut, apps+"/"+long+"xy", `{"spec": {"image": "app"}}`).Failed(t, http.StatusBadRequest, "INVALID_FIELD", "appServiceId")
 }
+
+// Istio, Linkerd and the Vertical Pod Autoscaler change pods as they are admitted. Reloader changes the Deployment.
+func TestAMeshAVerticalAutoscalerAndReloaderAreNotFought(t *testing.T) {
+	s := newStack(t)
+	admit(s, "", "Pod", func(pod *corev1.Pod) error {
+		if pod.ResourceVersion == "" {
+			pod.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = resource.MustParse("250m")
+			pod.Spec.Containers = slices.Insert(pod.Spec.Containers, 0, corev1.Container{Name: "linkerd-proxy", Image: "proxy"})
+			pod.Spec.InitContainers = append(pod.Spec.InitContainers, corev1.Container{Name: "istio-init", Image: "proxy"})
+		}
+		return nil
+	})
+	require.Equal(t, controlPlane.Digest("nginx:1.27"), s.deploy("web", webSpec).GetImageDigest())
+	s.kubectl("set", "env", "deployment/web", "STAKATER_DB_SECRET=1f2e")
+	s.kubectl("rollout", "status", "deployment/web")
+	s.requireQuiet()
+	require.Equal(t, 2, s.replicaSets("web"))
+	require.Equal(t, "STAKATER_DB_SECRET", s.deployment("web").Spec.Template.Spec.Containers[0].Env[1].Name)
+	require.Empty(t, s.reach("web", "READY").GetRepairs())
+}

@@ -30,6 +30,7 @@ type Generator struct {
 	rand *rand.Rand
 	// oddness is the chance that a value is borderline.
 	oddness float64
+	donors  []*pb.AppService
 }
 
 // New returns a generator with the seed in BERTH_TEST_SEED, or else a fixed one.

@@ -15,6 +15,9 @@ import (
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
+// AnnotationOldPorts, on a Service, lists the container ports that a rollout is moving its traffic away from.
+const AnnotationOldPorts = "berth.dev/old-ports"
+
 // Services keep what the API server has allocated.
 var Services = kindFor[*corev1.Service, *corev1.ServiceList]{
 	hashOf: func(service *corev1.Service) string { return berthv1.Hash(service.Spec) },
@@ -28,6 +31,9 @@ var Services = kindFor[*corev1.Service, *corev1.ServiceList]{
 		if next.Spec.Type != corev1.ServiceTypeClusterIP {
 			keepNodePorts(next.Spec.Ports, before.Ports)
 		}
+	},
+	adjustIn: func(next, desired *corev1.Service) {
+		metadata.Annotate(next, AnnotationOldPorts, desired.Annotations[AnnotationOldPorts])
 	},
 	mustRecreate: func(live, desired *corev1.Service) bool {
 		return live.Spec.ClusterIP != "" && (live.Spec.ClusterIP == corev1.ClusterIPNone) != (desired.Spec.ClusterIP == corev1.ClusterIPNone)

@@ -13,7 +13,7 @@ import (
 	"berth.dev/berth/reconciler/internal/finding"
 )
 
-func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, progress *berthv1.RolloutProgress, now time.Time) []finding.Finding {
+func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, readyPods int32, progress *berthv1.RolloutProgress, now time.Time) []finding.Finding {
 	deadline, last := deadlineOf(deployment), progress.ProgressTime
 	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		// Kubernetes can miss a return to an earlier template, and then keeps no deadline.
@@ -24,7 +24,7 @@ func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet,
 		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)
 	})
 	// Kubernetes takes the pods that a scale adds for progress, ready or not.
-	stillOverdue := current.Status.ReadyReplicas <= progress.ReadyPods && slices.ContainsFunc(progress.Faults, func(f berthv1.Fault) bool {
+	stillOverdue := readyPods <= progress.ReadyPods && slices.ContainsFunc(progress.Faults, func(f berthv1.Fault) bool {
 		return f.Reason == reason.DeadlineExceeded && f.Fatal
 	})
 	if !overdue && !stillOverdue {

@@ -33,22 +33,28 @@ func faultOf(f finding.Finding, known []berthv1.Fault, now time.Time) berthv1.Fa
 	return berthv1.Fault{Reason: f.Reason, Container: f.Container, Since: metav1.NewTime(now)}
 }
 
-// summarize keeps one finding for each fault, however many pods have it. The
-// choice does not depend on their order, or the status would never settle.
-func summarize(findings []finding.Finding) []finding.Finding {
-	sameFault := func(a, b finding.Finding) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Container, b.Container))
-	}
+// summarize keeps one finding for each fault, however many pods have it. It stays with
+// a pod that a known problem names, and does not depend on the pods' order, so that the status settles.
+func summarize(findings []finding.Finding, known ...berthv1.Problem) (summary []finding.Finding) {
 	podName := func(f finding.Finding) string {
-		if f.Suspect == nil {
-			return f.Pod
+		if f.Suspect != nil {
+			return f.Suspect.Name
 		}
-		return f.Suspect.Name
+		return f.Pod
 	}
 	slices.SortFunc(findings, func(a, b finding.Finding) int {
-		return cmp.Or(sameFault(a, b), fatalFirst(a, b), cmp.Compare(a.Message, b.Message), cmp.Compare(podName(a), podName(b)))
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Container, b.Container),
+			fatalFirst(a, b), cmp.Compare(a.Message, b.Message), cmp.Compare(podName(a), podName(b)))
 	})
-	return slices.CompactFunc(findings, func(a, b finding.Finding) bool { return sameFault(a, b) == 0 })
+	for _, f := range findings {
+		switch last := len(summary) - 1; {
+		case last < 0 || summary[last].Reason != f.Reason || summary[last].Container != f.Container:
+			summary = append(summary, f)
+		case f.Pod != "" && slices.ContainsFunc(known, func(problem berthv1.Problem) bool { return problem.Pod == f.Pod }):
+			summary[last] = f.FatalIf(summary[last].Fatal)
+		}
+	}
+	return summary
 }
 
 func fatalFirst(a, b finding.Finding) int {

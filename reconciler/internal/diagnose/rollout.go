@@ -91,7 +91,11 @@ func (p Pass) rememberedFailure() (findings []finding.Finding) {
 
 // diagnoseReplicaSet looks only at the present template's pods, so that an older one's faults are never blamed on it.
 func (p Pass) diagnoseReplicaSet(w snapshot.Workload, current *appsv1.ReplicaSet, progress *berthv1.RolloutProgress) (findings []finding.Finding) {
-	if progress.ProgressTime != nil && current.Status.ReadyReplicas > progress.ReadyPods {
+	readyPods := current.Status.ReadyReplicas
+	if len(snapshot.RestartingContainers(p.Seen.Time, w.PodsOf(current)...)) > 0 {
+		readyPods = progress.ReadyPods // A pod that is up between crashes is no progress.
+	}
+	if progress.ProgressTime != nil && readyPods > progress.ReadyPods {
 		progress.ProgressTime = new(metav1.NewTime(p.Seen.Time))
 	}
 	exam, ofPods := p.examinePods(w)
@@ -109,8 +113,8 @@ func (p Pass) diagnoseReplicaSet(w snapshot.Workload, current *appsv1.ReplicaSet
 	if failure := snapshot.CreateFailure(current); failure != nil {
 		findings = slices.Insert(findings, 0, finding.Finding{Problem: refusal.Denial(failure.Message)})
 	}
-	overdue := diagnoseDeadline(w.Deployment, current, progress, p.Seen.Time)
-	progress.ReadyPods = current.Status.ReadyReplicas
+	overdue := diagnoseDeadline(w.Deployment, current, readyPods, progress, p.Seen.Time)
+	progress.ReadyPods = readyPods
 	for i, f := range findings {
 		findings[i] = f.FatalIf(f.Reason == reason.NotListening && len(overdue) > 0 && overdue[0].Fatal)
 	}
@@ -144,7 +148,7 @@ func (p Pass) examinePods(w snapshot.Workload) (exam examiner, findings []findin
 	for _, pod := range w.PodsOf(w.Current()) {
 		findings = append(findings, exam.diagnosePod(pod)...)
 	}
-	return exam, summarize(findings)
+	return exam, summarize(findings, exam.known...)
 }
 
 // diagnoseDeployment covers a ReplicaSet that is refused, for which Kubernetes keeps no deadline.

@@ -25,7 +25,8 @@ func (p *planner) keepPortNames(desired []child.Object) {
 		exposed := &service.Spec.Ports[i]
 		// A mesh reads a protocol from a name such as tcp-80, so one that is live must not change unasked.
 		withProtocol := fmt.Sprintf("%s-%d", strings.ToLower(string(exposed.Protocol)), exposed.Port)
-		if port.Name+port.ServicePortName == "" && slices.ContainsFunc(p.livePorts(service), func(live corev1.ServicePort) bool { return live.Name == withProtocol }) {
+		isLive := func(live corev1.ServicePort) bool { return live.Name == withProtocol && live.Port == exposed.Port }
+		if port.Name+port.ServicePortName == "" && slices.ContainsFunc(p.livePorts(service), isLive) {
 			exposed.Name = withProtocol
 		}
 		// The target is a number while some pod has that and lacks the name. A rename would otherwise cut it off.

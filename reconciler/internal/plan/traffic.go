@@ -2,7 +2,9 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +16,7 @@ import (
 	"berth.dev/berth/internal/ports"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
 )
 
@@ -39,6 +42,11 @@ func (p *planner) followServingPods(desired []child.Object) {
 		p.holdsRoutes = p.holdsRoutes || set.Status.ReadyReplicas > 0 && p.routesTo(added)
 	}
 	if len(all) > 0 {
+		var numbers []string
+		for _, m := range all {
+			numbers = append(numbers, fmt.Sprint(m.from.ContainerPort))
+		}
+		metadata.Annotate(service, child.AnnotationOldPorts, strings.Join(numbers, " "))
 		selectServingPods(service, p.seen.Stable().Active(), movesOf)
 	}
 	// A route to a port that the old pods have nothing like waits until they have gone.
@@ -73,7 +81,7 @@ func (p *planner) comparePorts(old, next *corev1.PodSpec) (moves []move, added [
 	for i, port := range render.ExposedPorts(p.app) {
 		to := corev1.ContainerPort{Name: port.Name, ContainerPort: port.Number, Protocol: port.Protocol}
 		switch j := slices.IndexFunc(dropped, func(from corev1.ContainerPort) bool {
-			return sameProtocol(from.Protocol, to.Protocol) && p.wasExposed(from, to)
+			return sameProtocol(from.Protocol, to.Protocol) && p.wasExposed(from)
 		}); {
 		case declares(render.PortsOf(old), to):
 		case j < 0:
@@ -85,11 +93,12 @@ func (p *planner) comparePorts(old, next *corev1.PodSpec) (moves []move, added [
 	return moves, added
 }
 
-// wasExposed reports whether the live Service leads to either end of a move. An old
-// port that was kept off it, such as one for debugging, must never get the app's traffic.
-func (p *planner) wasExposed(from, to corev1.ContainerPort) bool {
+// wasExposed reports whether the live Service leads to an old port, or did when this rollout
+// began. One that was kept off it, such as a port for debugging, must never get the app's traffic.
+func (p *planner) wasExposed(old corev1.ContainerPort) bool {
 	for _, object := range p.seen.Objects {
-		if live, ok := object.(*corev1.Service); ok && slices.ContainsFunc(live.Spec.Ports, move{from: from, to: to}.isTargetOf) {
+		if live, ok := object.(*corev1.Service); ok && (slices.ContainsFunc(live.Spec.Ports, move{from: old}.isTargetOf) ||
+			slices.Contains(strings.Fields(live.Annotations[child.AnnotationOldPorts]), fmt.Sprint(old.ContainerPort))) {
 			return true
 		}
 	}

@@ -118,6 +118,9 @@ func holdersOf(app *pb.AppService, field protoreflect.FieldDescriptor) (holders 
 func templateOf(t *testing.T, app *pb.AppService) *corev1.PodTemplateSpec {
 	object, err := mirror.Convert(&pb.Intent{AppService: app, Namespace: "dev"})
 	require.NoError(t, err)
+	if len(app.GetSpec().GetStorage()) > 0 && app.GetSpec().GetRollout().GetStrategy() == "RollingUpdate" {
+		return nil // The API refuses that.
+	}
 	// Running pods keep their options, unless the spec names others.
 	options := render.PodOptions{Safe: true, ListenPort: 80, DrainSeconds: 5}
 	if rollout := object.Spec.Rollout; rollout != nil {
