@@ -79,7 +79,7 @@ linters:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}
         workload:
-          files: ["**/reconciler/workload/**", "**/reconciler/api/**", "**/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!$test"]
+          files: ["**/reconciler/api/**", "**/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/gen, desc: the workload is a plain operator and never sees protobuf}
             - {pkg: berth.dev/berth/client, desc: the workload runs with no server}
@@ -88,3 +88,16 @@ linters:
             - {pkg: berth.dev/berth/reconciler/internal/mirror, desc: the workload runs with no server}
             - {pkg: berth.dev/berth/reconciler/internal/report, desc: the workload runs with no server}
             - {pkg: google.golang.org/protobuf, desc: the workload is a plain operator and never sees protobuf}
+        pure-stages:
+          files: ["**/reconciler/internal/{child,finding,render,snapshot,adopt,plan,diagnose}/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: a pure stage has no client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a pure stage has no client}
+            - {pkg: berth.dev/berth/reconciler/internal/cluster, desc: a pure stage has no client}
+            - {pkg: berth.dev/berth/reconciler/internal/observe, desc: a pure stage is given its snapshot}
+            - {pkg: berth.dev/berth/reconciler/internal/apply, desc: a pure stage writes nothing}
+        observe:
+          files: ["**/reconciler/internal/observe/**", "!$test"]
+          deny:
+            - {pkg: berth.dev/berth/reconciler/internal/plan, desc: observe comes before plan}
+            - {pkg: berth.dev/berth/reconciler/internal/apply, desc: observe writes nothing}

@@ -153,7 +153,7 @@ func TestEachFaultExplainsItselfAndClears(t *testing.T) {
 		if f.cure != nil {
 			s.kubectl(f.cure...)
 		} else {
-			s.apply(id(i), `{"image": "app"}`)
+			s.apply(id(i), `{"image": "app", "replicas": 1}`)
 		}
 	}
 	for i := range faults {

@@ -15,7 +15,7 @@ import (
 	"berth.dev/berth/reconciler/internal/refusal"
 )
 
-const tracerName = "berth.dev/berth/reconciler/workload"
+const tracerName = "berth.dev/berth/reconciler"
 
 // JoinTrace carries on the trace of the app's last write until that has been ready.
 // Only the first pass over a generation has a span; later ones just log the trace's id.
