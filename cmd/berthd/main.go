@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/internal/daemon"
@@ -43,4 +45,13 @@ func readToken(flag, path string) (string, error) {
 		return "", fmt.Errorf("--%s: %s must hold a token on one line, such as the output of openssl rand -hex 32", flag, path)
 	}
 	return token, nil
+}
+
+// tuneCollector lets the heap grow by a percentage between collections, up to 90%
+// of the container's memory limit. GOGC and GOMEMLIMIT each take precedence.
+func tuneCollector(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+	_, _ = memlimit.Set() // It fails where there are no cgroups, and so no limit to follow.
 }

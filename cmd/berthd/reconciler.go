@@ -63,7 +63,7 @@ func (f *reconcilerFlags) run(ctx context.Context) (err error) {
 		}
 		defer f.config.Server.Close()
 	}
-	defer paceCollector(25)() // Its heap is mostly a cache, which lasts.
+	tuneCollector(50) // Its heap is mostly a cache, which lasts.
 	stop, err := f.observation.start(ctx, "berth-reconciler")
 	if err != nil {
 		return err

@@ -62,7 +62,7 @@ func (f *serverFlags) serve(ctx context.Context) (err error) {
 	if f.store.URL == "" {
 		return errNoDatabase
 	}
-	defer paceCollector(100)()
+	tuneCollector(300) // Its heap is small, and nearly all garbage.
 	config, err := f.load()
 	if err != nil {
 		return err

@@ -3,26 +3,25 @@ package policy
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/pod-security-admission/api"
+	psa "k8s.io/pod-security-admission/policy"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 )
 
-// What the baseline Pod Security level of Kubernetes 1.37 allows. The rest of
-// what it forbids has no field in a s, or is an annotation that validation refuses.
-var (
-	baselineCapabilities = []string{
-		"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD",
-		"NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
-	}
-	baselineSELinuxTypes = []string{"", "container_t", "container_init_t", "container_kvm_t", "container_engine_t"}
-	baselineSysctls      = []string{
-		"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.ip_local_reserved_ports",
-		"net.ipv4.ip_unprivileged_port_start", "net.ipv4.ping_group_range", "net.ipv4.tcp_fin_timeout",
-		"net.ipv4.tcp_keepalive_intvl", "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_keepalive_time",
-		"net.ipv4.tcp_notsent_lowat", "net.ipv4.tcp_rmem", "net.ipv4.tcp_slow_start_after_idle",
-		"net.ipv4.tcp_syncookies", "net.ipv4.tcp_wmem",
-	}
-)
+// podSecurity is Kubernetes' own admission check. Only a list with a mistake in it gives an error.
+var podSecurity, _ = psa.NewEvaluator(psa.DefaultChecks(), nil)
+
+// checkBaseline blames a field if a pod with just that field would fail the baseline level.
+// What else the level forbids has no field in a spec, or is an annotation that validation refuses.
+func (a *audit) checkBaseline(pod *corev1.PodSecurityContext, container *corev1.SecurityContext, at spec.Path, fix string) {
+	results := podSecurity.EvaluatePod(api.LevelVersion{Level: api.LevelBaseline, Version: api.LatestVersion()},
+		new(metav1.ObjectMeta), &corev1.PodSpec{SecurityContext: pod, Containers: []corev1.Container{{SecurityContext: container}}})
+	a.privilegedIf(!psa.AggregateCheckResults(results).Allowed, at, fix)
+}
 
 // controlPlaneKeys are the taints and labels by which installers set control-plane nodes apart.
 var controlPlaneKeys = []string{
@@ -41,8 +40,8 @@ func (a *audit) checkPodPrivileges(s *pb.AppServiceSpec, at spec.Path) {
 	security, securityAt := s.GetPodSecurityContext(), at.Field("podSecurityContext")
 	a.checkConfinement(security, securityAt)
 	for i, sysctl := range security.GetSysctls() {
-		a.privilegedIf(!slices.Contains(baselineSysctls, sysctl.GetName()), securityAt.Field("sysctls").Index(i).Field("name"),
-			"keep to the sysctls that Kubernetes calls safe")
+		a.checkBaseline(&corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: sysctl.GetName()}}}, nil,
+			securityAt.Field("sysctls").Index(i).Field("name"), "keep to the sysctls that Kubernetes calls safe")
 	}
 	for i, toleration := range s.GetTolerations() {
 		// With no key, it tolerates every taint of its effect.
@@ -60,8 +59,8 @@ func (a *audit) checkContainerPrivileges(c spec.Container, at spec.Path) {
 	a.checkConfinement(security, securityAt)
 	a.privilegedIf(security.GetPrivileged(), securityAt.Field("privileged"), "remove it")
 	for i, capability := range security.GetCapabilities().GetAdd() {
-		a.privilegedIf(!slices.Contains(baselineCapabilities, capability), securityAt.Field("capabilities.add").Index(i),
-			"add only baseline capabilities, such as NET_BIND_SERVICE")
+		a.checkBaseline(nil, &corev1.SecurityContext{Capabilities: &corev1.Capabilities{Add: []corev1.Capability{corev1.Capability(capability)}}},
+			securityAt.Field("capabilities.add").Index(i), "add only baseline capabilities, such as NET_BIND_SERVICE")
 	}
 	// The kubelet makes these calls, from the node's own network.
 	const noHost = "leave it out to call the pod itself"
@@ -86,7 +85,9 @@ func (a *audit) checkConfinement(c confinement, at spec.Path) {
 	a.privilegedIf(c.GetSeccompProfile().GetType() == "Unconfined", at.Field("seccompProfile.type"), "use RuntimeDefault")
 	a.privilegedIf(c.GetAppArmorProfile().GetType() == "Unconfined", at.Field("appArmorProfile.type"), "use RuntimeDefault")
 	options := c.GetSeLinuxOptions()
-	a.privilegedIf(!slices.Contains(baselineSELinuxTypes, options.GetType()), at.Field("seLinuxOptions.type"), "use container_t")
+	if kind := options.GetType(); kind != "" {
+		a.checkBaseline(nil, &corev1.SecurityContext{SELinuxOptions: &corev1.SELinuxOptions{Type: kind}}, at.Field("seLinuxOptions.type"), "use container_t")
+	}
 	a.privilegedIf(options.GetUser() != "", at.Field("seLinuxOptions.user"), "remove it")
 	a.privilegedIf(options.GetRole() != "", at.Field("seLinuxOptions.role"), "remove it")
 }

@@ -1,9 +1,15 @@
 package mirror
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -15,8 +21,8 @@ type obstacleError berthv1.Problem
 
 func (e obstacleError) Error() string { return e.Message }
 
-// explain turns a failure to mirror into a status for the API, which follows on
-// from the one before. It returns the error again if a retry could help.
+// explain turns a failure to mirror into a status for the API, keeping the conditions'
+// times from the one before. It returns the error again if a retry could help.
 func explain(failure error, before *berthv1.AppServiceStatus) (*berthv1.AppServiceStatus, error) {
 	if failure == nil {
 		return nil, nil
@@ -29,10 +35,7 @@ func explain(failure error, before *berthv1.AppServiceStatus) (*berthv1.AppServi
 	if fatal {
 		state = berthv1.Failed
 	}
-	status := new(berthv1.AppServiceStatus)
-	if before != nil {
-		status = before.DeepCopy()
-	}
+	status := cmp.Or(before.DeepCopy(), new(berthv1.AppServiceStatus))
 	status.Declare(state, []berthv1.Problem{problem})
 	return status, failure
 }
@@ -77,7 +80,7 @@ func nameTaken(app *berthv1.AppService) error {
 	}
 }
 
-// storeBehind is the last defence. The server finds lost writes when the link opens.
+// storeBehind covers a lost write that the server did not find when the link opened.
 func storeBehind(present *berthv1.AppService) error {
 	return obstacleError{
 		Reason: reason.StoreBehindCluster,
@@ -85,4 +88,16 @@ func storeBehind(present *berthv1.AppService) error {
 			present.WriteTime().Format(time.RFC3339)),
 		Hint: "Check that the database's clock is right. Then apply the spec that should run, with a change so that it is a new write.",
 	}
+}
+
+// stall returns the obstacle of an intent that has stalled, keeping the conditions' times from the one before.
+func (c *Controller) stall(ctx context.Context, key types.NamespacedName, problem berthv1.Problem, before *berthv1.AppServiceStatus) *berthv1.AppServiceStatus {
+	status := cmp.Or(before.DeepCopy(), new(berthv1.AppServiceStatus))
+	if !status.Has(problem.Reason) {
+		app := &berthv1.AppService{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+		_ = c.client.Get(ctx, key, app) // An Event can be about an object that could not be made.
+		c.events.Eventf(app, nil, corev1.EventTypeWarning, berthv1.CamelCase(problem.Reason), "Mirror", "%.1000s", problem.Summary())
+	}
+	status.Declare(berthv1.Failed, []berthv1.Problem{problem})
+	return status
 }

@@ -96,7 +96,7 @@ func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryReq
 	for _, untracked := range page.Items {
 		app := untracked.GetIntent().GetAppService()
 		step := &pb.RecoveryStep{Name: app.GetName(), Image: app.GetSpec().GetImage(), WriteTime: app.GetUpdateTime()}
-		if err := s.rehearse(ctx, request.GetClusterId(), untracked, step); err != nil {
+		if err := s.dryRun(ctx, request.GetClusterId(), untracked, step); err != nil {
 			refusal := status.Convert(gate.ToStatus(ctx, s.log, err))
 			if !gate.IsRefusal(refusal.Code()) {
 				return nil, refusal.Err()
@@ -110,8 +110,8 @@ func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryReq
 	return plan, nil
 }
 
-// rehearse runs the very write that would recover an untracked app, and rolls it back.
-func (s *recovery) rehearse(ctx context.Context, cluster string, untracked *pb.Stray, step *pb.RecoveryStep) error {
+// dryRun runs the very write that would recover an untracked app, and rolls it back.
+func (s *recovery) dryRun(ctx context.Context, cluster string, untracked *pb.Stray, step *pb.RecoveryStep) error {
 	namespace, id, _ := strings.Cut(untracked.GetKey(), "/")
 	name, ok := names.ParseApp(step.GetName())
 	if !ok || name.ID != id || spec.Validate(&pb.GetAppServiceRequest{Environment: name.Environment, AppServiceId: id}) != nil {

@@ -14,8 +14,8 @@ import (
 
 const (
 	maxOrphans = 1000
-	// maxStrayBytes keeps a report well within gRPC's limit of 4 MiB.
-	maxStrayBytes = 1 << 20
+	// maxBatchBytes keeps a report well within gRPC's limit of 4 MiB.
+	maxBatchBytes = 1 << 20
 )
 
 // Stamps returns which write each mirrored AppService holds.
@@ -35,13 +35,13 @@ type survey struct {
 	*Reporter
 	send func(*pb.Report) error
 
-	// What the server has been told: orphans, and the resource version of each stray.
-	orphans *pb.Orphans
-	strays  map[string]string
+	// What the server has been told: orphans, and the resource version of each untracked app.
+	orphans   *pb.Orphans
+	untracked map[string]string
 }
 
 // update sends what has changed, and at least one report. The orphans go last, as
-// the first list of them says that the strays are complete.
+// the first list of them says that the untracked apps are complete.
 func (s *survey) update(ctx context.Context) error {
 	var objects berthv1.AppServiceList
 	if err := s.cache.List(ctx, &objects, client.UnsafeDisableDeepCopy); err != nil {
@@ -49,7 +49,7 @@ func (s *survey) update(ctx context.Context) error {
 	}
 	var orphans []string
 	var news []*pb.Stray
-	strays := map[string]string{}
+	untracked := map[string]string{}
 	for i := range objects.Items {
 		object := &objects.Items[i]
 		entry, _ := s.intents.Get(client.ObjectKeyFromObject(object))
@@ -62,32 +62,32 @@ func (s *survey) update(ctx context.Context) error {
 		if orphaned {
 			orphans = append(orphans, key)
 		}
-		if strays[key] = object.ResourceVersion; s.strays[key] != object.ResourceVersion {
-			news = append(news, mirror.Recall(object))
+		if untracked[key] = object.ResourceVersion; s.untracked[key] != object.ResourceVersion {
+			news = append(news, mirror.ToIntent(object))
 		}
 	}
-	for key := range s.strays {
-		if _, still := strays[key]; !still {
+	for key := range s.untracked {
+		if _, still := untracked[key]; !still {
 			news = append(news, &pb.Stray{Key: key})
 		}
 	}
-	s.strays = strays
-	if err := s.sendStrays(news); err != nil {
+	s.untracked = untracked
+	if err := s.sendUntracked(news); err != nil {
 		return err
 	}
 	return s.sendOrphans(orphans)
 }
 
-func (s *survey) sendStrays(strays []*pb.Stray) error {
-	for len(strays) > 0 {
+func (s *survey) sendUntracked(untracked []*pb.Stray) error {
+	for len(untracked) > 0 {
 		count, size := 0, 0
-		for ; count < min(len(strays), batchSize) && size < maxStrayBytes; count++ {
-			size += proto.Size(strays[count])
+		for ; count < min(len(untracked), batchSize) && size < maxBatchBytes; count++ {
+			size += proto.Size(untracked[count])
 		}
-		if err := s.send(&pb.Report{Strays: strays[:count]}); err != nil {
+		if err := s.send(&pb.Report{Strays: untracked[:count]}); err != nil {
 			return err
 		}
-		strays = strays[count:]
+		untracked = untracked[count:]
 	}
 	return nil
 }

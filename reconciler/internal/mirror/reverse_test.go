@@ -13,7 +13,7 @@ import (
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
-func TestARecalledIntentMirrorsToTheSameResource(t *testing.T) {
+func TestTheIntentOfAResourceMirrorsToTheSameResource(t *testing.T) {
 	specs := specgen.New(t)
 	for range 300 {
 		intent := &pb.Intent{Namespace: "team", Routing: &pb.Routing{Gateway: &pb.GatewayReference{Name: "edge"}}, AppService: &pb.AppService{
@@ -27,11 +27,11 @@ func TestARecalledIntentMirrorsToTheSameResource(t *testing.T) {
 		object.Labels["someone-else"], object.Annotations["someone-else"] = "x", "x"
 		metadata.Merge(object, desired)
 
-		stray := Recall(object)
-		require.Empty(t, stray.GetFlaw(), "%v", intent)
-		require.NoError(t, spec.Validate(stray.GetIntent().GetAppService()))
-		stray.Intent.AppService.Etag = "e"
-		again, err := Convert(stray.GetIntent())
+		found := ToIntent(object)
+		require.Empty(t, found.GetFlaw(), "%v", intent)
+		require.NoError(t, spec.Validate(found.GetIntent().GetAppService()))
+		found.Intent.AppService.Etag = "e"
+		again, err := Convert(found.GetIntent())
 		require.NoError(t, err)
 		require.Equal(t, desired.ObjectMeta, again.ObjectMeta, "the seal covers the spec")
 	}

@@ -24,38 +24,38 @@ func StampOf(object *berthv1.AppService) *pb.Stamp {
 		Namespace: object.Namespace, Id: object.Name,
 		Etag: etag, WriteTime: timestamppb.New(object.WriteTime()), Generation: int32(object.AppGeneration()),
 	}
-	if scale, err := recallSpec(berthv1.AppServiceSpec{Replicas: object.Spec.Replicas, Autoscaling: object.Spec.Autoscaling}); err == nil {
+	if scale, err := specToProto(berthv1.AppServiceSpec{Replicas: object.Spec.Replicas, Autoscaling: object.Spec.Autoscaling}); err == nil {
 		stamp.Replicas, stamp.Autoscaling = scale.Replicas, scale.GetAutoscaling()
 	}
 	return stamp
 }
 
-// Recall is the reverse of [Convert]: it returns the intent that an AppService mirrors.
-func Recall(object *berthv1.AppService) *pb.Stray {
+// ToIntent is the reverse of [Convert]: it returns the intent that an AppService mirrors.
+func ToIntent(object *berthv1.AppService) *pb.Stray {
 	control := object.Spec.Control
 	app := &pb.AppService{
 		Name: ptr.Deref(control.Intent, berthv1.Intent{}).Name, Uid: object.IntentUID(), UpdateTime: StampOf(object).GetWriteTime(),
 	}
-	stray := &pb.Stray{Key: client.ObjectKeyFromObject(object).String(), Intent: &pb.Intent{AppService: app, Namespace: object.Namespace}}
+	found := &pb.Stray{Key: client.ObjectKeyFromObject(object).String(), Intent: &pb.Intent{AppService: app, Namespace: object.Namespace}}
 	if !object.Sealed() {
-		stray.Flaw = "its custom resource was edited by hand, so it may not be what runs"
-		return stray
+		found.Flaw = "its custom resource was edited by hand, so it may not be what runs"
+		return found
 	}
 	var err error
-	if app.Spec, err = recallSpec(object.Spec); err != nil {
-		stray.Flaw = "the spec of its custom resource is not one that the API can hold"
-		return stray
+	if app.Spec, err = specToProto(object.Spec); err != nil {
+		found.Flaw = "the spec of its custom resource is not one that the API can hold"
+		return found
 	}
 	app.Labels, app.Annotations = metadata.Own(object)
 	app.Generation, app.Paused = int32(object.AppGeneration()), control.Paused
 	if restarted, err := time.Parse(time.RFC3339Nano, control.RestartStamp); err == nil {
 		app.RestartTime = timestamppb.New(restarted)
 	}
-	stray.Intent.Routing = recallRouting(control.Routing)
-	return stray
+	found.Intent.Routing = routingToProto(control.Routing)
+	return found
 }
 
-func recallSpec(from berthv1.AppServiceSpec) (*pb.AppServiceSpec, error) {
+func specToProto(from berthv1.AppServiceSpec) (*pb.AppServiceSpec, error) {
 	from.Control = berthv1.Control{}
 	data, err := json.Marshal(from)
 	if err != nil {
@@ -65,7 +65,7 @@ func recallSpec(from berthv1.AppServiceSpec) (*pb.AppServiceSpec, error) {
 	return spec, protojson.Unmarshal(data, spec)
 }
 
-func recallRouting(routing *berthv1.Routing) *pb.Routing {
+func routingToProto(routing *berthv1.Routing) *pb.Routing {
 	switch {
 	case routing != nil && routing.Gateway != nil:
 		gateway := routing.Gateway
