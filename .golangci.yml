@@ -51,9 +51,9 @@ linters:
         store:
           files: ["**/store/**", "!$test"]
           list-mode: lax
-          allow: [berth.dev/berth/gen/, berth.dev/berth/store/, berth.dev/berth/internal/names, berth.dev/berth/internal/lifecycle]
+          allow: [berth.dev/berth/gen/, berth.dev/berth/store/, berth.dev/berth/internal/names, berth.dev/berth/internal/lifecycle, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
           deny:
-            - {pkg: berth.dev/berth/, desc: "store imports only lifecycle and gen"}
+            - {pkg: berth.dev/berth/, desc: "store imports only lifecycle, spec and gen"}
         lifecycle:
           files: ["**/internal/lifecycle/**", "!$test"]
           list-mode: lax

@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"berth.dev/berth/reconciler/internal/link"
 )
 
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=create
@@ -41,7 +43,7 @@ type lease struct {
 	renewed atomic.Pointer[time.Time]
 }
 
-func newLease(kubernetes *rest.Config, namespace string) (*lease, error) {
+func newLease(kubernetes *rest.Config, namespace string, watermark *link.Watermark) (*lease, error) {
 	// One request that hangs must not use up the whole deadline.
 	kubernetes = rest.CopyConfig(kubernetes)
 	kubernetes.Timeout = renewDeadline / 2
@@ -53,7 +55,7 @@ func newLease(kubernetes *rest.Config, namespace string) (*lease, error) {
 	// The default lock would also write an Event on every start.
 	return &lease{Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: leaseName},
-		Client:     leases,
+		Client:     watermarkedLeases{leases.Leases(namespace), watermark},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + strings.ToLower(rand.Text()[:8])},
 	}}, nil
 }

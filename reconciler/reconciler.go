@@ -55,6 +55,8 @@ type Config struct {
 	Log *slog.Logger
 }
 
+var errNoCRD = errors.New("the cluster does not serve AppServices; install the CRD with the chart or make install")
+
 // Run reconciles until ctx ends. It fails if it loses the lead, as a process
 // that may have been frozen should not trust what it has in memory.
 func Run(ctx context.Context, config Config) error {
@@ -65,9 +67,13 @@ func Run(ctx context.Context, config Config) error {
 	// Warnings would be logged, and those of admission can quote a variable.
 	config.Kubernetes.WarningHandlerWithContext = rest.NoWarnings{}
 
-	manager, err := newManager(config)
+	if err := awaitCluster(ctx, config); err != nil {
+		return err
+	}
+	watermark := new(link.Watermark)
+	manager, err := newManager(config, watermark)
 	if meta.IsNoMatchError(err) {
-		return errors.New("the cluster does not serve AppServices; unless its API server is still starting, install the CRD with the chart or make install")
+		return errNoCRD
 	}
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
@@ -77,8 +83,10 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	if config.Server != nil {
-		mirroring := mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair}
-		if err := link.Add(ctx, manager, config.Server, config.Cluster, mirroring, operator.LogTail); err != nil {
+		if err := link.Add(ctx, manager, link.Config{
+			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: operator.LogTail,
+			Mirror: mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair},
+		}); err != nil {
 			return err
 		}
 	}
@@ -86,7 +94,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 // newManager also fences config.Kubernetes with the lease, for every later client.
-func newManager(config Config) (manager ctrl.Manager, err error) {
+func newManager(config Config, watermark *link.Watermark) (manager ctrl.Manager, err error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), gatewayv1.Install(scheme), berthv1.AddToScheme(scheme)); err != nil {
 		return nil, err
@@ -108,7 +116,7 @@ func newManager(config Config) (manager ctrl.Manager, err error) {
 	if config.LeaseNamespace == "" {
 		return ctrl.NewManager(config.Kubernetes, options)
 	}
-	lease, err := newLease(config.Kubernetes, config.LeaseNamespace)
+	lease, err := newLease(config.Kubernetes, config.LeaseNamespace, watermark)
 	if err != nil {
 		return nil, err
 	}

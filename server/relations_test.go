@@ -27,7 +27,8 @@ func TestTwoAppsInAClusterCannotShareAHostAndPath(t *testing.T) {
 	a := serve(t, "")
 	a.call(http.MethodPost, "/v1/clusters?clusterId=far", "").Into(t, new(pb.Cluster))
 	for environment, cluster := range map[string]string{"near": "local", "far": "far"} {
-		a.call(http.MethodPost, "/v1/environments?environmentId="+environment, `{"cluster": "`+cluster+`"}`).Into(t, new(pb.Environment))
+		a.call(http.MethodPost, "/v1/environments?environmentId="+environment,
+			`{"cluster": "`+cluster+`", "policy": {"sharedHosts": ["a.example.com"]}}`).Into(t, new(pb.Environment))
 	}
 	const api, near = `{"host": "a.example.com", "path": "/api"}`, "/v1/environments/near/appServices/other"
 	holder := a.put(web, routed(api))

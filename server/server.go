@@ -27,6 +27,7 @@ import (
 	"berth.dev/berth/server/internal/apps"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/link"
+	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/server/internal/workers"
 )
 
@@ -50,7 +51,8 @@ func Serve(ctx context.Context, config Config) error {
 	group, ctx := errgroup.WithContext(ctx)
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopServing()
-	entry, healthServer := newGate(serving, config)
+	restores := restore.NewMonitor(config.Store, config.Log)
+	entry, healthServer := newGate(serving, config, restores)
 	grpcServer := entry.Server
 
 	// The gateway's link to the gRPC server never leaves the process.
@@ -71,7 +73,7 @@ func Serve(ctx context.Context, config Config) error {
 	group.Go(func() error { return grpcServer.Serve(secure(config.GRPC, config.TLS, "h2")) })
 	group.Go(func() error { return grpcServer.Serve(pipe) })
 	group.Go(func() error {
-		workers.Run(serving, config.Store, config.WebhookNetworks, config.Log)
+		workers.Run(serving, config.Store, restores, config.WebhookNetworks, config.Log)
 		return nil
 	})
 	group.Go(func() error { return httpServer.Serve(secure(config.REST, config.TLS, "h2", "http/1.1")) })
@@ -100,10 +102,10 @@ func secure(listener net.Listener, config *tls.Config, protocols ...string) net.
 	return tls.NewListener(listener, config)
 }
 
-func newGate(serving context.Context, config Config) (*gate.Gate, *health.Server) {
+func newGate(serving context.Context, config Config, restores *restore.Monitor) (*gate.Gate, *health.Server) {
 	auth := access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken)
 	entry := gate.New(serving, gate.Config{
-		Store: config.Store, Auth: auth, Limits: access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
+		Store: config.Store, Auth: auth, Restores: restores, Limits: access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
 		MaxInFlight: config.MaxInFlight, Recheck: config.Recheck, BodyTimeout: config.BodyTimeout, Log: config.Log,
 	},
 		grpc.ConnectionTimeout(10*time.Second),
@@ -115,9 +117,9 @@ func newGate(serving context.Context, config Config) (*gate.Gate, *health.Server
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
-	apps.Register(entry, config.Store, config.Log)
+	apps.Register(entry, config.Store, restores, config.Log)
 	admin.Register(entry, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
-	link.Register(entry, config.Store, config.Log)
+	link.Register(entry, config.Store, restores, config.Log)
 	healthServer := health.NewServer()
 	for service := range entry.Server.GetServiceInfo() {
 		healthServer.SetServingStatus(service, healthpb.HealthCheckResponse_SERVING)

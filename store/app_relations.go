@@ -14,7 +14,7 @@ import (
 	"berth.dev/berth/store/internal/pg"
 )
 
-// RelationError says that an app clashes with another. It wraps ErrRouteTaken or ErrCycle.
+// RelationError says that an app clashes with another. It wraps ErrRouteTaken, ErrPodsShared or ErrCycle.
 type RelationError struct {
 	// App and Field are where the entry at fault is.
 	App   names.App
@@ -54,12 +54,17 @@ func (c appChange) isCounted() bool {
 }
 
 // concernsOthers reports whether a change must be checked against other apps.
-func (c appChange) concernsOthers() bool { return c.isCounted() || c.changesRelations() }
+func (c appChange) concernsOthers() bool {
+	return c.isCounted() || c.changesRelations() || c.relabelsPods() || len(c.newHosts()) > 0
+}
 
 // checkAgainstOthers checks the changes that tx has just saved, and records their routes.
 func checkAgainstOthers(ctx context.Context, tx pg.Querier, changes []appChange) error {
 	// Two writes that would close a cycle together must see each other.
 	if err := lockEnvironments(ctx, tx, pg.Column(changes, func(c appChange) string { return c.to.name.Environment })...); err != nil {
+		return err
+	}
+	if err := lockHosts(ctx, tx, changes); err != nil {
 		return err
 	}
 	// All old routes are released first, so that a route can move from one app to another.
@@ -83,6 +88,12 @@ func (c appChange) check(ctx context.Context, tx pg.Querier) error {
 		if err := checkRoom(ctx, tx, "app_services", c.to.name.Environment, most, full); err != nil {
 			return err
 		}
+	}
+	if err := c.refuseTakenHosts(ctx, tx); err != nil {
+		return err
+	}
+	if err := c.refuseSharedPods(ctx, tx); err != nil {
+		return err
 	}
 	if !c.changesRelations() {
 		return nil

@@ -21,20 +21,29 @@ type Connection struct {
 	store   *Store
 	cluster string
 	id      uuid.UUID
+	// lostUntil, unless zero, is how far the cluster had seen a history that the database has lost.
+	lostUntil time.Time
 }
 
 // Connect opens a cluster's connection, and ends the one before it. The first
 // Kubernetes cluster to connect keeps the id.
-func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (*Connection, error) {
+func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (_ *Connection, err error) {
 	c := &Connection{store: s, cluster: hello.GetCluster(), id: uuid.New()}
-	err := s.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
+	if c.lostUntil, err = s.checkWatermark(ctx, hello.GetWatermark()); err != nil {
+		return nil, err
+	}
+	if hello.GetResume() {
+		return c, c.resume(ctx, hello)
+	}
+	err = s.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
 		err := pg.MustAffect(ctx, tx, ErrWrongCluster, `
 			update clusters
-			set connection = $2, survey = null, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5
+			set connection = $2, survey = null, last_seen_time = now(), reconciler_version = $3, kubernetes_version = $4, kubernetes_uid = $5,
+				session = $6::text || `+thisDatabase+`
 			where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
-			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid())
+			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid(), hello.GetSession())
 		if err == nil {
-			_, err = tx.Exec(ctx, `delete from untracked_apps where cluster = $1`, c.cluster)
+			_, err = tx.Exec(ctx, `with parts as (delete from inventory_parts where cluster = $1) delete from untracked_apps where cluster = $1`, c.cluster)
 		}
 		return err
 	})
@@ -42,6 +51,20 @@ func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (*Connection, erro
 		err = s.explainRefusal(ctx, c.cluster)
 	}
 	return c, err
+}
+
+// resume takes over from the session's last stream, and keeps what that has stored.
+// A database that may have been restored since needs the whole state again.
+func (c *Connection) resume(ctx context.Context, hello *pb.Hello) error {
+	if !c.lostUntil.IsZero() && hello.GetStampsAcknowledged() >= hello.GetStampCount() {
+		return ErrConnectionReplaced
+	}
+	return pg.Do(ctx, func(ctx context.Context) error {
+		return pg.MustAffect(ctx, c.store.db, ErrConnectionReplaced, `
+			update clusters c set connection = @connection, last_seen_time = now()
+			where id = @cluster and connection is not null and kubernetes_uid = @uid and session = @session::text || `+thisDatabase+` and not `+isSilent,
+			pgx.NamedArgs{"cluster": c.cluster, "connection": c.id, "uid": hello.GetKubernetesUid(), "session": hello.GetSession(), "silence": c.store.config.Silence})
+	})
 }
 
 func (s *Store) explainRefusal(ctx context.Context, id string) error {

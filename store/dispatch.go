@@ -57,12 +57,13 @@ func (s *Store) DeliverEvents(ctx context.Context, send Sender) {
 	var working sync.WaitGroup
 	defer working.Wait()
 	working.Go(func() { worker.Run(ctx, s.db) })
+	// A restore may have brought back a webhook that was deleted, so all wait until it is accepted.
 	// Writes do not add these jobs themselves, or all those of an environment would wait for one row.
 	s.db.Repeat(ctx, "find due webhooks", s.config.Poll, nil, func(ctx context.Context) (bool, error) {
 		defer worker.Wake.Raise()
 		return false, webhookJobs.AddMissing(ctx, s.db, `
 			select id, jsonb_build_object('Environment', environment, 'ID', split_part(id, '/', 2)) from webhooks w
-			where not disabled and next_attempt_time <= now() and exists (
+			where not disabled and next_attempt_time <= now() and not `+restorePending+` and exists (
 				select from deliveries where webhook = w.id and state = 'PENDING' and next_attempt_time <= now() offset 0)`)
 	})
 }

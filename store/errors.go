@@ -19,6 +19,8 @@ var (
 	ErrKeyReused          = errors.New("the idempotency key was used for a different request; use a new key")
 	ErrUnknownCluster     = errors.New("is not a registered cluster; create it first")
 	ErrRouteTaken         = errors.New("is already served in this cluster")
+	ErrPodsShared         = errors.New("would share pods")
+	ErrClusterTooLarge    = errors.New("is more than a cluster may send")
 	ErrCycle              = errors.New("would close a cycle")
 	ErrRepeated           = errors.New("is named twice in one write; give each app one change")
 	ErrBadFilter          = filter.ErrInvalid

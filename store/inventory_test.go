@@ -33,7 +33,7 @@ func TestWhatAnInventoryReveals(t *testing.T) {
 		{Namespace: "prod", Id: "impersonated", Etag: "unseen", WriteTime: timestamppb.New(time.Now().Add(time.Hour))},
 	}))
 	for id, state := range map[string]string{
-		"same": "READY", "offline": "PENDING", "lost": "FAILED", "wiped": "PENDING", "impersonated": "READY", "relabelled": "READY", "rewound": "PENDING",
+		"same": "READY", "offline": "PENDING", "lost": "FAILED", "wiped": "FAILED", "impersonated": "READY", "relabelled": "READY", "rewound": "PENDING",
 	} {
 		require.Equal(t, state, get(t, s, dev(id)).GetStatus().GetState().String(), id)
 	}

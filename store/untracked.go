@@ -12,6 +12,12 @@ import (
 	"berth.dev/berth/store/internal/pg"
 )
 
+const (
+	// MaxClusterApps is the most custom resources that a cluster may tell of.
+	MaxClusterApps    = 200_000
+	maxUntrackedBytes = 1 << 30
+)
+
 // keepUntracked stores the apps that the cluster runs and the database lacks, so
 // that any server can plan a recovery.
 func (c *Connection) keepUntracked(ctx context.Context, tx pgx.Tx, apps []*pb.Stray) error {
@@ -27,6 +33,14 @@ func (c *Connection) keepUntracked(ctx context.Context, tx pgx.Tx, apps []*pb.St
 				c.cluster, found.GetKey(), pg.Encode(found))
 		}
 	}
+	batch.Queue(`select count(*) > $2 or coalesce(sum(octet_length(resource)), 0) > $3 from untracked_apps where cluster = $1`,
+		c.cluster, MaxClusterApps, maxUntrackedBytes).QueryRow(func(row pgx.Row) error {
+		var over bool
+		if err := row.Scan(&over); err != nil || !over {
+			return err
+		}
+		return fmt.Errorf("over %d untracked apps, or 1 GiB of them, %w", MaxClusterApps, ErrClusterTooLarge)
+	})
 	return tx.SendBatch(ctx, &batch).Close()
 }
 

@@ -57,6 +57,9 @@ func (o *Observation) Status(app *pb.AppService, now time.Time) *pb.AppServiceSt
 	case app.GetLostWrite() != nil:
 		message := fmt.Sprintf("The cluster runs a write from %s that the database does not have, as after a restore. The app is left as it is.",
 			app.GetLostWrite().GetTime().AsTime().Format(time.RFC3339))
+		if app.GetLostWrite().GetDeleted() {
+			message = "The database was restored, and the cluster no longer has this app. It was probably deleted after the backup, so it is not created again."
+		}
 		overrule(pb.AppServiceStatus_FAILED, "False", "StoreBehindCluster", message)
 		status.Problems = only(reason.StoreBehindCluster, message)
 	case status.GetObservedGeneration() < app.GetGeneration():

@@ -41,3 +41,8 @@ func Recover(stored, running *pb.AppService) (*pb.AppService, error) {
 	// It is not checked as a change of stored, since the cluster has made that change already.
 	return next, checkSize(next)
 }
+
+// SameRouting reports whether two routings have routes served by the same thing.
+func SameRouting(a, b *pb.Routing) bool {
+	return a.GetIngressClass() == b.GetIngressClass() && proto.Equal(a.GetGateway(), b.GetGateway())
+}

@@ -5,12 +5,14 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -149,6 +151,92 @@ func TestARestoredBackupDeletesAndRevertsNothing(t *testing.T) {
 	s.patch("reborn", `{"image": "nginx:1.29"}`)
 	s.ready("reborn")
 	s.remove("reborn", "")
+}
+
+func TestNothingThatARestoreUndidTakesEffectUntilAnAdminDecides(t *testing.T) {
+	s := newStack(t)
+	setClass := func(class string) {
+		s.server.Call(http.MethodPatch, "/v1/environments/dev", `{"routing": {"ingressClass": "`+class+`"}}`).Into(t, new(pb.Environment))
+	}
+	hasClass := func(class string) {
+		until(s, "routed", func(c *assert.CollectT, ingress *networkingv1.Ingress) {
+			require.Equal(c, &class, ingress.Spec.IngressClassName)
+		})
+	}
+	var revoked, kept pb.Token
+	for _, token := range []*pb.Token{&revoked, &kept} {
+		s.server.Call(http.MethodPost, "/v1/tokens", `{"displayName": "ci", "grants": [{"role": "deployer", "environment": "dev"}]}`).Into(t, token)
+	}
+	readWith := func(token *pb.Token) int {
+		return testkit.Call(t, http.MethodGet, s.server.REST+apps, "", "Authorization", "Bearer "+token.GetSecret()).Code
+	}
+	setClass("public")
+	s.apply("routed", `{"image": "app", "ports": [{"containerPort": 80}], "routes": [{"host": "`+s.namespace+`.example.com"}]}`)
+	s.deploy("deleted", `{"image": "app"}`)
+	s.deploy("scaled", `{"image": "app"}`)
+	hasClass("public")
+
+	restore := s.backUp()
+	s.server.Call(http.MethodDelete, "/v1/"+revoked.GetName(), "").Into(t, new(pb.Token))
+	setClass("internal")
+	hasClass("internal")
+	s.remove("deleted", "")
+	s.call(http.MethodPost, "scaled:scale", `{"replicas": 5}`)
+	s.ready("scaled")
+	s.reconciler.Stop() // Its successor has only what the cluster keeps.
+
+	restore()
+	s.apply("scaled", `{"image": "app:2"}`)
+	s.apply("new", `{"image": "app"}`)
+	s.reconnect()
+	s.startReconciler()
+	for _, id := range []string{"routed", "deleted", "scaled"} {
+		s.reach(id, "FAILED", "STORE_BEHIND_CLUSTER")
+	}
+	s.ready("new")
+	require.Equal(t, http.StatusUnauthorized, readWith(&revoked))
+	absent[berthv1.AppService](s, "deleted")
+	hasClass("internal")
+	require.EqualValues(t, 5, *s.deployment("scaled").Spec.Replicas)
+
+	s.plan(map[string]string{"routed": "BLOCKED", "deleted": "DELETE", "scaled": "UPDATE"})
+	setClass("internal")
+	output, err := s.recover("--yes")
+	require.NoError(t, err, output)
+	require.Contains(t, output, "berth recover --accept")
+	require.Equal(t, http.StatusUnauthorized, readWith(&kept))
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		require.Equal(c, http.StatusNotFound, s.server.Call(http.MethodGet, apps+"/deleted", "").Code)
+	})
+	require.EqualValues(t, 5, s.ready("scaled").GetReplicas().GetDesired())
+
+	s.server.Call(http.MethodDelete, "/v1/"+revoked.GetName(), "").Into(t, new(pb.Token))
+	output, err = s.recover("--accept", "--yes")
+	require.NoError(t, err, output)
+	require.Equal(t, []int{http.StatusUnauthorized, http.StatusOK}, []int{readWith(&revoked), readWith(&kept)})
+	hasClass("internal")
+}
+
+func TestEditsOfBerthsOwnAnnotationsAreNotTakenForALostWrite(t *testing.T) {
+	s := newStack(t)
+	edits := map[string][]string{
+		"later":   {"berth.dev/etag=other", "berth.dev/write-time=2099-01-01T00:00:00Z"},
+		"garbled": {"berth.dev/etag=" + strings.Repeat("x", 5000)},
+		"removed": {"berth.dev/etag-", "berth.dev/write-time-", "berth.dev/seal-"},
+	}
+	for id := range edits {
+		s.deploy(id, `{"image": "app"}`)
+	}
+	s.reconciler.Stop()
+	for id, edit := range edits {
+		s.kubectl(append([]string{"annotate", "--overwrite", "appservice", id}, edit...)...)
+	}
+	s.startReconciler()
+	for id := range edits {
+		require.Nil(t, s.get(id).GetLostWrite(), id)
+		until(s, id, func(c *assert.CollectT, app *berthv1.AppService) { require.True(c, app.Sealed()) })
+		s.ready(id)
+	}
 }
 
 func TestAListingThatFailsPartWayDeletesNothing(t *testing.T) {

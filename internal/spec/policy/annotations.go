@@ -1,10 +1,8 @@
 package policy
 
 import (
-	"strings"
-	"unicode"
-
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/claims"
 )
 
 // riskyAnnotations pass only where allowedAnnotations matches them. No such list
@@ -24,9 +22,6 @@ var riskyAnnotations = []string{
 	"vault.hashicorp.com/agent-json-patch", "vault.hashicorp.com/agent-init-json-patch",
 }
 
-// hostAnnotations hold lists of hosts, and would otherwise be a way round allowedHosts.
-var hostAnnotations = []string{"*/server-alias", "konghq.com/host-aliases", "external-dns.*kubernetes.io/*hostname"}
-
 func (a *audit) checkAnnotations(annotations map[string]string, at spec.Path) {
 	allowed := a.policy.GetAllowedAnnotations()
 	for key, value := range annotations {
@@ -37,10 +32,8 @@ func (a *audit) checkAnnotations(annotations map[string]string, at spec.Path) {
 		case matchesAnyFold(riskyAnnotations, key):
 			a.broken.Addf(at.Key(key), "can reach beyond this environment, so it must be in policy.allowedAnnotations; remove it, or ask an admin to add it")
 		}
-		if matchesAnyFold(hostAnnotations, key) {
-			for host := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-				a.checkHost(strings.TrimSuffix(host, "."), at.Key(key))
-			}
+		for _, host := range claims.AnnotatedHosts(key, value) {
+			a.checkHost(host, at.Key(key))
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -33,16 +32,32 @@ type link struct {
 	mirror   *mirror.Controller
 	reporter *report.Reporter
 	log      *slog.Logger
+
+	watermark *Watermark
+	session   session
+	// progressed says that the server has stored something from the present stream.
+	progressed bool
+}
+
+// Config configures a link.
+type Config struct {
+	Server *client.Client
+	// Cluster is this cluster's id on the server.
+	Cluster   string
+	Watermark *Watermark
+	Mirror    mirror.Config
+	LogTail   report.LogTail
 }
 
 // Add gives a manager the link of a cluster, with its mirror and its reporter.
-func Add(ctx context.Context, manager ctrl.Manager, server *client.Client, cluster string, mirroring mirror.Config, logTail report.LogTail) (err error) {
-	l := &link{server: server, log: mirroring.Log}
-	if l.cluster, err = newIdentity(cluster, manager.GetConfig()); err != nil {
+func Add(ctx context.Context, manager ctrl.Manager, config Config) (err error) {
+	mirroring := config.Mirror
+	l := &link{server: config.Server, watermark: config.Watermark, log: mirroring.Log}
+	if l.cluster, err = newIdentity(config.Cluster, manager.GetConfig()); err != nil {
 		return err
 	}
 	mirroring.Intents = new(mirror.Intents)
-	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents, logTail); err != nil {
+	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents, config.LogTail); err != nil {
 		return err
 	}
 	mirroring.Settled = l.reporter.Mark
@@ -58,10 +73,19 @@ func (l *link) Start(ctx context.Context) error {
 	var pause client.Backoff
 	var lastFailure string
 	for {
+		resuming := l.session.acknowledged
+		l.progressed = false
 		err := l.connect(ctx, func() {
 			l.log.Info("connected to the server", "cluster", l.cluster.id)
 			pause, lastFailure = client.Backoff{}, ""
 		})
+		if client.Reason(err) == pb.Failure_CONNECTION_REPLACED {
+			if l.session = (session{}); resuming && !l.progressed {
+				continue // The server only wants the whole state.
+			}
+		} else if l.progressed {
+			pause = client.Backoff{} // A proxy may cut every stream, and each gets further.
+		}
 		if ctx.Err() == nil && err.Error() != lastFailure {
 			lastFailure = err.Error()
 			l.logFailure(err)
@@ -87,15 +111,20 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 	if err != nil {
 		return err
 	}
-	stamps, err := l.reporter.Stamps(ctx)
-	if err != nil {
-		return err
+	if hello.Resume = l.session.acknowledged; !hello.GetResume() {
+		stamps, err := l.reporter.Stamps(ctx)
+		if err != nil {
+			return err
+		}
+		l.session = newSession(stamps)
 	}
+	hello.Watermark = l.watermark.Get()
 	defer l.mirror.Intents.Clear()
 	defer connected.WithLabelValues().Set(0)
 	group, ctx := errgroup.WithContext(ctx)
 	complete := make(chan struct{})
 	markComplete := sync.OnceFunc(func() {
+		l.mirror.Intents.MarkComplete()
 		close(complete)
 		connected.WithLabelValues().Set(1)
 		synced()
@@ -105,17 +134,25 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 		if err != nil {
 			return err
 		}
-		group.Go(func() error { return l.send(ctx, stream, hello, stamps, complete) })
-		return l.receive(ctx, stream, markComplete)
+		up := newUplink(stream)
+		group.Go(func() error { return l.send(ctx, up, hello, complete) })
+		return l.receive(ctx, up, markComplete)
 	})
 	return group.Wait()
 }
 
-func (l *link) receive(ctx context.Context, stream pb.SyncService_SyncClient, markComplete func()) error {
+func (l *link) receive(ctx context.Context, up *uplink, markComplete func()) error {
 	for {
-		response, err := stream.Recv()
+		response, err := up.stream.Recv()
 		if err != nil {
 			return err
+		}
+		if response.GetAcknowledged() > 0 {
+			up.acknowledge(response.GetAcknowledged())
+			l.session.acknowledged, l.progressed = true, true
+		}
+		if watermark := response.GetWatermark(); watermark != "" {
+			l.watermark.Set(watermark)
 		}
 		if intent := response.GetIntent(); intent != nil {
 			l.mirror.Receive(ctx, intent)
@@ -126,28 +163,15 @@ func (l *link) receive(ctx context.Context, stream pb.SyncService_SyncClient, ma
 	}
 }
 
-func (l *link) send(ctx context.Context, stream pb.SyncService_SyncClient, hello *pb.Hello, stamps []*pb.Stamp, complete <-chan struct{}) error {
-	err := introduce(stream, hello, stamps)
+func (l *link) send(ctx context.Context, up *uplink, hello *pb.Hello, complete <-chan struct{}) error {
+	err := l.session.introduce(ctx, up, hello)
 	if err == nil {
-		err = l.reporter.Run(ctx, complete, func(report *pb.Report) error {
-			return stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Report{Report: report}})
+		err = l.reporter.Run(ctx, complete, &l.session.told, func(news *pb.Report) (*report.Receipt, error) {
+			return up.send(ctx, &pb.SyncRequest{Message: &pb.SyncRequest_Report{Report: news}})
 		})
 	}
 	if errors.Is(err, io.EOF) {
 		return nil // The stream has ended, and Recv has the reason.
 	}
 	return err
-}
-
-func introduce(stream pb.SyncService_SyncClient, hello *pb.Hello, stamps []*pb.Stamp) error {
-	hello.StampCount = int32(len(stamps))
-	if err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Hello{Hello: hello}}); err != nil {
-		return err
-	}
-	for batch := range slices.Chunk(stamps, 1000) {
-		if err := stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Inventory{Inventory: &pb.Inventory{Stamps: batch}}}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

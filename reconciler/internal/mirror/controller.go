@@ -73,9 +73,7 @@ func New(manager ctrl.Manager, config Config) (*Controller, error) {
 // them, so one that the cluster already has waits behind those that are new.
 func (c *Controller) Receive(ctx context.Context, intent *pb.Intent) {
 	key, priority := c.Intents.put(intent), queue.Urgent
-	var present berthv1.AppService
-	if c.client.Get(ctx, key, &present, client.UnsafeDisableDeepCopy) == nil &&
-		present.Annotations[berthv1.AnnotationEtag] == intent.GetAppService().GetEtag() {
+	if c.cached(ctx, key).Annotations[berthv1.AnnotationEtag] == intent.GetAppService().GetEtag() {
 		priority = queue.Routine
 	}
 	c.queue.AddAt(priority, ctrl.Request{NamespacedName: key})
@@ -88,6 +86,11 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if !ok {
 		c.retries.Forget(key)
 		return ctrl.Result{}, nil
+	}
+	if delay, obstacle := c.awaitDependencies(ctx, key, entry); delay > 0 {
+		c.Intents.settle(key, entry.Intent, Outcome{Obstacle: obstacle})
+		c.Settled(key)
+		return ctrl.Result{RequeueAfter: delay, Priority: new(queue.Urgent)}, nil
 	}
 	app := entry.Intent.GetAppService()
 	ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": app.GetTraceParent()})

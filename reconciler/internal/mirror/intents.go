@@ -30,6 +30,8 @@ type Outcome struct {
 type Intents struct {
 	mu      sync.RWMutex
 	entries map[types.NamespacedName]Entry
+	// complete says that every intent which existed when the connection began has arrived.
+	complete bool
 }
 
 // Get returns the entry of the AppService at key.
@@ -53,7 +55,33 @@ func (s *Intents) Forget(key types.NamespacedName, uid string) {
 func (s *Intents) Clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries = nil
+	s.entries, s.complete = nil, false
+}
+
+// MarkComplete notes that the server has sent every intent that it had.
+func (s *Intents) MarkComplete() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.complete = true
+}
+
+func (s *Intents) isComplete() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.complete
+}
+
+// LostDeletes returns the names of the apps that a restore of the database has brought back.
+func (s *Intents) LostDeletes() map[types.NamespacedName]string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	deleted := map[types.NamespacedName]string{}
+	for key, entry := range s.entries {
+		if app := entry.Intent.GetAppService(); app.GetLostWrite().GetDeleted() {
+			deleted[key] = app.GetName()
+		}
+	}
+	return deleted
 }
 
 func (s *Intents) put(intent *pb.Intent) types.NamespacedName {

@@ -1,10 +1,12 @@
 package mirror
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,18 +16,27 @@ import (
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
-// StampOf returns which write an AppService holds, or nil if it does not say.
+// maxStampBytes is the server's limit, which only an edit can exceed. One such stamp would end the link.
+const maxStampBytes = 1 << 10
+
+// StampOf returns which write an AppService holds, or nil if it was not made by the mirror.
 func StampOf(object *berthv1.AppService) *pb.Stamp {
-	etag := object.Annotations[berthv1.AnnotationEtag]
-	if !object.Mirrored() || etag == "" || object.WriteTime().IsZero() {
+	if !object.Mirrored() {
 		return nil
 	}
 	stamp := &pb.Stamp{
 		Namespace: object.Namespace, Id: object.Name,
-		Etag: etag, WriteTime: timestamppb.New(object.WriteTime()), Generation: int32(object.AppGeneration()),
+		Etag: object.Annotations[berthv1.AnnotationEtag], WriteTime: timestamppb.New(object.WriteTime()),
+		Generation: int32(object.AppGeneration()), Edited: !object.Sealed(),
+	}
+	if len(object.Spec.Routes) > 0 {
+		stamp.Routing = cmp.Or(routingToProto(object.Spec.Control.Routing), new(pb.Routing))
 	}
 	if scale, err := specToProto(berthv1.AppServiceSpec{Replicas: object.Spec.Replicas, Autoscaling: object.Spec.Autoscaling}); err == nil {
 		stamp.Replicas, stamp.Autoscaling = scale.Replicas, scale.GetAutoscaling()
+	}
+	if proto.Size(stamp) > maxStampBytes {
+		return &pb.Stamp{Namespace: object.Namespace, Id: object.Name, Edited: true}
 	}
 	return stamp
 }
@@ -47,7 +58,7 @@ func ToIntent(object *berthv1.AppService) *pb.Stray {
 		return found
 	}
 	app.Labels, app.Annotations = metadata.Own(object)
-	app.Generation, app.Paused = int32(object.AppGeneration()), control.Paused
+	app.Generation, app.Paused, app.PinnedDigest = int32(object.AppGeneration()), control.Paused, control.PinnedDigest
 	if restarted, err := time.Parse(time.RFC3339Nano, control.RestartStamp); err == nil {
 		app.RestartTime = timestamppb.New(restarted)
 	}
@@ -66,13 +77,12 @@ func specToProto(from berthv1.AppServiceSpec) (*pb.AppServiceSpec, error) {
 }
 
 func routingToProto(routing *berthv1.Routing) *pb.Routing {
-	switch {
-	case routing != nil && routing.Gateway != nil:
-		gateway := routing.Gateway
-		return &pb.Routing{Gateway: &pb.GatewayReference{Name: gateway.Name, Namespace: gateway.Namespace, SectionName: gateway.SectionName}}
-	case routing != nil && routing.IngressClass != nil:
-		return &pb.Routing{IngressClass: *routing.IngressClass}
-	default:
+	if routing == nil {
 		return nil
 	}
+	converted := &pb.Routing{IngressClass: ptr.Deref(routing.IngressClass, ""), DrainSeconds: routing.DrainSeconds}
+	if gateway := routing.Gateway; gateway != nil {
+		converted.Gateway = &pb.GatewayReference{Name: gateway.Name, Namespace: gateway.Namespace, SectionName: gateway.SectionName}
+	}
+	return converted
 }

@@ -16,8 +16,8 @@ import (
 func TestTheIntentOfAResourceMirrorsToTheSameResource(t *testing.T) {
 	specs := specgen.New(t)
 	for range 300 {
-		intent := &pb.Intent{Namespace: "team", Routing: &pb.Routing{Gateway: &pb.GatewayReference{Name: "edge"}}, AppService: &pb.AppService{
-			Name: "environments/dev/appServices/web", Uid: "u", Etag: "e", Generation: 7, Paused: true, Spec: specs.App().GetSpec(),
+		intent := &pb.Intent{Namespace: "team", Routing: &pb.Routing{Gateway: &pb.GatewayReference{Name: "edge"}, DrainSeconds: new(int32(9))}, AppService: &pb.AppService{
+			Name: "environments/dev/appServices/web", Uid: "u", Etag: "e", Generation: 7, Paused: true, PinnedDigest: "sha256:1", Spec: specs.App().GetSpec(),
 			UpdateTime: timestamppb.New(time.Unix(1e9, 1000)), RestartTime: timestamppb.New(time.Unix(1e9, 5)),
 			Labels: map[string]string{"team": "a"}, Annotations: map[string]string{"note": "b"},
 		}}

@@ -73,27 +73,27 @@ func (r *Reporter) signal() {
 	}
 }
 
-// Run sends reports on one connection until send fails or ctx ends. complete is
+// Run sends reports on one stream until send fails or ctx ends. complete is
 // closed once every intent has arrived: only then can an orphan be told.
-func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(*pb.Report) error) error {
+func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, told *Told, send Send) error {
 	heartbeat := time.NewTicker(heartbeatInterval)
 	defer heartbeat.Stop()
-	pace := rate.NewLimiter(rate.Every(gathering), burst)
-	survey := survey{Reporter: r, send: send}
+	told.resume()
+	s := &stream{Reporter: r, told: told, send: send, pace: rate.NewLimiter(rate.Every(gathering), burst)}
 	for {
 		var err error
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-r.wake:
-			err = r.sendNews(ctx, pace, send)
+			err = s.sendNews(ctx)
 		case <-complete:
-			complete, err = nil, survey.update(ctx)
+			complete, err = nil, s.survey(ctx)
 		case <-heartbeat.C:
 			if complete == nil {
-				err = survey.update(ctx)
+				err = s.survey(ctx)
 			} else {
-				err = send(new(pb.Report))
+				_, err = send(new(pb.Report))
 			}
 		}
 		if err != nil {
@@ -102,26 +102,37 @@ func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, send func(
 	}
 }
 
-// sendNews sends one batch, and then rests if there have been many that were not full.
-func (r *Reporter) sendNews(ctx context.Context, pace *rate.Limiter, send func(*pb.Report) error) error {
-	keys := r.takeBatch()
-	apps := r.collect(ctx, keys)
-	if len(apps) == 0 {
-		return nil
-	}
-	if err := send(&pb.Report{Apps: apps}); err != nil || len(keys) == batchSize {
-		return err
-	}
-	return pace.Wait(ctx)
+// stream is a reporter at work on one stream.
+type stream struct {
+	*Reporter
+	told *Told
+	send Send
+	pace *rate.Limiter
 }
 
-func (r *Reporter) collect(ctx context.Context, keys []types.NamespacedName) (reports []*pb.AppReport) {
+// sendNews sends one batch, and then rests if there have been many that were not full.
+func (s *stream) sendNews(ctx context.Context) error {
+	keys := s.takeBatch()
+	var due []news[*pb.AppReport]
 	for _, key := range keys {
-		if report := r.reportOn(ctx, key); report != nil {
-			reports = append(reports, report)
+		entry, _ := s.intents.Get(key)
+		if report := s.reportOn(ctx, key); report != nil {
+			item := news[*pb.AppReport]{key.String(), entry.Intent.GetAppService().GetEtag() + digest(report), report}
+			if s.told.statuses[item.key].name != item.version {
+				due = append(due, item)
+			}
 		}
 	}
-	return reports
+	err := sendAll(due, s.told.statuses, func(apps []*pb.AppReport) (*Receipt, error) { return s.send(&pb.Report{Apps: apps}) })
+	for _, item := range due {
+		if item.message.GetGone() {
+			delete(s.told.statuses, item.key)
+		}
+	}
+	if err != nil || len(due) == 0 || len(keys) == batchSize {
+		return err
+	}
+	return s.pace.Wait(ctx)
 }
 
 func (r *Reporter) takeBatch() (keys []types.NamespacedName) {

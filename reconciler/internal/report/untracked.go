@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -12,11 +11,7 @@ import (
 	"berth.dev/berth/reconciler/internal/mirror"
 )
 
-const (
-	maxOrphans = 1000
-	// maxBatchBytes keeps a report well within gRPC's limit of 4 MiB.
-	maxBatchBytes = 1 << 20
-)
+const maxOrphans = 1000
 
 // Stamps returns which write each mirrored AppService holds.
 func (r *Reporter) Stamps(ctx context.Context) (stamps []*pb.Stamp, err error) {
@@ -30,74 +25,64 @@ func (r *Reporter) Stamps(ctx context.Context) (stamps []*pb.Stamp, err error) {
 	return stamps, err
 }
 
-// survey tells the server, on one connection, what the cluster runs and the store lacks.
-type survey struct {
-	*Reporter
-	send func(*pb.Report) error
-
-	// What the server has been told: orphans, and the resource version of each untracked app.
-	orphans   *pb.Orphans
-	untracked map[string]string
-}
-
-// update sends what has changed, and at least one report. The orphans go last, as
-// the first list of them says that the untracked apps are complete.
-func (s *survey) update(ctx context.Context) error {
+// survey tells the server what has changed among the apps of which the cluster knows
+// better. It sends at least one report. The orphans go last, as the first list of
+// them says that the rest is complete.
+func (s *stream) survey(ctx context.Context) error {
 	var objects berthv1.AppServiceList
 	if err := s.cache.List(ctx, &objects, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	var orphans []string
-	var news []*pb.Stray
-	untracked := map[string]string{}
+	var due []news[*pb.Stray]
+	untracked := map[string]bool{}
+	note := func(key, version string, describe func() *pb.Stray) {
+		if !untracked[key] && s.told.untracked[key].name != version {
+			due = append(due, news[*pb.Stray]{key, version, describe()})
+		}
+		untracked[key] = true
+	}
 	for i := range objects.Items {
-		object := &objects.Items[i]
-		entry, _ := s.intents.Get(client.ObjectKeyFromObject(object))
+		object, key := &objects.Items[i], client.ObjectKeyFromObject(&objects.Items[i])
+		entry, _ := s.intents.Get(key)
 		app := entry.Intent.GetAppService()
 		orphaned := app.GetUid() != object.IntentUID()
 		if !object.Mirrored() || object.DeletionTimestamp != nil || !orphaned && app.GetLostWrite() == nil {
 			continue
 		}
-		key := client.ObjectKeyFromObject(object).String()
 		if orphaned {
-			orphans = append(orphans, key)
+			orphans = append(orphans, key.String())
 		}
-		if untracked[key] = object.ResourceVersion; s.untracked[key] != object.ResourceVersion {
-			news = append(news, mirror.ToIntent(object))
+		note(key.String(), object.ResourceVersion, func() *pb.Stray { return mirror.ToIntent(object) })
+	}
+	for key, name := range s.intents.LostDeletes() {
+		note(key.String(), "deleted", func() *pb.Stray {
+			return &pb.Stray{Key: key.String(), Intent: &pb.Intent{AppService: &pb.AppService{Name: name}}}
+		})
+	}
+	for key, last := range s.told.untracked {
+		switch {
+		case untracked[key]:
+		case last.name != "":
+			due = append(due, news[*pb.Stray]{key, "", &pb.Stray{Key: key}})
+		case last.receipt.Load():
+			delete(s.told.untracked, key)
 		}
 	}
-	for key := range s.untracked {
-		if _, still := untracked[key]; !still {
-			news = append(news, &pb.Stray{Key: key})
-		}
-	}
-	s.untracked = untracked
-	if err := s.sendUntracked(news); err != nil {
+	if err := sendAll(due, s.told.untracked, func(apps []*pb.Stray) (*Receipt, error) { return s.send(&pb.Report{Strays: apps}) }); err != nil {
 		return err
 	}
 	return s.sendOrphans(orphans)
 }
 
-func (s *survey) sendUntracked(untracked []*pb.Stray) error {
-	for len(untracked) > 0 {
-		count, size := 0, 0
-		for ; count < min(len(untracked), batchSize) && size < maxBatchBytes; count++ {
-			size += proto.Size(untracked[count])
-		}
-		if err := s.send(&pb.Report{Strays: untracked[:count]}); err != nil {
-			return err
-		}
-		untracked = untracked[count:]
-	}
-	return nil
-}
-
-func (s *survey) sendOrphans(names []string) error {
+func (s *stream) sendOrphans(names []string) error {
 	slices.Sort(names)
-	names = names[:min(len(names), maxOrphans)]
-	if s.orphans != nil && slices.Equal(names, s.orphans.GetNames()) {
-		return s.send(new(pb.Report))
+	orphans := &pb.Orphans{Names: names[:min(len(names), maxOrphans)]}
+	if s.told.orphans[""].name == digest(orphans) {
+		_, err := s.send(new(pb.Report))
+		return err
 	}
-	s.orphans = &pb.Orphans{Names: names}
-	return s.send(&pb.Report{Orphans: s.orphans})
+	receipt, err := s.send(&pb.Report{Orphans: orphans})
+	s.told.orphans[""] = version{digest(orphans), receipt}
+	return err
 }

@@ -106,6 +106,7 @@ func (a *Authenticator) identify(ctx context.Context, secret string, hash []byte
 		return nil, fmt.Errorf("the token is unknown or was revoked; %w", ErrUnauthenticated)
 	}
 	caller := &Caller{ID: token.GetName(), Actor: token.GetDisplayName() + " (" + token.GetName() + ")", Grants: token.GetGrants()}
+	caller.Issued = token.GetCreateTime().AsTime()
 	if token.GetExpireTime() != nil {
 		caller.Expiry = token.GetExpireTime().AsTime()
 	}

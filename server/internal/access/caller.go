@@ -33,6 +33,8 @@ type Caller struct {
 	// Actor is how the history names the caller.
 	Actor  string
 	Grants []*pb.Grant
+	// Issued is zero unless the token is one that the database holds.
+	Issued time.Time
 	// Expiry is zero for a token that does not expire.
 	Expiry time.Time
 }

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -16,6 +17,7 @@ import (
 	"berth.dev/berth/internal/spec/policy"
 	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
@@ -24,8 +26,24 @@ var errNotRecoverable = apierror.Define(pb.Failure_NOT_RECOVERABLE, "cannot be r
 
 type recovery struct {
 	pb.UnimplementedRecoveryServer
-	store *store.Store
-	log   *slog.Logger
+	store    *store.Store
+	log      *slog.Logger
+	restores *restore.Monitor
+}
+
+func (s *recovery) GetRestore(ctx context.Context, _ *pb.GetRestoreRequest) (*pb.Restore, error) {
+	return s.store.GetRestore(ctx)
+}
+
+func (s *recovery) AcceptRestore(ctx context.Context, request *pb.AcceptRestoreRequest) (*pb.Restore, error) {
+	defer func() { _, _ = s.restores.Refresh(ctx) }() // If it fails, the next poll does the same.
+	return rpc.Commit(ctx, request, request.GetEtag(), func(w store.Write) (store.Result[*pb.Restore], error) {
+		return s.store.WriteRestore(ctx, w, rpc.Existing("restores/latest", func(stored *pb.Restore) (*pb.Restore, error) {
+			next := proto.CloneOf(stored)
+			next.Accepted = true
+			return next, nil
+		}))
+	})
 }
 
 // RecoverAppService is not held to a freeze, as it changes nothing that runs.
@@ -48,6 +66,12 @@ func recovering(ctx context.Context, name names.App) store.AppVerb {
 		if err != nil {
 			return nil, err
 		}
+		if basis.App.GetLostWrite().GetDeleted() && untracked.GetIntent().GetAppService().GetSpec() == nil {
+			// As an orphan, so that nothing is removed even if only the custom resource was deleted.
+			next := proto.CloneOf(basis.App)
+			next.DeleteTime, next.Deletion, next.LostWrite = timestamppb.New(basis.Now), &pb.Deletion{Orphan: true}, nil
+			return next, nil
+		}
 		if err := checkUntracked(untracked, name, basis.Environment); err != nil {
 			return nil, err
 		}
@@ -66,14 +90,10 @@ func checkUntracked(untracked *pb.Stray, name names.App, environment *pb.Environ
 		return store.NotFound(fmt.Sprintf("a custom resource for %s in cluster %s", name, environment.GetCluster()))
 	case untracked.GetFlaw() != "":
 		return fmt.Errorf("%s %w: %s; apply the spec that should run", name, errNotRecoverable, untracked.GetFlaw())
-	case len(app.GetSpec().GetRoutes()) > 0 && !sameRouting(routing, environment.GetRouting()):
+	case len(app.GetSpec().GetRoutes()) > 0 && !spec.SameRouting(routing, environment.GetRouting()):
 		return fmt.Errorf("%s %w: its routes are served by %s; set that as the environment's routing first", name, errNotRecoverable, describeRouting(routing))
 	}
 	return spec.CheckID(name.ID, app.GetSpec())
-}
-
-func sameRouting(a, b *pb.Routing) bool {
-	return a.GetIngressClass() == b.GetIngressClass() && proto.Equal(a.GetGateway(), b.GetGateway())
 }
 
 func describeRouting(routing *pb.Routing) string {
@@ -125,12 +145,14 @@ func (s *recovery) dryRun(ctx context.Context, cluster string, untracked *pb.Str
 	case environment.GetCluster() != cluster || environment.GetNamespace() != namespace:
 		return fmt.Errorf("%s %w: it runs in namespace %s of cluster %s, which is not where %s is", name, errNotRecoverable, namespace, cluster, environment.GetName())
 	}
-	_, err := s.store.WriteApp(ctx, store.Write{ValidateOnly: true}, name, func(basis store.Basis) (*pb.AppService, error) {
+	_, err := s.store.WriteApp(ctx, store.Write{Origin: store.Origin{Method: store.RecoverMethod}, ValidateOnly: true}, name, func(basis store.Basis) (*pb.AppService, error) {
 		next, err := recovering(ctx, name)(basis)
 		switch {
 		case err != nil || next == basis.App:
 		case basis.App == nil:
 			step.Action = pb.RecoveryStep_CREATE
+		case next.GetDeleteTime() != nil:
+			step.Action = pb.RecoveryStep_DELETE
 		default:
 			step.Action, step.ChangedFields = pb.RecoveryStep_UPDATE, store.ChangedFields(basis.App, next)
 		}

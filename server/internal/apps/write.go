@@ -19,15 +19,16 @@ import (
 	"berth.dev/berth/internal/spec/policy"
 	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
 )
 
 // Register adds this package's services to a server.
-func Register(server grpc.ServiceRegistrar, db *store.Store, log *slog.Logger) {
+func Register(server grpc.ServiceRegistrar, db *store.Store, restores *restore.Monitor, log *slog.Logger) {
 	pb.RegisterAppServicesServer(server, &appServices{store: db})
 	pb.RegisterHistoryServer(server, &history{store: db})
-	pb.RegisterRecoveryServer(server, &recovery{store: db, log: log})
+	pb.RegisterRecoveryServer(server, &recovery{store: db, log: log, restores: restores})
 }
 
 type appServices struct {

@@ -46,6 +46,8 @@ var reasons = []struct {
 	{err: lifecycle.ErrNoGoodRevision, reason: pb.Failure_NO_GOOD_REVISION},
 	{err: lifecycle.ErrSourceNotReady, reason: pb.Failure_SOURCE_NOT_READY},
 	{err: store.ErrRepeated, reason: pb.Failure_INVALID_FIELD},
+	{err: store.ErrPodsShared, reason: pb.Failure_ALREADY_EXISTS},
+	{err: store.ErrClusterTooLarge, reason: pb.Failure_TOO_LARGE},
 	{err: store.ErrCycle, reason: pb.Failure_INVALID_FIELD},
 	{err: store.ErrHasChildren, reason: pb.Failure_HAS_CHILDREN},
 	{err: store.ErrEtagMismatch, reason: pb.Failure_ETAG_MISMATCH},

@@ -21,6 +21,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/server/internal/access"
+	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/store"
 )
 
@@ -29,6 +30,7 @@ type Config struct {
 	Store                *store.Store
 	Auth                 *access.Authenticator
 	Limits               *access.Limits
+	Restores             *restore.Monitor
 	MaxInFlight          int
 	Recheck, BodyTimeout time.Duration
 	Log                  *slog.Logger
@@ -178,5 +180,8 @@ func (g *Gate) admit(ctx context.Context, data []byte, request proto.Message) er
 }
 
 func (g *Gate) authorize(ctx context.Context, caller *access.Caller, request proto.Message) (access.Role, error) {
+	if err := g.Restores.Check(ctx, caller, request); err != nil {
+		return access.None, err
+	}
 	return access.Authorize(ctx, g.Store, caller, CallOf(ctx).method, request)
 }

@@ -4,25 +4,39 @@ package link
 import (
 	"context"
 	"log/slog"
+	"sync"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/store"
 )
 
 // Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, db *store.Store, log *slog.Logger) {
-	pb.RegisterSyncServiceServer(server, &syncService{store: db, log: log})
+func Register(server grpc.ServiceRegistrar, db *store.Store, restores *restore.Monitor, log *slog.Logger) {
+	pb.RegisterSyncServiceServer(server, &syncService{store: db, restores: restores, log: log})
 }
 
 type syncService struct {
 	pb.UnimplementedSyncServiceServer
-	store *store.Store
-	log   *slog.Logger
+	store    *store.Store
+	restores *restore.Monitor
+	log      *slog.Logger
+}
+
+// session is one stream of one reconciler.
+type session struct {
+	*syncService
+	stream     pb.SyncService_SyncServer
+	hello      *pb.Hello
+	connection *store.Connection
+	sending    sync.Mutex
+	// stored counts the messages after the hello. Only the receiver touches it.
+	stored int32
 }
 
 func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
@@ -31,11 +45,7 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 		return gate.IgnoreEOF(err)
 	}
 	hello := first.GetHello()
-	if hello == nil {
-		return spec.Invalid("hello", "must be the first message")
-	}
-	hello.ProtoReflect().SetUnknown(nil)
-	if err := spec.Validate(hello); err != nil {
+	if err := checkHello(hello); err != nil {
 		return err
 	}
 	connection, err := s.store.Connect(stream.Context(), hello)
@@ -43,104 +53,129 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 		return err
 	}
 	s.log.Info("cluster connected", "cluster", hello.GetCluster(), "version", hello.GetReconcilerVersion())
+	err = (&session{syncService: s, stream: stream, hello: hello, connection: connection}).run(stream.Context())
+	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", err)
+	return gate.IgnoreEOF(err)
+}
 
-	// Nothing interrupts Recv but this handler's return, so it is not waited for.
-	ctx, fail := context.WithCancelCause(stream.Context())
+func (s *session) run(ctx context.Context) error {
+	// The hello may just have shown a restore.
+	state, err := s.restores.Refresh(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	// Nothing interrupts Recv but the handler's return, so the receiver is not waited for.
 	inventoried := make(chan struct{})
 	go func() {
-		if err := receiveInventory(ctx, stream, connection, int(hello.GetStampCount())); err != nil {
+		if err := s.receiveInventory(ctx); err != nil {
 			fail(err)
 			return
 		}
 		close(inventoried)
-		fail(receiveReports(ctx, stream, connection))
+		fail(s.receiveReports(ctx))
 	}()
 	select {
 	case <-inventoried:
-		fail(s.sendIntents(ctx, stream, connection, hello.GetCluster()))
+		if s.hello.GetSession() != "" {
+			go func() { fail(s.sendWatermarks(ctx, state)) }()
+		}
+		fail(s.sendIntents(ctx))
 	case <-ctx.Done():
 	}
-	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", context.Cause(ctx))
-	return gate.IgnoreEOF(context.Cause(ctx))
+	return context.Cause(ctx)
 }
 
-func receiveInventory(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection, due int) error {
-	var stamps []*pb.Stamp
-	for len(stamps) < due {
-		request, err := stream.Recv()
-		if err != nil {
-			return err
-		}
-		if len(request.GetInventory().GetStamps()) == 0 {
-			return spec.Invalid("inventory", "must follow the hello, with as many stamps as that announced")
-		}
-		stamps = append(stamps, request.GetInventory().GetStamps()...)
-	}
-	return connection.TakeInventory(ctx, stamps)
+func (s *session) send(response *pb.SyncResponse) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	return s.stream.Send(response)
 }
 
-func receiveReports(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection) error {
-	for {
-		request, err := stream.Recv()
-		if err != nil {
-			return err
-		}
-		if err := connection.Report(ctx, request.GetReport()); err != nil {
-			return err
-		}
-	}
-}
-
-func (s *syncService) sendIntents(ctx context.Context, stream pb.SyncService_SyncServer, connection *store.Connection, cluster string) error {
-	// Most events are the echo of the cluster's own reports, and need not go back.
-	sent := map[string]intentVersion{}
-	for event, err := range s.store.Watch(ctx, store.Scope{Cluster: cluster}, "", "") {
-		if err != nil {
-			return err
-		}
-		response := new(pb.SyncResponse)
-		switch uid := event.App.GetUid(); {
-		case event.Type == pb.WatchAppServicesResponse_BOOKMARK:
-			if err := connection.Check(ctx); err != nil {
-				return err
-			}
-			response.Complete = true
-		case event.Type == pb.WatchAppServicesResponse_DELETED:
-			delete(sent, uid)
-			continue
-		case sent[uid].covers(event):
-			continue
-		default:
-			sent[uid], response.Intent = intentVersion{event.App.GetEtag(), routingOf(event)}, intentOf(event)
-		}
-		if err := stream.Send(response); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func intentOf(event store.Event) *pb.Intent {
-	app := proto.CloneOf(event.App)
-	app.Status = nil
-	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace(), Routing: routingOf(event)}
-}
-
-// routingOf leaves out what an app has no use for, so that a change of it
-// touches only the apps with routes.
-func routingOf(event store.Event) *pb.Routing {
-	if len(event.App.GetSpec().GetRoutes()) == 0 {
+// acknowledge tells a reconciler that can resume that one more message is stored.
+func (s *session) acknowledge() error {
+	if s.stored++; s.hello.GetSession() == "" {
 		return nil
 	}
-	return event.Environment.GetRouting()
+	return s.send(&pb.SyncResponse{Acknowledged: s.stored})
 }
 
-// intentVersion tells one intent of an app from the next.
-type intentVersion struct {
-	etag    string
-	routing *pb.Routing
+// receiveInventory holds only one part in memory until the last has come.
+func (s *session) receiveInventory(ctx context.Context) error {
+	total, received := int(s.hello.GetStampCount()), int(s.hello.GetStampsAcknowledged())
+	switch {
+	case s.hello.GetResume() && received == total:
+		return nil
+	case total == 0:
+		return s.connection.TakeInventory(ctx, nil)
+	}
+	for {
+		request, err := s.stream.Recv()
+		if err != nil {
+			return err
+		}
+		part := request.GetInventory()
+		if err := checkStamps(part, total-received); err != nil {
+			return err
+		}
+		if received+len(part.GetStamps()) == total {
+			return s.finishInventory(ctx, received, part)
+		}
+		if err := s.connection.KeepStamps(ctx, received, part); err != nil {
+			return err
+		}
+		received += len(part.GetStamps())
+		if err := s.acknowledge(); err != nil {
+			return err
+		}
+	}
 }
 
-func (v intentVersion) covers(event store.Event) bool {
-	return v.etag == event.App.GetEtag() && proto.Equal(v.routing, routingOf(event))
+func (s *session) finishInventory(ctx context.Context, kept int, last *pb.Inventory) error {
+	stamps, err := s.connection.KeptStamps(ctx, kept)
+	if err != nil {
+		return err
+	}
+	if err := s.connection.TakeInventory(ctx, append(stamps, last.GetStamps()...)); err != nil {
+		return err
+	}
+	return s.acknowledge()
+}
+
+func (s *session) receiveReports(ctx context.Context) error {
+	for {
+		request, err := s.stream.Recv()
+		if err != nil {
+			return err
+		}
+		if err := limitReport(request.GetReport()); err != nil {
+			return err
+		}
+		if err := s.connection.Report(ctx, request.GetReport()); err != nil {
+			return err
+		}
+		if err := s.acknowledge(); err != nil {
+			return err
+		}
+	}
+}
+
+// sendWatermarks keeps the cluster's watermark current. When a restore is noticed it
+// ends the stream instead, as the inventory must be taken again with the old one.
+func (s *session) sendWatermarks(ctx context.Context, state *restore.State) (err error) {
+	for known := state.Restore.GetDetectTime(); proto.Equal(state.Restore.GetDetectTime(), known); {
+		if err := s.send(&pb.SyncResponse{Watermark: state.Watermark}); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-state.Outdated:
+		}
+		if state, err = s.restores.Current(ctx); err != nil {
+			return err
+		}
+	}
+	return apierror.Define(pb.Failure_CONNECTION_REPLACED, "the database was restored; connect again with the whole state")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/client"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/view"
@@ -28,8 +29,8 @@ var planColumns = []output.Column[*pb.RecoveryStep]{
 }
 
 type recovery struct {
-	s           *session.Session
-	yes, dryRun bool
+	s                   *session.Session
+	yes, dryRun, accept bool
 }
 
 func recoverCommand(s *session.Session) *cobra.Command {
@@ -40,12 +41,17 @@ func recoverCommand(s *session.Session) *cobra.Command {
 		Long: `Rebuild apps that the database has lost, from what clusters run.
 
 It shows a plan for the clusters that are named, or for all, and asks before it
-stores anything. A script gets only the plan, unless it passes --yes. No pod restarts.`,
-		Example: "  berth recover --dry-run\n  berth recover eu us --yes",
+stores anything. A script gets only the plan, unless it passes --yes. No pod restarts.
+
+Once Berth has noticed a restore, it refuses older tokens and deployers' writes.
+Revoke again the tokens that were revoked after the backup, redo later changes of
+policy and webhooks, and then pass --accept.`,
+		Example: "  berth recover --dry-run\n  berth recover eu us --yes\n  berth recover --accept",
 		Args:    session.Arguments,
 		RunE:    func(command *cobra.Command, clusters []string) error { return r.run(command.Context(), clusters) },
 	}
 	command.Flags().BoolVarP(&r.yes, "yes", "y", false, "do not ask")
+	command.Flags().BoolVar(&r.accept, "accept", false, "after the apps, accept the restore, so that tokens and writes work again")
 	session.AddDryRunFlag(command, &r.dryRun)
 	return command
 }
@@ -54,6 +60,37 @@ func (r *recovery) run(ctx context.Context, clusters []string) error {
 	if err := r.s.Connect(ctx); err != nil {
 		return err
 	}
+	// An app that is blocked stays held by itself, and need not keep everyone else out.
+	err := r.recoverApps(ctx, clusters)
+	return errors.Join(err, r.acceptRestore(ctx, err == nil))
+}
+
+// acceptRestore accepts a restore that waits, or says that one does. It reports a
+// failure to ask only if all else has worked, as that would be the same failure.
+func (r *recovery) acceptRestore(ctx context.Context, sound bool) error {
+	restore, err := r.s.API.GetRestore(ctx, new(pb.GetRestoreRequest))
+	switch {
+	case errors.Is(err, client.ErrNotFound), restore.GetAccepted(), err != nil && !sound:
+		return nil
+	case err != nil:
+		return err
+	case !r.accept || r.dryRun:
+		r.s.Print.Notef("The database was restored, so older tokens and deployers' writes are refused. " +
+			"Revoke again what was revoked after the backup (berth token list), and then run berth recover --accept.")
+		return nil
+	case !r.yes:
+		if err := r.s.Insist("Let every token in berth token list work again?"); err != nil {
+			return err
+		}
+	}
+	if _, err := r.s.API.AcceptRestore(ctx, &pb.AcceptRestoreRequest{Etag: restore.GetEtag()}); err != nil {
+		return err
+	}
+	r.s.Print.Notef("The restore is accepted.")
+	return nil
+}
+
+func (r *recovery) recoverApps(ctx context.Context, clusters []string) error {
 	// One cluster that is away does not keep the others waiting.
 	steps, unplanned := r.plan(ctx, clusters)
 	if len(steps) == 0 && unplanned != nil {

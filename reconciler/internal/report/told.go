@@ -1,0 +1,81 @@
+package report
+
+import (
+	"crypto/sha256"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+// maxBatchBytes ends a report, so that many fit through a proxy that limits a stream's length.
+const maxBatchBytes = 64 << 10
+
+// Receipt turns true once the server has stored a message.
+type Receipt = atomic.Bool
+
+// Send sends a report. It returns a receipt even with an error.
+type Send func(*pb.Report) (*Receipt, error)
+
+// Told is what the server has been sent in one session, and need not be sent again.
+// Its zero value is ready.
+type Told struct {
+	// These are by namespace and name, but for the one list of orphans.
+	statuses, untracked, orphans versions
+}
+
+// versions says which version of each thing was sent last.
+type versions map[string]version
+
+type version struct {
+	name    string
+	receipt *Receipt
+}
+
+// resume prepares for a new stream. What was not acknowledged may or may not
+// have been stored, so it gets a version that matches no other.
+func (t *Told) resume() {
+	for _, sent := range []*versions{&t.statuses, &t.untracked, &t.orphans} {
+		if *sent == nil {
+			*sent = versions{}
+		}
+		for key, last := range *sent {
+			if !last.receipt.Load() {
+				(*sent)[key] = version{name: "?", receipt: last.receipt}
+			}
+		}
+	}
+}
+
+// news is one version of one thing.
+type news[T proto.Message] struct {
+	key, version string
+	message      T
+}
+
+// sendAll sends news in as few reports as it may, and remembers it in sent.
+func sendAll[T proto.Message](all []news[T], sent versions, send func([]T) (*Receipt, error)) error {
+	for len(all) > 0 {
+		var batch []T
+		for size := 0; len(batch) < min(len(all), batchSize) && size < maxBatchBytes; {
+			batch = append(batch, all[len(batch)].message)
+			size += proto.Size(batch[len(batch)-1])
+		}
+		receipt, err := send(batch)
+		for _, item := range all[:len(batch)] {
+			sent[item.key] = version{item.version, receipt}
+		}
+		if err != nil {
+			return err
+		}
+		all = all[len(batch):]
+	}
+	return nil
+}
+
+func digest(message proto.Message) string {
+	data, _ := proto.MarshalOptions{Deterministic: true}.Marshal(message) // Sending it would fail in the same way.
+	sum := sha256.Sum256(data)
+	return string(sum[:16])
+}

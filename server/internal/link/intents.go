@@ -1,0 +1,70 @@
+package link
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/store"
+)
+
+// sendIntents sends every intent of the cluster, and then each change.
+func (s *session) sendIntents(ctx context.Context) error {
+	// Most events are the echo of the cluster's own reports, and need not go back.
+	sent := map[string]intentVersion{}
+	for event, err := range s.store.Watch(ctx, store.Scope{Cluster: s.hello.GetCluster()}, "", "") {
+		if err != nil {
+			return err
+		}
+		response := new(pb.SyncResponse)
+		switch uid := event.App.GetUid(); {
+		case event.Type == pb.WatchAppServicesResponse_BOOKMARK:
+			if err := s.connection.Check(ctx); err != nil {
+				return err
+			}
+			response.Complete = true
+		case event.Type == pb.WatchAppServicesResponse_DELETED:
+			delete(sent, uid)
+			continue
+		case sent[uid].covers(event):
+			continue
+		default:
+			sent[uid], response.Intent = intentVersion{event.App.GetEtag(), routingOf(event)}, intentOf(event)
+			s.restores.Wake()
+		}
+		if err := s.send(response); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func intentOf(event store.Event) *pb.Intent {
+	app := proto.CloneOf(event.App)
+	app.Status = nil
+	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace(), Routing: routingOf(event)}
+}
+
+// routingOf leaves out what serves routes unless the app has some, so that a change
+// of that touches only the apps with routes.
+func routingOf(event store.Event) *pb.Routing {
+	switch routing := event.Environment.GetRouting(); {
+	case routing == nil || len(event.App.GetSpec().GetRoutes()) > 0:
+		return routing
+	case routing.DrainSeconds != nil:
+		return &pb.Routing{DrainSeconds: routing.DrainSeconds}
+	default:
+		return nil
+	}
+}
+
+// intentVersion tells one intent of an app from the next.
+type intentVersion struct {
+	etag    string
+	routing *pb.Routing
+}
+
+func (v intentVersion) covers(event store.Event) bool {
+	return v.etag == event.App.GetEtag() && proto.Equal(v.routing, routingOf(event))
+}

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"berth.dev/berth/internal/testkit"
+	"berth.dev/berth/test/harness"
+)
+
+func TestTheLinkSettlesThroughAProxyThatLimitsEachStream(t *testing.T) {
+	s := newStack(t)
+	actions := map[string]string{}
+	for i := range 10 {
+		id := fmt.Sprint("app-", i)
+		s.deploy(id, `{"image": "app", "replicas": 0, "files": [{"path": "/a", "content": "`+strings.Repeat("x", 250_000)+`"}]}`)
+		actions[id] = "CREATE"
+	}
+	// The cluster now has to send all of these up.
+	s.loseDatabase(func() {})
+	s.register()
+	limited, cuts := testkit.LimitBodies(t, s.server.GRPC, 1<<20)
+	s.front.Retarget(limited)
+
+	s.plan(actions)
+	s.deploy("web", `{"image": "app"}`)
+	require.GreaterOrEqual(t, cuts.Load(), int32(2))
+}
+
+func TestARolloutWaitsUntilItsDependencysChangeHasReachedTheCluster(t *testing.T) {
+	s := newStack(t)
+	s.deploy("db", `{"image": "db:1"}`)
+	s.deploy("api", `{"image": "api:1", "dependsOn": [{"appService": "db"}]}`)
+	// On connecting, the reconciler gets api before db.
+	s.reconciler.Stop()
+	s.patch("api", `{"image": "api:2"}`)
+	s.patch("db", `{"image": "db:sim-crash"}`)
+	s.startReconciler()
+	s.wait("db", "", "FAILED")
+	s.reach("api", "PROGRESSING", "DEPENDENCY_NOT_READY")
+	require.Equal(t, "api:1", image(s.deployment("api")))
+	s.patch("db", `{"image": "db:2"}`)
+	s.ready("api")
+}
+
+// reconcilerThrough starts an operator that reaches the cluster through a proxy, which is closed at first.
+func (s *stack) reconcilerThrough(edit func(*clientcmdapi.AuthInfo), args ...string) (reconciler *harness.Process, open func()) {
+	kubeconfig, err := controlPlane.KubeconfigFor(s.namespace)
+	require.NoError(s.t, err)
+	config, err := clientcmd.Load(kubeconfig)
+	require.NoError(s.t, err)
+	proxy := testkit.NewProxy(s.t, "")
+	var target string
+	for _, cluster := range config.Clusters {
+		target, cluster.Server = strings.Trim(strings.TrimPrefix(cluster.Server, "https://"), "/"), "https://"+proxy.Address()
+	}
+	for _, user := range config.AuthInfos {
+		edit(user)
+	}
+	kubeconfig, err = clientcmd.Write(*config)
+	require.NoError(s.t, err)
+	return harness.Start(s.t, program("berthd"), append([]string{
+		"reconciler", "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--namespaces", s.namespace, "--leader-elect=false",
+	}, args...)...), func() { proxy.Retarget(target) }
+}
+
+func TestAReconcilerWaitsForAnAPIServerThatIsAway(t *testing.T) {
+	s := newNamespace(t)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	probes := listener.Addr().String()
+	require.NoError(t, listener.Close())
+	reconciler, open := s.reconcilerThrough(func(*clientcmdapi.AuthInfo) {}, "--metrics-listen", probes)
+	reconciler.Await("waiting for the Kubernetes API server")
+	require.Equal(t, http.StatusOK, testkit.Call(t, http.MethodGet, "http://"+probes+"/healthz", "").Code)
+	unready := testkit.Call(t, http.MethodGet, "http://"+probes+"/readyz", "")
+	require.Equal(t, http.StatusServiceUnavailable, unready.Code)
+	require.Contains(t, unready.Body, "waiting for the Kubernetes API server")
+
+	open()
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		response, err := testkit.Do(testkit.Request(t, http.MethodGet, "http://"+probes+"/readyz", ""))
+		require.NoError(c, err)
+		require.Equal(c, http.StatusOK, response.Code)
+	})
+}
+
+func TestAReconcilerWithWrongCredentialsDoesNotWait(t *testing.T) {
+	reconciler, open := newNamespace(t).reconcilerThrough(func(user *clientcmdapi.AuthInfo) { *user = clientcmdapi.AuthInfo{Token: "wrong"} })
+	open()
+	require.ErrorContains(t, reconciler.Wait(), "exit status 1")
+	require.Contains(t, reconciler.Output(), "reach the cluster")
+}
