@@ -25,6 +25,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/testkit/poddefaults"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
@@ -54,7 +55,7 @@ func (sum *tally) check(s *stack, files []string) {
 		if s.t.Run(want.Name, func(t *testing.T) {
 			s := &stack{t: t, namespace: s.namespace, server: s.server}
 			got := s.rendered(app)
-			assertSameDeployment(t, want, got, notes)
+			assertSameDeployment(t, want, got, app.GetSpec().GetRollout(), notes)
 			sum.checkServices(s, wantServices, want, got, notes)
 		}) {
 			sum.equivalent++
@@ -119,15 +120,12 @@ func (s *stack) rendered(app *pb.AppService) *appsv1.Deployment {
 	return until(s, id, func(*assert.CollectT, *appsv1.Deployment) {})
 }
 
-// assertSameDeployment allows for Berth's own label, its spreading of pods that
-// had none, and the labels and annotations that the import reports as dropped.
-func assertSameDeployment(t *testing.T, want, got *appsv1.Deployment, notes string) {
+// assertSameDeployment allows for Berth's own label, its defaults where the manifest
+// is silent, and the labels and annotations that the import reports as dropped.
+func assertSameDeployment(t *testing.T, want, got *appsv1.Deployment, rollout *pb.Rollout, notes string) {
 	a, b := want.Spec.DeepCopy(), got.Spec.DeepCopy()
 	delete(b.Template.Labels, berthv1.LabelApp)
-	if len(a.Template.Spec.TopologySpreadConstraints) == 0 {
-		b.Template.Spec.TopologySpreadConstraints = nil
-	}
-	assertSame(t, "pod spec", a.Template.Spec, b.Template.Spec)
+	assertSame(t, "pod spec", a.Template.Spec, poddefaults.Remove(b.Template.Spec, a.Template.Spec))
 	for field, entries := range map[string]map[string]string{"labels": a.Template.Labels, "annotations": a.Template.Annotations} {
 		maps.DeleteFunc(entries, func(key, _ string) bool {
 			return key == "kubectl.kubernetes.io/restartedAt" ||
@@ -137,6 +135,15 @@ func assertSameDeployment(t *testing.T, want, got *appsv1.Deployment, notes stri
 	assertSame(t, "pod's labels", a.Template.Labels, b.Template.Labels)
 	assertSame(t, "pod's annotations", a.Template.Annotations, b.Template.Annotations)
 	assertSame(t, "selector", a.Selector, b.Selector)
+	if rolling := a.Strategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable.StrVal == "25%" && rollout.GetMaxUnavailable() == nil && rolling.MaxSurge.String() != "0" {
+		rolling.MaxUnavailable = new(intstr.FromInt32(0))
+	}
+	if a.MinReadySeconds == 0 && (rollout == nil || rollout.MinReadySeconds == nil) {
+		a.MinReadySeconds = 10
+		if *a.ProgressDeadlineSeconds == 600 {
+			*a.ProgressDeadlineSeconds += a.MinReadySeconds
+		}
+	}
 	assertSame(t, "strategy", a.Strategy, b.Strategy)
 	assertSame(t, "timing", []int32{a.MinReadySeconds, *a.ProgressDeadlineSeconds}, []int32{b.MinReadySeconds, *b.ProgressDeadlineSeconds})
 }

@@ -20,6 +20,7 @@ test("create an app, fail a rollout, read the cause and roll back", async ({ pag
   ]) {
     await expect(rollout).toContainText(text);
   }
+  await expect(rollout.getByRole("log", { name: "Last output" })).toHaveText(problem?.logTail ?? "some output");
 
   await page.getByRole("button", { name: "Roll back" }).click();
   const dialog = page.getByRole("dialog");
@@ -30,7 +31,7 @@ test("create an app, fail a rollout, read the cause and roll back", async ({ pag
   expect((await admin.getAppService({ path: inDev("shop") })).spec).toEqual({
     image: "nginx:1.27",
     env: [{ name: "MODE", value: "a=b" }],
-    ports: [{ name: "http", containerPort: 80 }],
+    ports: [{ name: "main", containerPort: 80 }],
   });
 
   await page.getByRole("link", { name: "History" }).click();

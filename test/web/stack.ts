@@ -19,9 +19,10 @@ export const admin = new Berth({ url: guardedURL, token: adminToken });
 
 export const inDev = (appServiceId: string) => ({ environment: "dev", appServiceId });
 
-/** Deploys an app in dev, waits until it is ready, and returns the path of its page. */
+/** Deploys an app in dev with no soak, waits until it is ready, and returns the path of its page. */
 export async function deploy(id: string, body: AppServiceWritable = { spec: { image: "nginx:1.27" } }) {
-  const { name = "" } = await admin.applyAppService({ path: inDev(id), body });
+  const spec = { rollout: { minReadySeconds: 0 }, ...body.spec };
+  const { name = "" } = await admin.applyAppService({ path: inDev(id), body: { ...body, spec } });
   expect((await admin.waitAppService({ path: inDev(id), query: { timeout: "90s" } })).outcome).toBe("READY");
   return `/${name}`;
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/testkit/poddefaults"
 	"berth.dev/berth/internal/yamltree"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/reconcilertest"
@@ -68,8 +69,8 @@ func specField(t *testing.T, app *pb.AppService, name string) string {
 	return string(fields[name])
 }
 
-// renderedPod is what the reconciler makes of an app, without its own spreading.
-func renderedPod(t *testing.T, app *pb.AppService) corev1.PodSpec {
+// renderedPod is what the reconciler makes of an app, without the defaults that it adds to a manifest's pod.
+func renderedPod(t *testing.T, app *pb.AppService, manifest corev1.PodSpec) corev1.PodSpec {
 	t.Helper()
 	resource := new(berthv1.AppService)
 	resource.Name = app.GetName()
@@ -80,11 +81,7 @@ func renderedPod(t *testing.T, app *pb.AppService) corev1.PodSpec {
 	require.NoError(t, err)
 	for _, object := range objects {
 		if deployment, ok := object.(*appsv1.Deployment); ok {
-			pod := deployment.Spec.Template.Spec
-			if !strings.Contains(specField(t, app, "podPatch"), "topologySpreadConstraints") {
-				pod.TopologySpreadConstraints = nil
-			}
-			return pod
+			return poddefaults.Remove(deployment.Spec.Template.Spec, manifest)
 		}
 	}
 	require.FailNow(t, "no Deployment was rendered")

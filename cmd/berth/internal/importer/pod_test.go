@@ -56,7 +56,7 @@ func TestAwkwardPodsAreRenderedExactly(t *testing.T) {
 			require.Len(t, result.Apps, 1, "%v", result.Notes)
 			var want corev1.PodSpec
 			require.NoError(t, yaml.UnmarshalStrict([]byte("{"+c.pod+"}"), &want))
-			require.Empty(t, cmp.Diff(want, renderedPod(t, result.Apps[0]), cmpopts.EquateEmpty()))
+			require.Empty(t, cmp.Diff(want, renderedPod(t, result.Apps[0], want), cmpopts.EquateEmpty()))
 			require.Equal(t, c.plain, result.Apps[0].GetSpec().GetPodPatch() == nil)
 			require.False(t, notes(result.Notes).has(Stays), "%v", result.Notes)
 		})
@@ -66,7 +66,7 @@ func TestAwkwardPodsAreRenderedExactly(t *testing.T) {
 func TestAPatchThatMustReorderPortsSaysSo(t *testing.T) {
 	const ports = "{containerPort: 53}, {containerPort: 80, hostPort: 80}, {containerPort: 53, protocol: UDP}"
 	result := run(t, Options{}, deployment("web", "", "containers: [{name: web, image: web, ports: ["+ports+"]}]"))
-	require.EqualValues(t, 80, renderedPod(t, result.Apps[0]).Containers[0].Ports[2].ContainerPort)
+	require.EqualValues(t, 80, renderedPod(t, result.Apps[0], corev1.PodSpec{}).Containers[0].Ports[2].ContainerPort)
 	require.Contains(t, fates(result), "changed: Deployment web: spec.template.spec.containers[0].ports")
 }
 

@@ -1,10 +1,11 @@
 package importer
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 
+	"berth.dev/berth/internal/ports"
 	"berth.dev/berth/internal/yamltree"
 )
 
@@ -68,9 +69,9 @@ func (d *draft) carryPorts(to target, main container, service *service) {
 	}
 }
 
-func hasScatteredNumber(ports []tree) bool {
+func hasScatteredNumber(declared []tree) bool {
 	var numbers []int
-	for _, port := range ports {
+	for _, port := range declared {
 		numbers = append(numbers, socketOf(port).number)
 	}
 	numbers = slices.Compact(numbers)
@@ -108,12 +109,13 @@ func (p servicePort) settings(name string, adopted bool) tree {
 	if p.fields["port"] != p.target.number {
 		settings["servicePort"] = p.fields["port"]
 	}
+	number, _ := p.fields["port"].(int)
 	switch own := p.fields.text("name"); {
-	case own != "" && own != name:
+	case own != "" && own != cmp.Or(name, ports.DefaultName(int32(number), p.target.protocol)):
 		settings["servicePortName"] = own
 	// The Service's port would take the container's name for it, and Istio would read a protocol from that.
 	case own == "" && !adopted && namesProtocol.MatchString(name):
-		settings["servicePortName"] = fmt.Sprint("port-", p.fields["port"])
+		settings["servicePortName"] = ports.DefaultName(int32(number), p.target.protocol)
 	}
 	if p.assigned {
 		settings["nodePort"] = nil

@@ -103,7 +103,7 @@ func TestEveryFieldOfAPodIsRenderedAgain(t *testing.T) {
 		}
 		var want corev1.PodSpec
 		require.NoError(t, json.Unmarshal([]byte(pod), &want))
-		assert.Empty(t, cmp.Diff(want, renderedPod(t, result.Apps[0]), cmpopts.EquateEmpty()), name)
+		assert.Empty(t, cmp.Diff(want, renderedPod(t, result.Apps[0], want), cmpopts.EquateEmpty()), name)
 		assert.Equal(t, result.Apps[0].GetSpec().GetPodPatch() != nil, notes(result.Notes).has(Patched), "%s: a patch and its note go together", name)
 		tested++
 	}
