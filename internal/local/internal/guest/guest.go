@@ -23,7 +23,6 @@ import (
 const (
 	name        = "guest"
 	bootTimeout = 8 * time.Minute
-
 )
 
 var kernelOptions = []string{
