@@ -22,7 +22,9 @@ func FuzzPageToken(f *testing.F) {
 		require.NoError(f, err)
 		sealer, err := cipher.NewGCMWithRandomNonce(block)
 		require.NoError(f, err)
-		return &Store{pageTokens: sealer}
+		s := new(Store)
+		s.pageTokens.Store(&sealer)
+		return s
 	}
 	s, stranger := withKey("a"), withKey("b")
 	f.Add("clusters", "eu", uint(0), byte(1))

@@ -11,8 +11,10 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/local/postgres/postgrestest"
@@ -106,6 +108,86 @@ func TestTheStoreWorksThroughPgBouncerInTransactionMode(t *testing.T) {
 	census, err := pg.Get(t.Context(), writer.takeCensus)
 	require.NoError(t, err)
 	require.Equal(t, map[string]float64{"PENDING": apps - 1, "READY": 1}, census.apps)
+}
+
+func TestADatabaseThatTurnsReadOnlyIsNotReadyAndResumesUnaided(t *testing.T) {
+	t.Parallel()
+	for name, route := range map[string]func(*testing.T, string) string{
+		"direct": func(_ *testing.T, database string) string { return database }, "through PgBouncer": startPgBouncer,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			database := postgrestest.NewDatabase(t)
+			s := open(t, Config{URL: route(t, database)})
+			register(t, s, "local", "dev")
+			admin, err := pgx.Connect(t.Context(), database)
+			require.NoError(t, err)
+			defer admin.Close(t.Context())
+			run := func(sql string) {
+				_, err := admin.Exec(t.Context(), sql)
+				require.NoError(t, err)
+			}
+			alter := "alter database " + pgx.Identifier{admin.Config().Database}.Sanitize()
+
+			run(alter + " set default_transaction_read_only = on")
+			run("select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()")
+			testkit.Eventually(t, func(c *assert.CollectT) { require.ErrorIs(c, s.Ping(t.Context()), pgconn.ErrReadOnlyConnection) })
+			_, err = s.WriteApp(t.Context(), Write{}, dev("web"), addOne)
+			require.ErrorIs(t, err, ErrUnavailable)
+
+			run(alter + " reset default_transaction_read_only")
+			testkit.Eventually(t, func(c *assert.CollectT) {
+				var writers errgroup.Group
+				for i := range 20 {
+					writers.Go(func() error {
+						_, err := s.WriteApp(t.Context(), Write{ValidateOnly: i > 0}, dev("web"), addOne)
+						return err
+					})
+				}
+				require.NoError(c, writers.Wait())
+				require.NoError(c, s.Ping(t.Context()))
+			})
+		})
+	}
+}
+
+func TestAStoreWaitsForADatabaseThatIsAwayAtTheStart(t *testing.T) {
+	t.Parallel()
+	database := postgrestest.NewDatabase(t)
+	address, proxy := throughProxy(t, database)
+	proxy.Retarget("")
+	s := open(t, Config{URL: address})
+	require.ErrorIs(t, s.Ping(t.Context()), ErrUnavailable)
+	_, err := s.WriteApp(t.Context(), Write{}, dev("web"), addOne)
+	require.ErrorIs(t, err, ErrUnavailable)
+	_, err = s.ListApps(t.Context(), Scope{}, "", PageRequest{Token: "any"})
+	require.ErrorIs(t, err, ErrUnavailable)
+
+	postgres, err := url.Parse(database)
+	require.NoError(t, err)
+	proxy.Retarget(postgres.Host)
+	testkit.Eventually(t, func(c *assert.CollectT) { require.NoError(c, s.Ping(t.Context())) })
+	register(t, s, "local", "dev")
+	changes := watch(t, s, Scope{}, "", "")
+	changes.untilBookmark()
+	testkit.EqualProto(t, put(t, s, dev("web"), addOne), changes.change().App)
+}
+
+func TestWrongSettingsFailAtOnce(t *testing.T) {
+	t.Parallel()
+	database := postgrestest.NewDatabase(t)
+	for want, spoil := range map[string]func(*url.URL){
+		"does not exist": func(u *url.URL) { u.Path = "/missing" },
+		`"stranger"`:     func(u *url.URL) { u.User = url.UserPassword("stranger", "wrong") },
+		"refused TLS":    func(u *url.URL) { u.RawQuery = "sslmode=require" },
+		"malformed":      func(u *url.URL) { u.RawQuery = "sslmode=maybe" },
+	} {
+		address, err := url.Parse(database)
+		require.NoError(t, err)
+		spoil(address)
+		_, err = Open(t.Context(), Config{URL: address.String()})
+		require.ErrorContains(t, err, want)
+	}
 }
 
 // startPgBouncer returns a URL that leads to a database through three shared sessions.

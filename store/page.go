@@ -89,25 +89,31 @@ func newestFirst(column string) string {
 	return fmt.Sprintf(`%[1]s < coalesce(nullif(@after, '')::bigint, %[2]d) order by %[1]s desc`, column, math.MaxInt64)
 }
 
-func (s *Store) loadPageTokenKey(ctx context.Context) (cipher.AEAD, error) {
+func (s *Store) loadPageTokenKey(ctx context.Context) error {
 	var key []byte
 	if err := s.db.QueryRow(ctx, `select key from sealing_keys where purpose = 'page token'`).Scan(&key); err != nil {
-		return nil, fmt.Errorf("load the page token key: %w", err)
+		return fmt.Errorf("load the page token key: %w", err)
 	}
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return cipher.NewGCMWithRandomNonce(block)
+	sealer, err := cipher.NewGCMWithRandomNonce(block)
+	s.pageTokens.Store(&sealer)
+	return err
 }
 
 // sealPageToken hides a place in a list, and ties it to that list.
 func (s *Store) sealPageToken(list, place string) string {
-	return base64.RawURLEncoding.EncodeToString(s.pageTokens.Seal(nil, nil, []byte(place), []byte(list)))
+	return base64.RawURLEncoding.EncodeToString((*s.pageTokens.Load()).Seal(nil, nil, []byte(place), []byte(list)))
 }
 
 // openPageToken returns the place in a token. No token is the empty place.
 func (s *Store) openPageToken(list, token string) (string, error) {
+	sealer := s.pageTokens.Load()
+	if sealer == nil {
+		return "", ErrUnavailable // The database has been away since the start.
+	}
 	if token == "" {
 		return "", nil
 	}
@@ -115,7 +121,7 @@ func (s *Store) openPageToken(list, token string) (string, error) {
 	if err != nil {
 		return "", ErrBadPageToken
 	}
-	place, err := s.pageTokens.Open(nil, nil, sealed, []byte(list))
+	place, err := (*sealer).Open(nil, nil, sealed, []byte(list))
 	if err != nil {
 		return "", ErrBadPageToken
 	}

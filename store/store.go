@@ -8,7 +8,10 @@ import (
 	"crypto/cipher"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -42,7 +45,7 @@ type Store struct {
 	db         *pg.DB
 	feed       *feed.Feed
 	metrics    *metrics
-	pageTokens cipher.AEAD
+	pageTokens atomic.Pointer[cipher.AEAD]
 	appReads   *pg.Batcher[names.App, appRead]
 	appSaves   *pg.Batcher[appChange, bool]
 	tokenUses  *pg.Batcher[[]byte, *pb.Token]
@@ -66,6 +69,9 @@ func Migrate(ctx context.Context, url string) error {
 
 // Open connects, migrates the schema and starts the background work that the
 // feed depends on. ctx bounds only the opening.
+//
+// It fails if the settings are wrong. If the database is only away, it returns a
+// store that answers ErrUnavailable until that has come back.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	config.Retention = cmp.Or(config.Retention, 24*time.Hour)
@@ -81,27 +87,52 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{Reader: Reader{db, config.Silence}, config: config, db: db, feed: feed.New(db, config.Poll, config.Bookmark), reported: pg.NewSignal()}
 	s.metrics = newMetrics(s)
 	s.appReads, s.appSaves, s.tokenUses = pg.NewBatcher(s.readApps), pg.NewBatcher(s.saveApps), pg.NewBatcher(useTokens)
-	if err = db.Migrate(ctx, migrations.Files); err == nil {
-		s.pageTokens, err = pg.Get(ctx, s.loadPageTokenKey)
-	}
-	if err != nil {
+	err = s.prepare(ctx)
+	if err != nil && (ctx.Err() != nil || !pg.IsAway(err)) {
 		db.Close()
 		return nil, err
 	}
-	s.startWorkers(context.WithoutCancel(ctx))
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.workers.Go(func() { s.appReads.Run(ctx, db) })
+	s.workers.Go(func() { s.appSaves.Run(ctx, db) })
+	s.workers.Go(func() { s.tokenUses.Run(ctx, db) })
+	s.workers.Go(func() {
+		if err == nil || s.awaitDatabase(ctx) == nil {
+			s.startWorkers(ctx)
+		}
+	})
 	return s, nil
 }
 
+func (s *Store) prepare(ctx context.Context) error {
+	if err := s.db.Migrate(ctx, migrations.Files); err != nil {
+		return err
+	}
+	return pg.Do(ctx, s.loadPageTokenKey)
+}
+
+// awaitDatabase repeats prepare until it succeeds or ctx ends, and logs each new cause of failure.
+func (s *Store) awaitDatabase(ctx context.Context) error {
+	delays := backoff.NewExponentialBackOff()
+	delays.MaxInterval = 2 * time.Second
+	var logged string
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, s.prepare(ctx) },
+		backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			if err.Error() != logged {
+				logged = err.Error()
+				s.config.Log.Warn("waiting for Postgres", "error", err)
+			}
+		}))
+	return err
+}
+
 func (s *Store) startWorkers(ctx context.Context) {
-	ctx, s.stop = context.WithCancel(ctx)
 	s.workers.Go(func() { s.db.Guard(ctx, migrations.Files) })
 	s.workers.Go(func() { s.feed.Run(ctx) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "sweep for silent clusters", s.config.Poll, nil, s.sweepSilence) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "end deletes in clusters that are gone", s.config.Poll, nil, s.sweepGone) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
-	s.workers.Go(func() { s.appReads.Run(ctx, s.db) })
-	s.workers.Go(func() { s.appSaves.Run(ctx, s.db) })
-	s.workers.Go(func() { s.tokenUses.Run(ctx, s.db) })
 }
 
 // Close stops the background work and closes the connections.
@@ -111,5 +142,5 @@ func (s *Store) Close() {
 	s.db.Close()
 }
 
-// Ping reports whether Postgres answers.
+// Ping reports whether Postgres answers, and takes writes.
 func (s *Store) Ping(ctx context.Context) error { return pg.Do(ctx, s.db.Ping) }

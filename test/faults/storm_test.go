@@ -15,6 +15,7 @@ const (
 	kill      action = "kill"
 	freeze    action = "freeze"
 	restart   action = "restart"
+	readOnly  action = "make read-only"
 	cut       action = "cut"
 	delay     action = "delay"
 	blackHole action = "black-hole"
@@ -39,7 +40,9 @@ func (k kind) String() string { return string(k.Action) + " " + string(k.Target)
 
 // lanes has every kind, by target. A lane's faults come one after another, and the lanes overlap.
 var lanes = slices.Concat(
-	lanesOf([]target{aServer, theLeader, thePostgres, theAPIServer}, kill, freeze, restart),
+	lanesOf([]target{aServer, theLeader}, kill, freeze, restart),
+	lanesOf([]target{thePostgres}, kill, freeze, restart, readOnly),
+	lanesOf([]target{theAPIServer}, kill, freeze, restart),
 	lanesOf([]target{clientLink, databaseLink, syncLink, kubernetesLink}, cut, delay, blackHole),
 )
 

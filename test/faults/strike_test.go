@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -108,6 +109,9 @@ func (s *system) strikePostgres(a action) (heal func() error, err error) {
 	if a == freeze {
 		return infallible(s.postgres.Freeze())
 	}
+	if a == readOnly {
+		return s.makePostgresReadOnly()
+	}
 	address := s.postgres.URL(database)
 	return func() error {
 		// It refuses to start while a session of the old one is still exiting.
@@ -116,6 +120,26 @@ func (s *system) strikePostgres(a action) (heal func() error, err error) {
 		}
 		return errors.New("another program took its port")
 	}, map[action]func() error{kill: s.postgres.Kill, restart: s.postgres.Stop}[a]()
+}
+
+// makePostgresReadOnly does what a failover does. Every connection ends, and those
+// that are made before the fault has healed stay read-only for as long as they last.
+func (s *system) makePostgresReadOnly() (heal func() error, err error) {
+	conn, err := pgx.Connect(s.ctx, s.postgres.URL(database))
+	if err != nil {
+		return nil, err
+	}
+	heal = func() error {
+		_, err := conn.Exec(s.ctx, `alter database `+database+` reset default_transaction_read_only`)
+		return errors.Join(err, conn.Close(s.ctx))
+	}
+	if _, err = conn.Exec(s.ctx, `alter database `+database+` set default_transaction_read_only = on`); err == nil {
+		_, err = conn.Exec(s.ctx, `select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'berth'`)
+	}
+	if err != nil {
+		return nil, errors.Join(err, heal())
+	}
+	return heal, nil
 }
 
 func (s *system) strikeAPIServer(a action) (heal func() error, err error) {

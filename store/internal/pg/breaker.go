@@ -77,11 +77,11 @@ func (c *breakable) Close() error {
 // Guard works the breaker until ctx ends. It has a connection of its own, so
 // that a pool that is merely busy does not pass for an outage.
 func (db *DB) Guard(ctx context.Context, migrations fs.FS) {
-	// It asks about the schema, which another server may migrate at any time.
+	// At any time, another server may migrate the schema, or the database may turn read-only.
 	check := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		if err := checkSchema(ctx, db.probe, migrations); err != nil {
+		if err := checkUsable(ctx, db.probe, migrations); err != nil {
 			db.probe.Reset()
 			return errors.Join(err, ctx.Err())
 		}
@@ -93,7 +93,7 @@ func (db *DB) Guard(ctx context.Context, migrations fs.FS) {
 			err = check(ctx) // This has a new connection, as only the old one may be dead.
 		}
 		switch {
-		case errors.Is(err, ErrSchemaTooNew):
+		case errors.Is(err, ErrSchemaTooNew), errors.Is(err, pgconn.ErrReadOnlyConnection):
 			db.breaker.set(err)
 		case errors.Is(err, context.DeadlineExceeded):
 			db.breaker.set(fmt.Errorf("it has stopped answering: %w", err))

@@ -50,6 +50,7 @@ func New(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
 	config.PingTimeout = cmp.Or(config.PingTimeout, probeTimeout)
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 5*time.Second)
+	conn.ValidateConnect = requireWritable
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "berth")
 
 	db, probe := &DB{Log: log, breaker: newBreaker(conn.DialFunc)}, config.Copy()
@@ -60,6 +61,20 @@ func New(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
 	conn.DialFunc, config.BeforeConnect = db.breaker.dial, db.beforeConnect
 	db.Pool, err = pgxpool.NewWithConfig(ctx, config)
 	return db, err
+}
+
+// requireWritable refuses a standby, which may be behind, and a session that began
+// while the database was read-only. If the URL has several hosts, it finds the primary.
+func requireWritable(ctx context.Context, conn *pgconn.PgConn) error {
+	// Such a session ends itself, since a pooler would keep it and hand it out again.
+	// Both statements are in one message, so that a pooler gives them the same session.
+	results, err := conn.Exec(ctx, `
+		show transaction_read_only;
+		select pg_terminate_backend(pg_backend_pid()) where current_setting('transaction_read_only')::boolean`).ReadAll()
+	if len(results) > 0 && len(results[0].Rows) > 0 && string(results[0].Rows[0][0]) == "on" {
+		return pgconn.ErrReadOnlyConnection
+	}
+	return err
 }
 
 // Close closes every connection.
@@ -80,6 +95,8 @@ func (db *DB) beforeConnect(_ context.Context, config *pgx.ConnConfig) error {
 		if isUnprepared(err) {
 			db.unprepared.Store(true)
 			db.Reset()
+		} else if err.Code == readOnlyTransaction {
+			db.Reset() // A session can stay read-only after the database has recovered.
 		}
 		return keepsOpen(conn, err)
 	}

@@ -21,6 +21,8 @@ var (
 	ErrConflict = errors.New("another write came first")
 )
 
+const readOnlyTransaction = "25006"
+
 // operationTimeout ends calls on a connection that died without closing.
 const operationTimeout = 10 * time.Second
 
@@ -60,8 +62,20 @@ func IsOutage(err error) bool {
 	_, network := errors.AsType[net.Error](err)
 	// The codes are for a lost connection, exhausted resources, a shutdown, a
 	// read-only session, and a transaction that has been aborted or has stood idle.
-	return connecting || network || hasCode(err, "08", "53", "57", "25006", "25P02", "25P03") || errors.Is(err, ErrUnavailable) ||
+	return connecting || network || hasCode(err, "08", "53", "57", readOnlyTransaction, "25P02", "25P03") || errors.Is(err, ErrUnavailable) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// IsAway tells a database that may come back by itself from settings that are
+// wrong, such as a password, a database's name or a certificate.
+func IsAway(err error) bool {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// PgBouncer has one code for all that it refuses.
+		refused := strings.Contains(failure.Message, "authentication failed") || strings.HasPrefix(failure.Message, "no such ")
+		return IsOutage(failure) && !refused
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, pgconn.ErrReadOnlyConnection) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }
 
 // IsConflict reports whether an attempt lost to another transaction, as in a deadlock.
