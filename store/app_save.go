@@ -27,6 +27,8 @@ type appRow struct {
 type appChange struct {
 	from, to appRow
 	events   []*pb.Event
+	// revision is zero unless the app has a new generation.
+	revision lifecycle.Revision
 	// environment and write are zero for a change that no caller asked for.
 	environment *pb.Environment
 	write       Write
@@ -38,8 +40,11 @@ type appChange struct {
 // It keeps 100 revisions, and the last good one of two rollouts: a rollback from
 // a good rollout needs the one before, however often the app was scaled since.
 //
-// So that one row cannot stall the rest, a locked one counts as changed, and
-// @lock_timeout bounds the wait for a name or a key that another transaction is inserting.
+// A caller's change counts only if its environment is still the one that it was
+// checked against. That needs a snapshot from after lockPoliciesSQL, which a
+// stricter isolation does not give.
+//
+// So that one row cannot stall the rest, a locked one counts as changed.
 //
 // The lookups are subqueries and the update is an upsert because a join
 // would be planned as a scan while the tables are small, and that plan be kept.
@@ -52,19 +57,20 @@ const saveAppsSQL = `
 			(select @version::bigint[]), (select @resource::bytea[]), (select @report::bytea[]), (select @silent::boolean[]),
 			(select @facts::text[]::jsonb[]), (select @prior_facts::text[]::jsonb[]),
 			(select @generation::integer[]), (select @rollout_generation::integer[]), (select @spec::bytea[]),
-			(select @has_pods::boolean[]), (select @author::text[]), (select @origin::bytea[]),
-			(select @caller::text[]), (select @key::text[]), (select @digest::bytea[])
+			(select @has_pods::boolean[]), (select @same_pods::boolean[]), (select @author::text[]), (select @origin::bytea[]), (select @snapshot::bytea[]),
+			(select @caller::text[]), (select @key::text[]), (select @digest::bytea[]), (select @environment_etag::text[])
 		) with ordinality as w (
 			cluster, environment, id, uid,
 			version, resource, report, silent,
 			facts, prior_facts,
 			generation, rollout_generation, spec,
-			has_pods, author, origin,
-			caller, key, digest, n)
-		where (select @lock_timeout = '' or set_config('lock_timeout', @lock_timeout, true) is not null)),
+			has_pods, same_pods, author, origin, snapshot,
+			caller, key, digest, environment_etag, n)),
 	current as (
 		select distinct on (environment, id) * from asked w
 		where not exists (select from idempotency_keys where caller = w.caller and key = w.key offset 0)
+		and (environment_etag = '' or current_setting('transaction_isolation') = 'read committed' and exists (
+			select from environments where id = w.environment and etag = w.environment_etag offset 0))
 		and (version = 0 or exists (
 			select from app_services
 			where environment = w.environment and id = w.id and uid = w.uid and version = w.version
@@ -83,8 +89,8 @@ const saveAppsSQL = `
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
 		select cluster, environment, id, uid, false, prior_facts->'Labels', prior_facts->>'Image', prior_facts->>'State' from saved),
 	revision as (
-		insert into revisions (uid, generation, rollout_generation, has_pods, spec, author, origin, create_time)
-		select uid, generation, rollout_generation, has_pods, spec, author, origin, now() from saved where spec is not null),
+		insert into revisions (uid, generation, rollout_generation, has_pods, same_pods, spec, author, origin, snapshot, create_time)
+		select uid, generation, rollout_generation, has_pods, same_pods, spec, author, origin, snapshot, now() from saved where spec is not null),
 	forgotten as (
 		delete from revisions where ctid = any (array(
 			select old.ctid from saved s, lateral (
@@ -115,18 +121,17 @@ func (s *Store) saveApps(ctx context.Context, q pg.Querier, changes []appChange)
 		"prior_facts":        pg.Column(changes, func(c appChange) string { return factsJSON(c.from.app) }),
 		"generation":         pg.Column(changes, func(c appChange) int32 { return c.to.app.GetGeneration() }),
 		"rollout_generation": pg.Column(changes, func(c appChange) int32 { return c.to.app.GetRolloutGeneration() }),
-		"spec":               pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.revised().GetSpec()) }),
-		"has_pods":           pg.Column(changes, func(c appChange) bool { return lifecycle.HasPods(c.to.app.GetSpec()) }),
+		"spec":               pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.revisedSpec()) }),
+		"has_pods":           pg.Column(changes, func(c appChange) bool { return c.revision.HasPods }),
+		"same_pods":          pg.Column(changes, func(c appChange) bool { return c.revision.SamePods }),
 		"author":             pg.Column(changes, func(c appChange) string { return c.write.Actor }),
-		"origin":             pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(lifecycle.Origin(c.revised(), c.write.Message)) }),
+		"origin":             pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.revision.Revision) }),
+		"snapshot":           pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.revision.Snapshot) }),
 		"caller":             pg.Column(changes, func(c appChange) string { return c.write.Caller }),
 		"key":                pg.Column(changes, func(c appChange) string { return c.write.Key }),
 		"digest":             pg.Column(changes, func(c appChange) []byte { return c.write.Digest }),
 		"retention":          s.config.Retention,
-		"lock_timeout":       "100ms",
-	}
-	if _, alone := q.(pgx.Tx); alone {
-		args["lock_timeout"] = ""
+		"environment_etag":   pg.Column(changes, func(c appChange) string { return c.environment.GetEtag() }),
 	}
 	var events []*pb.Event
 	var eventChange []int32
@@ -137,22 +142,29 @@ func (s *Store) saveApps(ctx context.Context, q pg.Querier, changes []appChange)
 	}
 	args["event_change"] = eventChange
 	maps.Copy(args, eventArgs(events))
-	rows, _ := q.Query(ctx, saveAppsSQL, args)
+
+	var batch pgx.Batch
+	if _, locked := q.(pgx.Tx); !locked {
+		// The timeout also bounds the wait for a name or a key that another transaction is inserting.
+		batch.Queue(lockPoliciesSQL+` where set_config('lock_timeout', '100ms', true) is not null`, args["environment"])
+	}
 	saved := make([]bool, len(changes))
-	var n int
-	_, err := pgx.ForEachRow(rows, []any{&n}, func() error {
-		saved[n-1] = true
-		return nil
+	batch.Queue(saveAppsSQL, args).Query(func(rows pgx.Rows) error {
+		var n int
+		_, err := pgx.ForEachRow(rows, []any{&n}, func() error {
+			saved[n-1] = true
+			return nil
+		})
+		return err
 	})
-	return saved, err
+	return saved, q.SendBatch(ctx, &batch).Close()
 }
 
-// revised returns the app if the change gives it a new revision, or else nil.
-func (c appChange) revised() *pb.AppService {
-	if c.to.app.GetGeneration() == c.from.app.GetGeneration() {
+func (c appChange) revisedSpec() *pb.AppServiceSpec {
+	if c.revision.Revision == nil {
 		return nil
 	}
-	return c.to.app
+	return c.to.app.GetSpec()
 }
 
 // factsJSON returns what filters see of an app.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/history"
 	"berth.dev/berth/store/internal/pg"
@@ -117,10 +118,13 @@ func lockApps(ctx context.Context, tx pg.Querier, apps []names.App) error {
 			return fmt.Errorf("%s %w", name, ErrRepeated)
 		}
 	}
-	_, err := tx.Exec(ctx, `
+	args := namesOf(apps)
+	var batch pgx.Batch
+	batch.Queue(lockPoliciesSQL, args["environments"])
+	batch.Queue(`
 		select from (select * from unnest((select @environments::text[]), (select @ids::text[])) order by 1, 2) as w (environment, id),
-		lateral (select from app_services where environment = w.environment and id = w.id for update) a`, namesOf(apps))
-	return err
+		lateral (select from app_services where environment = w.environment and id = w.id for update) a`, args)
+	return tx.SendBatch(ctx, &batch).Close()
 }
 
 func (s *Store) saveChecked(ctx context.Context, tx pg.Querier, changes []appChange) error {
@@ -152,7 +156,11 @@ func (r appRead) change(ctx context.Context, w Write, next *pb.AppService) appCh
 	}
 	row, now := r.row, next.GetUpdateTime().AsTime()
 	row.app, next.Status, next.TraceParent = next, row.Status(next, now), pg.TraceParent(ctx)
-	return appChange{from: r.row, to: row, environment: r.environment, write: w, events: w.sign(now, history.OfAppWrite(r.row.app, next))}
+	change := appChange{from: r.row, to: row, environment: r.environment, write: w, events: w.sign(now, history.OfAppWrite(r.row.app, next))}
+	if next.GetGeneration() != r.row.app.GetGeneration() {
+		change.revision = lifecycle.NewRevision(r.row.app, next, w.Message)
+	}
+	return change
 }
 
 // readApps is written for the planner in the same way as saveAppsSQL.

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +13,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/testkit"
 )
 
 func serving(host string) AppVerb {
@@ -98,5 +101,37 @@ func TestRacingWritesOfSeveralAppsEachTakeEffectOnce(t *testing.T) {
 	require.NoError(t, group.Wait())
 	for _, name := range apps {
 		require.EqualValues(t, keys, get(t, s, name).GetSpec().GetReplicas())
+	}
+}
+
+func TestNoWriteLandsAfterARuleThatForbidsItIsAcknowledged(t *testing.T) {
+	t.Parallel()
+	servers := []*Store{open(t, Config{})}
+	servers = append(servers, open(t, Config{URL: servers[0].config.URL}))
+	errFrozen := errors.New("frozen")
+	for range 5 {
+		setPolicy(t, servers[0], nil)
+		var landed atomic.Int32
+		var writers errgroup.Group
+		for i := range 32 {
+			writers.Go(func() error {
+				// Two writers share each app, so that some writes go under the lock.
+				for {
+					if _, err := servers[i%2].WriteApp(t.Context(), Write{}, dev(fmt.Sprint("app", i/2)), func(basis Basis) (*pb.AppService, error) {
+						if basis.Environment.GetPolicy().GetFrozen() {
+							return nil, errFrozen
+						}
+						return addOne(basis)
+					}); err != nil {
+						return err
+					}
+					landed.Add(1)
+				}
+			})
+		}
+		testkit.Eventually(t, func(c *assert.CollectT) { require.Greater(c, landed.Load(), int32(40)) })
+		setPolicy(t, servers[0], &pb.Policy{Frozen: true})
+		require.ErrorIs(t, writers.Wait(), errFrozen)
+		require.Zero(t, count(t, servers[0], "events where position > (select max(position) from events where resource = 'environments/dev')"))
 	}
 }

@@ -62,7 +62,7 @@ func (s *Store) DeliverEvents(ctx context.Context, send Sender) {
 	s.db.Repeat(ctx, "find due webhooks", s.config.Poll, nil, func(ctx context.Context) (bool, error) {
 		defer worker.Wake.Raise()
 		return false, webhookJobs.AddMissing(ctx, s.db, `
-			select id, jsonb_build_object('Environment', environment, 'ID', split_part(id, '/', 2)) from webhooks w
+			select id, jsonb_build_object('Environment', split_part(id, '/', 1), 'ID', split_part(id, '/', 2)) from webhooks w
 			where not disabled and next_attempt_time <= now() and not `+restorePending+` and exists (
 				select from deliveries where webhook = w.id and state = 'PENDING' and next_attempt_time <= now() offset 0)`)
 	})

@@ -14,6 +14,17 @@ import (
 	"berth.dev/berth/store/internal/pg"
 )
 
+// policyLock is the class of the environments' advisory locks: "benv" in ASCII.
+const policyLock = "1650814582"
+
+// lockPoliciesSQL keeps some environments as they are until the transaction ends.
+// Writes to apps share this lock and a write to their environment takes it alone, so
+// once a freeze or any other rule is acknowledged, nothing lands that has not met it.
+// A lock on the row would cost each write a multixact, and busy writers could starve the freeze.
+const lockPoliciesSQL = `
+	select pg_advisory_xact_lock_shared(` + policyLock + `, hashtext(id))
+	from (select distinct unnest((select $1::text[])) as id order by id) environments`
+
 func (s *Store) environments() table[*pb.Environment] {
 	return table[*pb.Environment]{
 		store: s, name: "environments", collection: "environments", columns: "resource",
@@ -21,7 +32,8 @@ func (s *Store) environments() table[*pb.Environment] {
 		fixed: func(e *pb.Environment) pgx.NamedArgs {
 			return pgx.NamedArgs{"cluster": e.GetCluster(), "namespace": e.GetNamespace()}
 		},
-		saved: announceApps,
+		lock:  `select pg_advisory_xact_lock(` + policyLock + `, hashtext($1))`,
+		saved: announceApps, deleting: detachWebhooks,
 	}
 }
 
@@ -29,16 +41,25 @@ func (s *Store) environments() table[*pb.Environment] {
 // concerns: with its routing their cluster must hear of them, and with its
 // labels a watcher may have come to see them.
 func announceApps(ctx context.Context, tx pg.Querier, id string, stored, next *pb.Environment) error {
-	relabelled := !maps.Equal(stored.GetLabels(), next.GetLabels())
-	if !relabelled && proto.Equal(stored.GetRouting(), next.GetRouting()) {
+	all := !maps.Equal(stored.GetLabels(), next.GetLabels()) ||
+		!proto.Equal(RoutingWithoutRoutes(stored), RoutingWithoutRoutes(next))
+	if !all && proto.Equal(stored.GetRouting(), next.GetRouting()) {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
 		select $1, environment, id, uid, false, labels, image, state from app_services
 		where environment = $2 and ($3 or id in (select id from routes where environment = $2))`,
-		next.GetCluster(), id, relabelled)
+		next.GetCluster(), id, all)
 	return err
+}
+
+// RoutingWithoutRoutes returns the part of an environment's routing that concerns even apps with no routes, or nil.
+func RoutingWithoutRoutes(environment *pb.Environment) *pb.Routing {
+	if routing := environment.GetRouting(); routing != nil && routing.DrainSeconds != nil {
+		return &pb.Routing{DrainSeconds: routing.DrainSeconds}
+	}
+	return nil
 }
 
 // lockEnvironments makes the writes that call it take turns. It leaves all others

@@ -77,3 +77,23 @@ func rowsByTable(t *testing.T, s *Store) map[string]int {
 	}
 	return rows
 }
+
+func TestAWebhookOutlivesItsEnvironmentOnlyWhileItHasDeliveries(t *testing.T) {
+	t.Parallel()
+	s := open(t, Config{})
+	_, err := s.WriteWebhook(t.Context(), Write{}, names.Webhook{Environment: "dev", ID: "hook"}, func(*pb.Webhook) (*pb.Webhook, error) {
+		return &pb.Webhook{Url: "https://hooks.example.com"}, nil
+	})
+	require.NoError(t, err)
+	_, err = s.WriteEnvironment(t.Context(), Write{}, "dev", func(*pb.Environment) (*pb.Environment, error) { return nil, nil })
+	require.NoError(t, err)
+	_, err = s.prune(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, 1, count(t, s, "webhooks"))
+
+	_, err = s.db.Exec(t.Context(), `update deliveries set state = 'DELIVERED'`)
+	require.NoError(t, err)
+	_, err = s.prune(t.Context())
+	require.NoError(t, err)
+	require.Zero(t, count(t, s, "webhooks")+count(t, s, "deliveries"))
+}

@@ -59,16 +59,19 @@ func (s *Store) ListRevisions(ctx context.Context, app *pb.AppService, request P
 }
 
 // The origin and the ending are parts of one message, and merge when they are joined.
-const revisionColumns = `generation, rollout_generation, has_pods, good, spec, author, create_time, coalesce(origin, '') || coalesce(ending, '')`
+const revisionColumns = `generation, rollout_generation, has_pods, same_pods, failed_probation, good, author, create_time,
+	spec, snapshot, coalesce(origin, '') || coalesce(ending, '')`
 
 func scanRevision(app *pb.AppService, row pgx.Row) (*lifecycle.Revision, error) {
 	r := lifecycle.Revision{Revision: new(pb.Revision)}
 	var parts *pb.Revision
 	var created time.Time
-	if err := row.Scan(&r.Revision.Revision, &r.Rollout, &r.HasPods, &r.Good, pg.Decode(&r.Spec), &r.Author, &created, pg.Decode(&parts)); err != nil {
+	if err := row.Scan(&r.Revision.Revision, &r.Rollout, &r.HasPods, &r.SamePods, &r.FailedProbation, &r.Good, &r.Author, &created,
+		pg.Decode(&r.Spec), pg.Decode(&r.Snapshot), pg.Decode(&parts)); err != nil {
 		return nil, err
 	}
 	r.Name, r.CreateTime, r.Outcome = names.Revision(app.GetName(), r.GetRevision()), timestamppb.New(created), lifecycle.OpenOutcome(app, r.Rollout)
+	r.Annotations = r.Snapshot.GetAnnotations()
 	proto.Merge(r.Revision, parts)
 	return &r, nil
 }
@@ -78,21 +81,27 @@ func scanRevision(app *pb.AppService, row pgx.Row) (*lifecycle.Revision, error) 
 func recordProgress(reads, writes *pgx.Batch, change appChange, now time.Time) {
 	app, report := change.to.app, change.to.Report
 	progress := lifecycle.Compare(change.from.Report, report)
-	if progress.Ready == 0 && !progress.Failed {
+	if !progress.ConcernsRevisions() {
 		return
 	}
 	if progress.Failed && lifecycle.WantsAutoRollback(app, report) {
 		rollbackJobs.Add(writes, app.GetName(), lifecycle.Failure{UID: app.GetUid(), Generation: report.GetObservedGeneration()})
 	}
+	// It reads back to the first revision that had the same pods, and leaves out the large columns.
 	reads.Queue(`
-		select generation, rollout_generation, has_pods, good, null::bytea, author, create_time, ending from revisions
-		where uid = $1 and generation >= coalesce((select rollout_generation from revisions where uid = $1 and generation = $2), $2)
+		select generation, rollout_generation, has_pods, same_pods, failed_probation, good, author, create_time, null::bytea, null::bytea, ending
+		from revisions where uid = $1 and generation >= coalesce((
+			select max(generation) from revisions where uid = $1 and generation <= $2 and generation = rollout_generation and not same_pods), 0)
 		order by generation`, app.GetUid(), cmp.Or(progress.Ready, report.GetObservedGeneration()),
 	).Query(func(rows pgx.Rows) error {
 		revisions, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*lifecycle.Revision, error) { return scanRevision(app, row) })
 		for _, r := range lifecycle.Record(revisions, progress, report, now) {
-			writes.Queue(`update revisions set good = $3, ending = $4 where uid = $1 and generation = $2`,
-				app.GetUid(), r.GetRevision(), r.GetGood(), pg.Encode(&pb.Revision{Outcome: r.GetOutcome(), EndTime: r.GetEndTime(), Problems: r.GetProblems()}))
+			ending := &pb.Revision{ImageDigest: r.GetImageDigest()}
+			if r.GetEndTime() != nil {
+				ending.Outcome, ending.EndTime, ending.Problems = r.GetOutcome(), r.GetEndTime(), r.GetProblems()
+			}
+			writes.Queue(`update revisions set good = $3, failed_probation = $4, ending = $5 where uid = $1 and generation = $2`,
+				app.GetUid(), r.GetRevision(), r.GetGood(), r.FailedProbation, pg.Encode(ending))
 		}
 		return err
 	})

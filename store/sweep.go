@@ -90,6 +90,12 @@ func (s *Store) prune(ctx context.Context) (more bool, err error) {
 			update deliveries set state = 'FAILED' where ctid = any (array(
 				select ctid from deliveries where state = 'PENDING' and queue_time < now() - $2::interval
 				limit $1 for update skip locked))`},
+		// A webhook whose environment is gone stays only for what it has yet to deliver.
+		{deliveryPatience, `
+			delete from webhooks where id = any (array(
+				select id from webhooks w
+				where environment is null and not exists (select from deliveries where webhook = w.id and state = 'PENDING' and queue_time >= now() - $2::interval)
+				limit $1 for update skip locked))`},
 		{deliveryRetention, `
 			delete from deliveries where ctid = any (array(
 				select ctid from deliveries where state in ('DELIVERED', 'FAILED') and queue_time < now() - $2::interval

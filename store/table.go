@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/history"
 	"berth.dev/berth/store/internal/pg"
@@ -34,6 +35,10 @@ type table[T Resource] struct {
 	fixed func(T) pgx.NamedArgs
 	// saved, if set, runs in the transaction of every create and update. key is the row's id.
 	saved func(ctx context.Context, tx pg.Querier, key string, stored, next T) error
+	// deleting, if set, runs before a row goes, and after that has been recorded.
+	deleting func(ctx context.Context, tx pg.Querier, key string) error
+	// lock, if set, is the first statement of every write. It takes the row's id.
+	lock string
 }
 
 func (t table[T]) get(ctx context.Context, id string) (T, error) {
@@ -63,6 +68,11 @@ func (t table[T]) list(ctx context.Context, request PageRequest, among []string)
 func (t table[T]) write(ctx context.Context, w Write, id string, verb Verb[T]) (Result[T], error) {
 	name, key := t.collection+"/"+id, t.prefix+id
 	return write(ctx, t.store, w, false, func(ctx context.Context, tx pg.Querier) (reply T, err error) {
+		if t.lock != "" {
+			if _, err := tx.Exec(ctx, t.lock, key); err != nil {
+				return reply, err
+			}
+		}
 		stored, err := t.load(ctx, tx, id, "for no key update")
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return reply, err
@@ -81,29 +91,40 @@ func (t table[T]) write(ctx context.Context, w Write, id string, verb Verb[T]) (
 		if err != nil || !changed {
 			return reply, err
 		}
+		event := history.OfWrite(stored, next)
+		if event.Resource = name; !exists(next) {
+			return reply, t.remove(ctx, tx, key, w.sign(now, event))
+		}
 		if err := t.save(ctx, tx, key, stored, next); err != nil {
 			return reply, err
 		}
-		event := history.OfWrite(stored, next)
-		if event.Resource = name; exists(next) {
-			now = next.GetUpdateTime().AsTime()
-		}
-		return reply, record(ctx, tx, w.sign(now, event))
+		return reply, record(ctx, tx, w.sign(next.GetUpdateTime().AsTime(), event))
 	})
 }
 
 func (t table[T]) save(ctx context.Context, tx pg.Querier, key string, stored, next T) error {
 	args := pgx.NamedArgs{"id": key, "etag": next.GetEtag(), "resource": pg.Encode(next)}
 	sql := `update ` + t.name + ` set etag = @etag, resource = @resource where id = @id`
-	if !exists(next) {
-		sql = `delete from ` + t.name + ` where id = @id`
-	} else if !exists(stored) {
+	if !exists(stored) {
 		maps.Copy(args, t.fixed(next))
 		columns := slices.Sorted(maps.Keys(args))
 		sql = fmt.Sprintf(`insert into %s (%s) values (@%s) on conflict (id) do nothing`, t.name, strings.Join(columns, ", "), strings.Join(columns, ", @"))
 	}
-	if err := pg.MustAffect(ctx, tx, pg.ErrConflict, sql, args); err != nil || !exists(next) || t.saved == nil {
+	if err := pg.MustAffect(ctx, tx, pg.ErrConflict, sql, args); err != nil || t.saved == nil {
 		return err
 	}
 	return t.saved(ctx, tx, key, stored, next)
+}
+
+// remove records its events first, so that an environment's own webhooks hear of its end.
+func (t table[T]) remove(ctx context.Context, tx pg.Querier, key string, events []*pb.Event) error {
+	if err := record(ctx, tx, events); err != nil {
+		return err
+	}
+	if t.deleting != nil {
+		if err := t.deleting(ctx, tx, key); err != nil {
+			return err
+		}
+	}
+	return pg.MustAffect(ctx, tx, pg.ErrConflict, `delete from `+t.name+` where id = $1`, key)
 }

@@ -49,6 +49,15 @@ func reschedule(ctx context.Context, tx pg.Querier, key string, stored, next *pb
 	return err
 }
 
+// detachWebhooks lets an environment's webhooks outlive it until they have delivered
+// what is queued. Their new ids hide them from a later environment of the same name.
+func detachWebhooks(ctx context.Context, tx pg.Querier, environment string) error {
+	_, err := tx.Exec(ctx, `
+		update webhooks w set environment = null, id = $1 || '~' || gen_random_uuid() || '/' || split_part(id, '/', 2)
+		where environment = $1 and not disabled and exists (select from deliveries where webhook = w.id and state = 'PENDING')`, environment)
+	return err
+}
+
 // GetWebhook returns a webhook, with its secret.
 func (s *Store) GetWebhook(ctx context.Context, name names.Webhook) (*pb.Webhook, error) {
 	return s.webhooks(name.Environment).get(ctx, name.ID)

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/reason"
 )
 
 // Accept takes a cluster's report on an app, unless it is out of date or impossible.
@@ -30,10 +29,32 @@ func (o *Observation) Accept(app *pb.AppService, report *pb.AppServiceStatus, no
 			report.State = pb.AppServiceStatus_DEGRADED
 		}
 	}
+	if !validDigest.MatchString(report.GetImageDigest()) {
+		report.ImageDigest = ""
+	}
+	if last.GetObservedGeneration() >= app.GetRolloutGeneration() {
+		carryOver(app, last, report)
+	}
 	if report.ReportTime = last.GetReportTime(); !proto.Equal(report, last) {
 		report.ReportTime = timestamppb.New(now)
 		o.Report = report
 	}
+}
+
+// carryOver gives a report what the last one knew of the same rollout, and what
+// the cluster cannot see while there are no pods.
+func carryOver(app *pb.AppService, last, report *pb.AppServiceStatus) {
+	report.ImageDigest = cmp.Or(report.GetImageDigest(), last.GetImageDigest())
+	// Having no pods proves nothing, even to a custom resource that was made again and has forgotten the failure.
+	scaledToZero := !hasPods(app) && report.GetObservedGeneration() == app.GetGeneration()
+	if scaledToZero && rolloutHasFailed(app, last) && blamesContainer(Causes(last)) && app.GetDeleteTime() == nil && !hasFailed(report) {
+		report.State, report.ReadyGeneration, report.FailedProbation = last.GetState(), last.ReadyGeneration, last.GetFailedProbation()
+		report.Problems, report.Conditions = last.GetProblems(), last.GetConditions()
+	}
+}
+
+func hasPods(app *pb.AppService) bool {
+	return app.GetSpec().Replicas == nil || app.GetSpec().GetReplicas() > 0
 }
 
 // Forget drops what the last report said of the present, and keeps what it said of the past.
@@ -68,7 +89,12 @@ type Progress struct {
 	Ready int32
 	// At most one of these is set. They are about the report's observed generation.
 	Failed, Degraded, Recovered bool
+	// Digest says that the generation has a new digest, and LogTail that its failure has got a container's last lines.
+	Digest, LogTail bool
 }
+
+// ConcernsRevisions reports whether [Record] has anything to do.
+func (p Progress) ConcernsRevisions() bool { return p.Ready > 0 || p.Failed || p.Digest || p.LogTail }
 
 // Compare returns the progress from one report to the next.
 func Compare(before, after *pb.AppServiceStatus) (p Progress) {
@@ -79,26 +105,25 @@ func Compare(before, after *pb.AppServiceStatus) (p Progress) {
 	if before.GetObservedGeneration() != after.GetObservedGeneration() {
 		before = nil
 	}
+	p.Digest = after.GetImageDigest() != "" && after.GetImageDigest() != before.GetImageDigest()
 	switch {
 	case hasFailed(after):
-		p.Failed = !hasFailed(before) || blamesCluster(before) && !blamesCluster(after)
+		// A failure is news again once it points closer to the spec, since a rollback may then be due.
+		p.Failed = !hasFailed(before) || blame(Causes(after)) < blame(Causes(before)) || after.GetFailedProbation() && !before.GetFailedProbation()
+		p.LogTail = hasLogTail(after.GetProblems()) && !hasLogTail(before.GetProblems())
 	case isDegraded(after):
 		p.Degraded = !isDegraded(before)
 	default:
-		p.Recovered = isDegraded(before)
+		p.Recovered = isDegraded(before) || before.GetFailedProbation() && after.GetState() == pb.AppServiceStatus_READY
 	}
 	return p
 }
 
-func hasFailed(status *pb.AppServiceStatus) bool {
-	return status.GetState() == pb.AppServiceStatus_FAILED && status.GetReadyGeneration() < status.GetObservedGeneration()
-}
-
-func isDegraded(status *pb.AppServiceStatus) bool {
-	return status.GetState() == pb.AppServiceStatus_DEGRADED || status.GetState() == pb.AppServiceStatus_FAILED && !hasFailed(status)
-}
-
-// blamesCluster reports whether any spec would meet the same problems.
-func blamesCluster(status *pb.AppServiceStatus) bool {
-	return slices.ContainsFunc(status.GetProblems(), func(p *pb.Problem) bool { return reason.Lookup(p.GetReason()).Blame == reason.Cluster })
+// FailedJobs returns the jobs with a run that has failed since the report before.
+func FailedJobs(before, after *pb.AppServiceStatus) []*pb.JobStatus {
+	return slices.DeleteFunc(slices.Clone(after.GetJobs()), func(job *pb.JobStatus) bool {
+		return job.GetLastResult() != pb.JobStatus_FAILED || slices.ContainsFunc(before.GetJobs(), func(known *pb.JobStatus) bool {
+			return known.GetName() == job.GetName() && !known.GetLastFinishTime().AsTime().Before(job.GetLastFinishTime().AsTime())
+		})
+	})
 }

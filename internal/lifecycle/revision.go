@@ -1,11 +1,14 @@
 package lifecycle
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
 )
 
 // Revision is a revision, with what the API does not show of it.
@@ -13,33 +16,27 @@ type Revision struct {
 	*pb.Revision
 	// Rollout is the app's rolloutGeneration at the time.
 	Rollout int32
-	HasPods bool
+	// Snapshot has what the app asked of the cluster besides its spec. It is nil if that was not recorded.
+	Snapshot *pb.AppService
+	HasPods  bool
+	// SamePods says that it kept the pods of the revision before.
+	SamePods bool
+	// FailedProbation says that its pods began to crash soon after they were ready.
+	FailedProbation bool
 }
 
-// History returns the newest kept revision of an app whose number is at most n, or nil.
-type History func(n int32) (*Revision, error)
-
-// lastGood returns the newest good revision that passes a test, or nil.
-func (h History) lastGood(app *pb.AppService, passes func(*Revision) bool) (*Revision, error) {
-	for n := app.GetGeneration(); ; {
-		r, err := h(n)
-		if err != nil || r == nil || r.GetGood() && passes(r) {
-			return r, err
-		}
-		n = r.GetRevision() - 1
+// NewRevision returns the revision that a write makes. stored is nil for a new app.
+func NewRevision(stored, next *pb.AppService, message string) Revision {
+	r := Revision{
+		Revision: &pb.Revision{Message: message},
+		Snapshot: &pb.AppService{Annotations: next.GetAnnotations(), RestartTime: next.GetRestartTime(), PinnedDigest: next.GetPinnedDigest()},
+		HasPods:  hasPods(next),
+		SamePods: spec.SamePods(stored, next),
 	}
-}
-
-// HasPods reports whether a spec asks for any pod.
-func HasPods(spec *pb.AppServiceSpec) bool { return spec.Replicas == nil || spec.GetReplicas() > 0 }
-
-// Origin returns how an app's newest revision came about.
-func Origin(app *pb.AppService, message string) *pb.Revision {
-	origin := &pb.Revision{Message: message}
-	if app.GetGeneration() == app.GetRolloutGeneration() {
-		origin.Rollback, origin.Promotion = app.GetRollback(), app.GetPromotion()
+	if next.GetGeneration() == next.GetRolloutGeneration() {
+		r.Rollback, r.Promotion = next.GetRollback(), next.GetPromotion()
 	}
-	return origin
+	return r
 }
 
 // OpenOutcome is the outcome of a revision in a rollout that no report has ended.
@@ -50,36 +47,84 @@ func OpenOutcome(app *pb.AppService, rollout int32) pb.Revision_Outcome {
 	return pb.Revision_ROLLING_OUT
 }
 
-// Record gives revisions the outcomes that a report announces. Earlier revisions
-// of the same rollout that had none share it, as they do in Wait. It returns those that it changed.
+// digest names the bytes that the revision ran or was to run, if those are known.
+func (r *Revision) digest() string { return cmp.Or(r.GetImageDigest(), r.Snapshot.GetPinnedDigest()) }
+
+// Record brings revisions up to date with a report, and returns those that it changed.
+// They are in rising order, and go back to the first that had the pods in question.
 func Record(revisions []*Revision, p Progress, report *pb.AppServiceStatus, now time.Time) (changed []*Revision) {
-	end := func(generation int32, outcome pb.Revision_Outcome, problems []*pb.Problem) {
-		for _, r := range rolloutUpTo(revisions, generation) {
-			if own := r.GetRevision() == generation; r.GetEndTime() == nil || own && r.GetOutcome() != pb.Revision_READY {
-				r.Outcome, r.EndTime, r.Problems = outcome, timestamppb.New(now), problems
-				r.Good = outcome == pb.Revision_READY && own && r.HasPods
-				changed = append(changed, r)
-			}
+	change := func(r *Revision) *Revision {
+		if !slices.Contains(changed, r) {
+			changed = append(changed, r)
+		}
+		return r
+	}
+	end := func(r *Revision, outcome pb.Revision_Outcome, problems []*pb.Problem) {
+		change(r).Outcome, r.EndTime, r.Problems, r.Good = outcome, timestamppb.New(now), problems, false
+	}
+	observed := report.GetObservedGeneration()
+
+	// Once a revision is ready, its digest names the bytes that were tested, whatever pods pull later.
+	for _, r := range runUpTo(revisions, observed, isSameRollout) {
+		unproven := r.GetRevision() == observed && r.GetOutcome() != pb.Revision_READY && !r.FailedProbation
+		if digest := report.GetImageDigest(); digest != "" && (r.GetImageDigest() == "" || unproven) {
+			change(r).ImageDigest = digest
 		}
 	}
-	end(p.Ready, pb.Revision_READY, nil)
-	if p.Failed {
-		end(report.GetObservedGeneration(), pb.Revision_FAILED, report.GetProblems())
+	// A pod that crashes looks ready in between, so pods that have failed their probation never become good.
+	crashed := slices.ContainsFunc(runUpTo(revisions, p.Ready, hasSamePods), func(r *Revision) bool { return r.FailedProbation })
+	for _, r := range endedBy(revisions, p.Ready) {
+		end(r, pb.Revision_READY, nil)
+		r.Good, r.FailedProbation = r.GetRevision() == p.Ready && r.HasPods && !crashed, crashed
+	}
+	switch {
+	case p.Failed && report.GetFailedProbation():
+		for _, r := range runUpTo(revisions, observed, hasSamePods) {
+			if !r.FailedProbation || r.GetOutcome() != pb.Revision_FAILED {
+				end(r, pb.Revision_FAILED, Causes(report))
+				r.FailedProbation = true
+			}
+		}
+	case p.Failed:
+		for _, r := range endedBy(revisions, observed) {
+			end(r, pb.Revision_FAILED, Causes(report))
+		}
+	case p.LogTail:
+		for _, r := range runUpTo(revisions, observed, isSameRollout) {
+			if r.GetOutcome() == pb.Revision_FAILED && !hasLogTail(r.GetProblems()) {
+				change(r).Problems = Causes(report)
+			}
+		}
 	}
 	return changed
 }
 
-// rolloutUpTo returns a generation's revision, and the earlier ones of the same
-// rollout. The revisions are in rising order.
-func rolloutUpTo(revisions []*Revision, generation int32) []*Revision {
-	first := 0
-	for i, r := range revisions {
-		if r.Rollout != revisions[first].Rollout {
-			first = i
-		}
-		if r.GetRevision() == generation {
-			return revisions[first : i+1]
-		}
+// endedBy returns the revisions that take a generation's outcome. Earlier ones of
+// the same rollout share it if they had none, as they do in Wait.
+func endedBy(revisions []*Revision, generation int32) []*Revision {
+	return slices.DeleteFunc(slices.Clone(runUpTo(revisions, generation, isSameRollout)), func(r *Revision) bool {
+		mayChange := r.GetRevision() == generation && r.GetOutcome() != pb.Revision_READY && !r.FailedProbation
+		return r.GetEndTime() != nil && !mayChange
+	})
+}
+
+// runUpTo returns a generation's revision, with the unbroken run of earlier ones that it continues.
+func runUpTo(revisions []*Revision, generation int32, continues func(earlier, later *Revision) bool) []*Revision {
+	last := slices.IndexFunc(revisions, func(r *Revision) bool { return r.GetRevision() == generation })
+	if last < 0 {
+		return nil
 	}
-	return nil
+	first := last
+	for first > 0 && continues(revisions[first-1], revisions[first]) {
+		first--
+	}
+	return revisions[first : last+1]
+}
+
+func isSameRollout(earlier, later *Revision) bool { return earlier.Rollout == later.Rollout }
+
+func hasSamePods(earlier, later *Revision) bool {
+	// There can be gaps, since only some old revisions are kept.
+	adjacent := earlier.GetRevision() == later.GetRevision()-1
+	return isSameRollout(earlier, later) || adjacent && later.SamePods
 }

@@ -1,10 +1,15 @@
 package lifecycle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+
+	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
 )
 
@@ -17,24 +22,29 @@ var (
 
 // RollbackTarget chooses the revision for a rollback that names none.
 func RollbackTarget(app *pb.AppService, history History) (*Revision, error) {
-	target, err := history.lastGood(app, func(r *Revision) bool { return spec.WouldRollBack(app.GetSpec(), r.GetSpec()) })
+	target, err := history.lastGood(app, func(r *Revision) bool {
+		return r.GetRevision() != app.GetGeneration() && differs(app, restore(app, r))
+	})
 	if err == nil && target == nil {
 		err = fmt.Errorf("%w; name a revision, or deploy a fix", ErrNoGoodRevision)
 	}
 	return target, err
 }
 
-// RollBack returns the app after a caller's rollback.
+// RollBack returns the app after a caller's rollback, or that very app if nothing would change.
 func RollBack(app *pb.AppService, target *Revision, policy *pb.Policy) (*pb.AppService, error) {
 	if policy.GetFrozen() && !target.GetGood() {
-		return nil, fmt.Errorf("%w: %w", spec.ErrPolicy,
-			spec.Invalid("revision", "was never ready with pods, and while policy.frozen is set only one that was can come back"))
+		return nil, fmt.Errorf("%w: %w", spec.ErrPolicy, spec.Invalid("revision",
+			"was never ready with pods or crashed soon after, and while policy.frozen is set only a good one can come back"))
 	}
-	var cause []*pb.Problem
-	if status := app.GetStatus(); status.GetState() == pb.AppServiceStatus_FAILED && status.GetReadyGeneration() < app.GetRolloutGeneration() {
-		cause = status.GetProblems()
+	next := restore(app, target)
+	if !differs(app, next) && !changesPin(app, next.GetPinnedDigest()) && proto.Equal(app.GetRestartTime(), next.GetRestartTime()) {
+		return app, nil
 	}
-	return spec.RollBack(app, target.Revision, cause), nil
+	if rolloutHasFailed(app, app.GetStatus()) {
+		next.Rollback.Problems = Causes(app.GetStatus())
+	}
+	return next, nil
 }
 
 // Failure is a generation that failed while rollout.autoRollback was set.
@@ -45,7 +55,8 @@ type Failure struct {
 
 // WantsAutoRollback reports whether the report of a failure calls for [AutoRollBack].
 func WantsAutoRollback(app *pb.AppService, report *pb.AppServiceStatus) bool {
-	return app.GetSpec().GetRollout().GetAutoRollback() && report.GetObservedGeneration() >= app.GetRolloutGeneration() && !blamesCluster(report)
+	return app.GetSpec().GetRollout().GetAutoRollback() && report.GetObservedGeneration() >= app.GetRolloutGeneration() &&
+		blame(Causes(report)) != reason.Cluster
 }
 
 // AutoRollBack returns the app after an automatic rollback. It decides on the app as
@@ -58,38 +69,61 @@ func AutoRollBack(app *pb.AppService, failure Failure, history History) (*pb.App
 		return app, nil
 	case app.GetPaused():
 		return nil, ErrPaused
-	case app.GetGeneration() == failure.Generation && app.GetStatus().GetState() == pb.AppServiceStatus_PROGRESSING:
-		return app, nil
-	}
-	if restarted, err := restartsAGoodSpec(app, history); restarted || err != nil {
-		return app, err
 	}
 	failed, err := history(failure.Generation)
 	if err != nil || failed == nil {
 		return app, err
 	}
-	target, err := history.lastGood(app, func(*Revision) bool { return true })
-	switch {
-	case err != nil:
-		return nil, err
-	case target == nil:
-		return nil, ErrNoGoodRevision
-	case !spec.WouldRollBack(app.GetSpec(), target.GetSpec()):
-		return app, nil // This spec has been ready. What failed is a scale, or a return to it.
+	if app.GetGeneration() == failure.Generation && app.GetStatus().GetState() == pb.AppServiceStatus_PROGRESSING && !failed.FailedProbation {
+		return app, nil // It is recovering. If it fails again, it comes here again.
 	}
-	next := spec.RollBack(app, target.Revision, failed.GetProblems())
-	next.Rollback.Automatic = true
+	target, err := history.lastGood(app, func(*Revision) bool { return true })
+	if err != nil || target == nil {
+		return nil, cmp.Or(err, ErrNoGoodRevision)
+	}
+	next := restore(app, target)
+	if target.GetRevision() >= failure.Generation || !couldHelp(app, next, failed.GetProblems()) {
+		return app, nil
+	}
+	next.Rollback.Automatic, next.Rollback.Problems = true, failed.GetProblems()
 	return next, nil
 }
 
-// restartsAGoodSpec recognises a restart of what has been ready. The last good
-// revision need not be that: after a rollback, it can be the one that was undone.
-func restartsAGoodSpec(app *pb.AppService, history History) (bool, error) {
-	isPresent := func(r *Revision) bool { return !spec.WouldRollBack(app.GetSpec(), r.GetSpec()) }
-	before, err := history(app.GetRolloutGeneration() - 1)
-	if err != nil || before == nil || !isPresent(before) {
-		return false, err
+// couldHelp reports whether a rollback would undo something that can have caused a failure.
+func couldHelp(app, restored *pb.AppService, causes []*pb.Problem) bool {
+	switch {
+	case blame(causes) == reason.Address:
+		return !proto.Equal(addressing(app), addressing(restored))
+	case blamesContainer(causes):
+		return runsDifferently(app, restored)
+	default:
+		return differs(app, restored)
 	}
-	good, err := history.lastGood(app, isPresent)
-	return good != nil, err
+}
+
+// addressing returns the parts of an app that decide how it is reached.
+func addressing(app *pb.AppService) *pb.AppService {
+	return &pb.AppService{Annotations: app.GetAnnotations(), Spec: &pb.AppServiceSpec{
+		Routes: app.GetSpec().GetRoutes(), Service: app.GetSpec().GetService(), Ports: app.GetSpec().GetPorts(),
+	}}
+}
+
+// restore returns the app as a rollback to a revision would leave it.
+func restore(app *pb.AppService, r *Revision) *pb.AppService {
+	recorded := cmp.Or(r.Snapshot, app) // What was not recorded stays as it is.
+	next := spec.Restore(app, &pb.AppService{
+		Spec: r.GetSpec(), Annotations: recorded.GetAnnotations(), RestartTime: recorded.GetRestartTime(),
+		PinnedDigest: pin(r.GetSpec().GetImage(), r.digest()),
+	})
+	next.Rollback = &pb.Rollback{Revision: r.GetRevision(), UndoneGeneration: app.GetRolloutGeneration()}
+	return next
+}
+
+// differs reports whether a rollback would undo more than a restart that brought the same bytes.
+func differs(app, restored *pb.AppService) bool {
+	return runsDifferently(app, restored) || !maps.Equal(app.GetAnnotations(), restored.GetAnnotations())
+}
+
+func runsDifferently(app, restored *pb.AppService) bool {
+	return !proto.Equal(app.GetSpec(), restored.GetSpec()) || knownToDiffer(runningDigest(app), restored.GetPinnedDigest())
 }

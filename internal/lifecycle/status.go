@@ -31,6 +31,9 @@ type Observation struct {
 func (o *Observation) Status(app *pb.AppService, now time.Time) *pb.AppServiceStatus {
 	status := &pb.AppServiceStatus{ObservedGeneration: new(int32(0)), ReadyGeneration: new(int32(0))}
 	proto.Merge(status, o.Report)
+	if status.GetObservedGeneration() < app.GetRolloutGeneration() {
+		status.ImageDigest = ""
+	}
 	if !app.GetPaused() {
 		// A resume is no new generation, so the report from before it still counts.
 		status.Problems = slices.DeleteFunc(status.Problems, hasReason(reason.Paused))
@@ -38,7 +41,7 @@ func (o *Observation) Status(app *pb.AppService, now time.Time) *pb.AppServiceSt
 
 	// What the cluster said of another generation, or long ago, must not pass for the present.
 	overrule := func(state pb.AppServiceStatus_State, ready, why, message string) {
-		status.State, status.Problems = state, nil
+		status.State, status.Problems, status.FailedProbation = state, nil, false
 		status.Conditions = []*pb.Condition{condition(app, "Ready", ready, why, message, now)}
 		if state == pb.AppServiceStatus_FAILED {
 			status.Conditions = append(status.Conditions, condition(app, "Stalled", "True", why, message, now))

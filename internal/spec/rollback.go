@@ -1,50 +1,52 @@
 package spec
 
 import (
+	"cmp"
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/reason"
 )
 
-// RollBack returns stored with the spec of an earlier revision, or unchanged if
-// that would change nothing. cause is why the present rollout failed, if it did.
-func RollBack(stored *pb.AppService, to *pb.Revision, cause []*pb.Problem) *pb.AppService {
+// Restore returns stored with all that an earlier version of it asked of the cluster.
+// It keeps the present scale, the present choice of autoRollback, and disks that have grown.
+func Restore(stored, earlier *pb.AppService) *pb.AppService {
 	next := proto.CloneOf(stored)
-	if restored := restore(stored.GetSpec(), to.GetSpec()); !proto.Equal(restored, stored.GetSpec()) {
-		next.Spec = restored
-		next.Rollback = &pb.Rollback{Revision: to.GetRevision(), UndoneGeneration: stored.GetRolloutGeneration(), Problems: cause}
-	}
-	return next
-}
+	present, restored := next.GetSpec(), proto.CloneOf(earlier.GetSpec())
+	next.Spec, next.Annotations = restored, earlier.GetAnnotations()
+	// With its restart stamp, the pod template is again that of the pods which may still run.
+	next.RestartTime, next.PinnedDigest = earlier.GetRestartTime(), earlier.GetPinnedDigest()
 
-// WouldRollBack reports whether going back to an earlier spec would change the present one.
-func WouldRollBack(present, earlier *pb.AppServiceSpec) bool {
-	return !proto.Equal(restore(present, earlier), present)
-}
-
-// restore returns an earlier spec with the present scale, and with the present
-// sizes of disks, which cannot shrink.
-func restore(present, earlier *pb.AppServiceSpec) *pb.AppServiceSpec {
-	restored := proto.CloneOf(earlier)
 	restored.Replicas, restored.Autoscaling = present.Replicas, present.GetAutoscaling()
+	if rollout := present.GetRollout(); rollout != nil && rollout.AutoRollback != nil {
+		restored.Rollout = cmp.Or(restored.GetRollout(), new(pb.Rollout))
+		restored.Rollout.AutoRollback = rollout.AutoRollback
+	}
+	refused := slices.ContainsFunc(stored.GetStatus().GetProblems(), func(p *pb.Problem) bool { return p.GetReason() == reason.StorageNotResized })
 	for _, disk := range restored.GetStorage() {
-		for _, grown := range present.GetStorage() {
-			if grown.GetName() == disk.GetName() {
-				disk.Size = grown.GetSize()
-			}
+		if grown := diskNamed(present, disk.GetName()); grown != nil && !refused {
+			disk.Size = grown.GetSize()
 		}
 	}
-	return restored
+	return next
 }
 
-// Promote returns stored with the image of source, or unchanged if it has that image.
-func Promote(stored, source *pb.AppService) *pb.AppService {
-	next := proto.CloneOf(stored)
-	if image := source.GetSpec().GetImage(); image != stored.GetSpec().GetImage() {
-		next.Spec.Image = image
-		next.Promotion = &pb.Promotion{Source: source.GetName(), SourceRevision: source.GetGeneration(), SourceUid: source.GetUid()}
-	}
-	return next
+// SamePods reports whether next is sure to keep the pods of stored running.
+func SamePods(stored, next *pb.AppService) bool {
+	return stored != nil && stored.GetLostWrite() == nil && stored.GetPinnedDigest() == next.GetPinnedDigest() &&
+		proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) && proto.Equal(podFields(stored.GetSpec()), podFields(next.GetSpec()))
+}
+
+// podFields leaves out the fields that are known not to reach a pod, so that a new field counts until it is listed here.
+func podFields(spec *pb.AppServiceSpec) *pb.AppServiceSpec {
+	pod := WithoutScale(spec)
+	pod.Routes, pod.Jobs, pod.DependsOn, pod.Adopt = nil, nil, nil, nil
+	pod.Service = &pb.Service{Enabled: new(HasService(spec))}
+	rollout := cmp.Or(spec.GetRollout(), new(pb.Rollout))
+	pod.Rollout = &pb.Rollout{ReadyWhen: rollout.GetReadyWhen(), DrainSeconds: rollout.DrainSeconds}
+	return pod
 }
 
 // startRollout forgets how the rollout before came about.

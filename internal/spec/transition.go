@@ -30,7 +30,7 @@ func checkTransition(stored, next *pb.AppService, lastReady *pb.AppServiceSpec) 
 	// The scale may have been kept from the stored spec, unseen by validation.
 	v.checkSingleWriter(spec, "spec")
 
-	settled := stored.GetStatus().GetReadyGeneration() >= stored.GetRolloutGeneration()
+	settled := stored.GetStatus().GetReadyGeneration() >= stored.GetRolloutGeneration() && !stored.GetStatus().GetFailedProbation()
 	if settled {
 		lastReady = nil
 	}

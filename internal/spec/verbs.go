@@ -26,6 +26,9 @@ func Apply(stored, body *pb.AppService) *pb.AppService {
 			next.Spec.Replicas, next.Spec.Autoscaling = lost.Replicas, lost.GetAutoscaling()
 		}
 	}
+	if next.GetSpec().GetImage() != stored.GetSpec().GetImage() || stored.GetLostWrite() != nil {
+		next.PinnedDigest = ""
+	}
 	return next
 }
 
@@ -35,11 +38,28 @@ func Update(stored, patch *pb.AppService, paths []string) (*pb.AppService, error
 	if err != nil {
 		return nil, err
 	}
+	if image := next.GetSpec().GetImage(); image != stored.GetSpec().GetImage() {
+		// The patch goes on top, so a list of containers that it writes has the last word.
+		next, _ = Merge(WithImage(stored, image), patch, paths)
+	}
 	// Recreate is an alternative to the rolling update's settings.
 	if asked, rollout := patch.GetSpec().GetRollout(), next.GetSpec().GetRollout(); asked.GetStrategy() == "Recreate" && rollout.GetStrategy() == "Recreate" {
 		rollout.MaxSurge, rollout.MaxUnavailable = asked.GetMaxSurge(), asked.GetMaxUnavailable()
 	}
 	return next, Validate(next)
+}
+
+// WithImage returns stored with another image and no pin. Containers that shared
+// the main one's image get the new one too, as they are built to run together.
+func WithImage(stored *pb.AppService, image string) *pb.AppService {
+	next := proto.CloneOf(stored)
+	for _, container := range OtherContainers(next.GetSpec(), "spec") {
+		if container.GetImage() == stored.GetSpec().GetImage() {
+			container.Image = image
+		}
+	}
+	next.Spec.Image, next.PinnedDigest = image, ""
+	return next
 }
 
 // Scale returns stored with another number of replicas.
@@ -52,10 +72,10 @@ func Scale(stored *pb.AppService, replicas int32) (*pb.AppService, error) {
 	return next, nil
 }
 
-// Restart returns stored with a new restart stamp.
+// Restart returns stored with a new restart stamp. Its pods pull the tag again, so it has no pin.
 func Restart(stored *pb.AppService, now time.Time) *pb.AppService {
 	next := proto.CloneOf(stored)
-	next.RestartTime = timestamppb.New(now)
+	next.RestartTime, next.PinnedDigest = timestamppb.New(now), ""
 	return next
 }
 
@@ -67,16 +87,18 @@ func SetPaused(stored *pb.AppService, paused bool) *pb.AppService {
 }
 
 // Admit decides whether next may follow stored, which is nil for a new app, and
-// gives it a new generation if it asks anything new of the pods. Policy is checked apart.
+// gives it a new generation if it asks anything new of the cluster. Policy is checked apart.
 // lastReady is the spec that was last ready, and may be nil.
 func Admit(stored, next *pb.AppService, lastReady *pb.AppServiceSpec) error {
 	if err := checkCurrent(next); err != nil {
 		return err
 	}
 	// After a lost write no one knows what runs, so even the same spec is a new rollout.
-	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWrite() != nil
+	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWrite() != nil ||
+		stored.GetPinnedDigest() != next.GetPinnedDigest() || !proto.Equal(stored.GetRollback(), next.GetRollback())
 	changed := !proto.Equal(stored.GetSpec(), next.GetSpec())
-	if changed || !maps.Equal(stored.GetAnnotations(), next.GetAnnotations()) {
+	annotated := !maps.Equal(stored.GetAnnotations(), next.GetAnnotations())
+	if changed || annotated {
 		if err := checkSize(next); err != nil {
 			return err
 		}
@@ -86,7 +108,7 @@ func Admit(stored, next *pb.AppService, lastReady *pb.AppServiceSpec) error {
 			return err
 		}
 	}
-	if !changed && !anew {
+	if !changed && !annotated && !anew {
 		return nil
 	}
 	next.Generation = stored.GetGeneration() + 1

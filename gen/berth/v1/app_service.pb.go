@@ -163,14 +163,14 @@ type AppService struct {
 	// Labels for filters. They go on the app's Kubernetes objects but not on its
 	// pods, so changing them restarts nothing.
 	Labels map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Free-form notes, 64 KiB in all. They go where labels go.
+	// Free-form notes, 64 KiB in all. They go where labels go, and are part of a revision.
 	Annotations map[string]string `protobuf:"bytes,4,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// What should run.
 	Spec *AppServiceSpec `protobuf:"bytes,5,opt,name=spec,proto3" json:"spec,omitempty"`
-	// Starts at 1 and grows with every change of the spec, and every restart.
+	// Starts at 1 and grows with every change of the spec, the annotations or the pinned digest, and every restart.
 	Generation int32 `protobuf:"varint,6,opt,name=generation,proto3" json:"generation,omitempty"`
-	// The last generation that changed more than the scale. Every generation
-	// from it on runs the same pods.
+	// The last generation that changed more than the scale and the annotations. Every
+	// generation from it on runs the same pods.
 	RolloutGeneration int32 `protobuf:"varint,7,opt,name=rollout_generation,json=rolloutGeneration,proto3" json:"rollout_generation,omitempty"`
 	// A random stamp of the last write; status reports leave it alone. A write
 	// that carries it fails if the app has been written since.

@@ -303,6 +303,7 @@ type Policy struct {
 	// Whether a spec may set `adopt`.
 	AllowAdopt bool `protobuf:"varint,12,opt,name=allow_adopt,json=allowAdopt,proto3" json:"allow_adopt,omitempty"`
 	// Whether apps are kept as they are. They can still be rolled back, scaled, paused and resumed.
+	// An update that replaces the whole policy keeps a freeze. To end one, name `policy.frozen` in the mask.
 	Frozen bool `protobuf:"varint,13,opt,name=frozen,proto3" json:"frozen,omitempty"`
 	// The hosts that apps here may use although another environment of the cluster
 	// has routes on them; by default none.

@@ -32,9 +32,9 @@ const (
 	Revision_OUTCOME_UNSPECIFIED Revision_Outcome = 0
 	// It has not ended yet.
 	Revision_ROLLING_OUT Revision_Outcome = 1
-	// It became ready, or a later revision that differs only in scale did.
+	// It became ready, or a later revision that differs only in scale or annotations did.
 	Revision_READY Revision_Outcome = 2
-	// It failed, and did not recover.
+	// It failed and did not recover, or its pods began to crash soon after it was ready.
 	Revision_FAILED Revision_Outcome = 3
 	// A later change came before it had ended.
 	Revision_SUPERSEDED Revision_Outcome = 4
@@ -123,6 +123,8 @@ const (
 	Event_RECOVERED Event_Type = 15
 	// A change made outside Berth was put back.
 	Event_DRIFT_REPAIRED Event_Type = 16
+	// A run of a scheduled job failed.
+	Event_JOB_FAILED Event_Type = 17
 )
 
 // Enum value maps for Event_Type.
@@ -145,6 +147,7 @@ var (
 		14: "DEGRADED",
 		15: "RECOVERED",
 		16: "DRIFT_REPAIRED",
+		17: "JOB_FAILED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":  0,
@@ -164,6 +167,7 @@ var (
 		"DEGRADED":          14,
 		"RECOVERED":         15,
 		"DRIFT_REPAIRED":    16,
+		"JOB_FAILED":        17,
 	}
 )
 
@@ -215,7 +219,7 @@ type Revision struct {
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	// Why it is `FAILED`.
 	Problems []*Problem `protobuf:"bytes,9,rep,name=problems,proto3" json:"problems,omitempty"`
-	// Whether it was ready with pods, so that a rollback may choose it.
+	// Whether it was ready with pods and did not crash soon after, so that a rollback may choose it.
 	Good bool `protobuf:"varint,10,opt,name=good,proto3" json:"good,omitempty"`
 	// Set if it is a rollback.
 	Rollback *Rollback `protobuf:"bytes,11,opt,name=rollback,proto3" json:"rollback,omitempty"`
@@ -406,7 +410,9 @@ type Event struct {
 	// The promotion, in `PROMOTED`.
 	Promotion *Promotion `protobuf:"bytes,17,opt,name=promotion,proto3" json:"promotion,omitempty"`
 	// The Kubernetes object, in `DRIFT_REPAIRED`.
-	Object        string `protobuf:"bytes,18,opt,name=object,proto3" json:"object,omitempty"`
+	Object string `protobuf:"bytes,18,opt,name=object,proto3" json:"object,omitempty"`
+	// The job's name, in `JOB_FAILED`.
+	Job           string `protobuf:"bytes,19,opt,name=job,proto3" json:"job,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -563,6 +569,13 @@ func (x *Event) GetPromotion() *Promotion {
 func (x *Event) GetObject() string {
 	if x != nil {
 		return x.Object
+	}
+	return ""
+}
+
+func (x *Event) GetJob() string {
+	if x != nil {
+		return x.Job
 	}
 	return ""
 }
@@ -1059,7 +1072,7 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SUPERSEDED\x10\x04\"\xfd\x06\n" +
+	"SUPERSEDED\x10\x04\"\x9f\a\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12(\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x14.berth.v1.Event.TypeR\x04type\x12.\n" +
@@ -1082,7 +1095,8 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\bproblems\x18\x0f \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12.\n" +
 	"\brollback\x18\x10 \x01(\v2\x12.berth.v1.RollbackR\brollback\x121\n" +
 	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionR\tpromotion\x12\x16\n" +
-	"\x06object\x18\x12 \x01(\tR\x06object\"\x9e\x02\n" +
+	"\x06object\x18\x12 \x01(\tR\x06object\x12\x10\n" +
+	"\x03job\x18\x13 \x01(\tR\x03job\"\xae\x02\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -1103,7 +1117,9 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\x10ROLLBACK_REFUSED\x10\r\x12\f\n" +
 	"\bDEGRADED\x10\x0e\x12\r\n" +
 	"\tRECOVERED\x10\x0f\x12\x12\n" +
-	"\x0eDRIFT_REPAIRED\x10\x10\"\xb9\x01\n" +
+	"\x0eDRIFT_REPAIRED\x10\x10\x12\x0e\n" +
+	"\n" +
+	"JOB_FAILED\x10\x11\"\xb9\x01\n" +
 	"\x14ListRevisionsRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12$\n" +

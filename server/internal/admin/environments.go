@@ -45,6 +45,7 @@ func (s *environments) UpdateEnvironment(ctx context.Context, request *pb.Update
 		if err != nil {
 			return nil, err
 		}
+		spec.KeepFreeze(stored, next, patch, request.GetUpdateMask().GetPaths())
 		next.Namespace = cmp.Or(next.GetNamespace(), id)
 		if err := spec.CheckImmutable(stored, next); err != nil {
 			return nil, err

@@ -45,7 +45,7 @@ func (s *appServices) conclude(ctx context.Context, app *pb.AppService, generati
 	response := &pb.WaitAppServiceResponse{Outcome: outcome, AppService: showApp(app, gate.CallOf(ctx).Role)}
 	switch outcome {
 	case pb.WaitAppServiceResponse_FAILED:
-		response.Problems = response.GetAppService().GetStatus().GetProblems()
+		response.Problems = lifecycle.Causes(response.GetAppService().GetStatus())
 	case pb.WaitAppServiceResponse_SUPERSEDED:
 		next, err := s.store.NextRollout(ctx, app, generation)
 		if err != nil {

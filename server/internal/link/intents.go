@@ -49,14 +49,10 @@ func intentOf(event store.Event) *pb.Intent {
 // routingOf leaves out what serves routes unless the app has some, so that a change
 // of that touches only the apps with routes.
 func routingOf(event store.Event) *pb.Routing {
-	switch routing := event.Environment.GetRouting(); {
-	case routing == nil || len(event.App.GetSpec().GetRoutes()) > 0:
-		return routing
-	case routing.DrainSeconds != nil:
-		return &pb.Routing{DrainSeconds: routing.DrainSeconds}
-	default:
-		return nil
+	if len(event.App.GetSpec().GetRoutes()) == 0 {
+		return store.RoutingWithoutRoutes(event.Environment)
 	}
+	return event.Environment.GetRouting()
 }
 
 // intentVersion tells one intent of an app from the next.

@@ -94,8 +94,8 @@ func (rt route) vet(r *http.Request, data []byte, pathParams map[string]string) 
 		return err
 	}
 
-	if r.Method == http.MethodPatch && len(mask) > 0 && !request.Has(request.Descriptor().Fields().ByName("update_mask")) {
-		r.URL.RawQuery += "&updateMask=" + url.QueryEscape(strings.Join(mask, ","))
+	if r.Method == http.MethodPatch {
+		completeMask(r.URL, mask)
 	}
 	if body == nil {
 		return nil
@@ -105,6 +105,24 @@ func (rt route) vet(r *http.Request, data []byte, pathParams map[string]string) 
 	data, err = proto.Marshal(body)
 	r.Body = io.NopCloser(bytes.NewReader(data))
 	return err
+}
+
+// completeMask gives a patch that has no mask the paths that its body names. JSON can also
+// say frozen: false where protobuf cannot, so a mask of the whole policy is told of that.
+func completeMask(address *url.URL, named []string) {
+	query := address.Query()
+	given := query.Get("updateMask") + query.Get("update_mask")
+	switch paths := strings.Split(given, ","); {
+	case given == "" && len(named) > 0:
+		given = strings.Join(named, ",")
+	case slices.Contains(named, spec.FreezePath) && (slices.Contains(paths, "*") || slices.Contains(paths, "policy")):
+		given += "," + spec.FreezePath
+	default:
+		return
+	}
+	query.Del("update_mask")
+	query.Set("updateMask", given)
+	address.RawQuery = query.Encode()
 }
 
 func (rt route) bodyOf(request protoreflect.Message) proto.Message {

@@ -19,7 +19,7 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 	if progress.Ready > 0 {
 		add(progress.Ready, pb.Event_ROLLOUT_SUCCEEDED, "Revision %d is ready.", progress.Ready)
 	}
-	generation, problems := after.GetObservedGeneration(), after.GetProblems()
+	generation, problems := after.GetObservedGeneration(), lifecycle.Causes(after)
 	switch {
 	case progress.Failed:
 		add(generation, pb.Event_ROLLOUT_FAILED, "Revision %d failed%s.", generation, cause(problems)).Problems = withoutMessages(problems)
@@ -27,6 +27,9 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 		add(generation, pb.Event_DEGRADED, "Revision %d is no longer ready%s.", generation, cause(problems)).Problems = withoutMessages(problems)
 	case progress.Recovered:
 		add(generation, pb.Event_RECOVERED, "Revision %d has its pods again.", generation)
+	}
+	for _, job := range lifecycle.FailedJobs(before, after) {
+		add(generation, pb.Event_JOB_FAILED, "A run of job %s failed.", job.GetName()).Job = job.GetName()
 	}
 	for _, repair := range after.GetRepairs() {
 		if lifecycle.HasRepair(before.GetRepairs(), repair) {
@@ -47,8 +50,8 @@ func cause(problems []*pb.Problem) string {
 	return " with " + problems[0].GetReason()
 }
 
-// withoutMessages drops the one field in which a container or an admission
-// webhook has its say, and may repeat a secret.
+// withoutMessages drops the message and the log tail, in which a container or an
+// admission webhook has its say, and may repeat a secret.
 func withoutMessages(problems []*pb.Problem) (bare []*pb.Problem) {
 	for _, p := range problems {
 		bare = append(bare, &pb.Problem{Reason: p.GetReason(), Hint: p.GetHint(), Container: p.GetContainer()})
