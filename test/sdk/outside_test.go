@@ -44,7 +44,7 @@ func TestProgramOutsideTheCheckout(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, info.Deps)
 	for _, module := range info.Deps {
-		assert.Regexp(t, `^(berth\.dev/|google\.golang\.org/|golang\.org/x/|buf\.build/gen/|github\.com/grpc-ecosystem/grpc-gateway/)`, module.Path)
+		assert.Regexp(t, `^(berth\.dev/|google\.golang\.org/|golang\.org/x/|buf\.build/gen/|github\.com/grpc-ecosystem/grpc-gateway/|github\.com/cenkalti/backoff/)`, module.Path)
 	}
 
 	t.Log("the first attempt is held in the database until its reply is sure to be lost")

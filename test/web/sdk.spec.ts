@@ -5,10 +5,11 @@ import { join } from "node:path";
 import type * as SDK from "@berth/client";
 import { expect } from "@playwright/test";
 import { test } from "./fixtures";
-import { admin, inDev, openURL } from "./stack";
+import { admin, guardedURL, inDev, issueToken, openURL } from "./stack";
 
 const checkout = join(import.meta.dirname, "../..");
 const body = { spec: { image: "nginx:1.27", rollout: { minReadySeconds: 0 } } };
+const viewer: SDK.Grant = { role: "viewer", environment: "dev" };
 
 /** A project outside the checkout, and the SDK as that has installed it. */
 let project: string;
@@ -149,4 +150,19 @@ test("a watch resumes from its cursor, and ends when it is aborted", async ({ re
   await expect(untilAborted()).rejects.toMatchObject({ name: "AbortError" });
   const cursors = relay.seen.map(({ request }) => new URL(request.url ?? "", relay.url).searchParams.get("cursor"));
   expect(cursors).toEqual([null, bookmark?.cursor]);
+});
+
+test("a watch goes on with a new token when its own expires", async () => {
+  const [first, second] = [await issueToken(viewer), await issueToken(viewer)];
+  const tokens = [first.secret, second.secret];
+  const berth = new sdk.Berth({ url: guardedURL, token: () => tokens.shift() });
+  const events = berth.watchAppServices({
+    path: inDev("renewed"),
+    query: { appService: "renewed" },
+    onRetry: () => void admin.applyAppService({ path: inDev("renewed"), body }),
+  });
+  await events.next();
+  await first.revoke();
+  for await (const { appService } of events) if (appService) break;
+  expect(tokens).toEqual([]);
 });
