@@ -119,7 +119,7 @@ func (s *stack) call(method, path, body string) *pb.AppService {
 }
 
 // withShortSoak spares each rollout the default ten seconds, unless the spec names its own time.
-// An image that crashes at once still needs a soak that is longer than it runs.
+// An image that crashes at once still needs them, or it would be ready first.
 func (s *stack) withShortSoak(method, body string) string {
 	crashes := strings.Contains(body, "sim-crash") || strings.Contains(body, "sim-oom")
 	if method != http.MethodPut && !crashes || strings.Contains(body, "minReadySeconds") {
@@ -127,7 +127,7 @@ func (s *stack) withShortSoak(method, body string) string {
 	}
 	soak := `{"spec": {"rollout": {"minReadySeconds": 0}}}`
 	if crashes {
-		soak = `{"spec": {"rollout": {"minReadySeconds": 3}}}`
+		soak = `{"spec": {"rollout": {"minReadySeconds": 10}}}`
 	}
 	merged, err := jsonpatch.MergePatch([]byte(body), []byte(soak))
 	require.NoError(s.t, err)
