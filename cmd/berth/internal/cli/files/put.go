@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/view"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
 )
 
 // change is what a write does to a resource. before is nil if there was none.
@@ -130,6 +131,8 @@ func replace(ctx context.Context, s *session.Session, before manifest.Resource, 
 		if before == nil {
 			return s.API.CreateEnvironment(ctx, &pb.CreateEnvironmentRequest{EnvironmentId: id, Environment: body, ValidateOnly: write.DryRun})
 		}
+		// The server keeps a freeze unless the mask names it. The body has the stored value if the file is silent.
+		everything.Paths = append(everything.Paths, spec.FreezePath)
 		return s.API.UpdateEnvironment(ctx, &pb.UpdateEnvironmentRequest{EnvironmentId: id, Environment: body, UpdateMask: everything, ValidateOnly: write.DryRun})
 	default:
 		if before == nil {
