@@ -99,6 +99,8 @@ func (q request) invoke(ctx context.Context, api *client.Client, option grpc.Cal
 func (q request) body() (*pb.AppService, *fieldmaskpb.FieldMask) {
 	label := labelOf(q.Client)
 	body := &pb.AppService{Etag: q.Etag, Labels: map[string]string{label: q.Key}, Spec: &pb.AppServiceSpec{Image: q.Image}}
+	// The suite is about writes, and would spend its time waiting for pods to prove themselves.
+	body.Spec.Rollout = &pb.Rollout{MinReadySeconds: new(int32(0))}
 	paths := []string{"labels." + label}
 	if q.Image != "" {
 		paths = append(paths, "spec.image")
