@@ -66,7 +66,7 @@ func (v *Violations) checkPorts(spec *pb.AppServiceSpec, at Path) {
 		}
 		number := servicePort(port)
 		if v.unique(serviceNumbers, portKey(number, port), at.Field("servicePort")) {
-			generated := fmt.Sprintf("%s-%d", strings.ToLower(cmp.Or(port.GetProtocol(), "TCP")), number)
+			generated := ports.DefaultName(number, port.GetProtocol())
 			v.unique(serviceNames, cmp.Or(port.GetServicePortName(), port.GetName(), generated), at.Field("servicePortName"))
 		}
 		switch {

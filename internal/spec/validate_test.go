@@ -56,7 +56,7 @@ func TestRepeatsAreRefusedAtTheSecondEntry(t *testing.T) {
 		`"ports": [{"name": "http", "containerPort": 8080}, {"name": "admin", "containerPort": 8080, "protocol": "TCP"}]`: "spec.ports[1].containerPort",
 		`"ports": [{"name": "a", "containerPort": 1}, {"name": "a", "containerPort": 2}]`:                                 "spec.ports[1].name",
 		`"ports": [{"containerPort": 80}, {"containerPort": 81, "servicePort": 80}]`:                                      "spec.ports[1].servicePort",
-		`"ports": [{"containerPort": 80}, {"name": "tcp-80", "containerPort": 81}]`:                                       "spec.ports[1].servicePortName",
+		`"ports": [{"containerPort": 80}, {"name": "port-80", "containerPort": 81}]`:                                      "spec.ports[1].servicePortName",
 		`"ports": [{"containerPort": 80, "expose": false}, {"containerPort": 81, "servicePort": 80}]`:                     "",
 		`"ports": [{"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}]`:                                      "",
 		`"env": [{"name": "A"}, {"name": "B"}, {"name": "A"}]`:                                                            "spec.env[2].name",
