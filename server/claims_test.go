@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 
@@ -33,6 +34,12 @@ func TestAHostBelongsToOneEnvironmentUnlessAnAdminSharesIt(t *testing.T) {
 	const dns = "external-dns.alpha.kubernetes.io/hostname"
 	a.call(http.MethodPut, rival, `{"annotations": {"`+dns+`": "rival.test, Shop.example.com."}, "spec": {"image": "a"}}`).
 		Failed(t, http.StatusConflict, "ALREADY_EXISTS", `annotations["`+dns+`"]`)
+	var many []string
+	for i := range 5000 {
+		many = append(many, fmt.Sprintf("*.%d.test", i))
+	}
+	a.call(http.MethodPut, rival, `{"annotations": {"`+dns+`": "`+strings.Join(many, ",")+`"}, "spec": {"image": "a"}}`).
+		Failed(t, http.StatusBadRequest, "INVALID_FIELD", `annotations["`+dns+`"]`)
 	a.put(rival, routed(`{"host": "example.com"}, {"host": "apps.example.com"}, {"host": "*.shop.example.com"}, {"host": "myshop.example.com"}`))
 
 	a.patch("/v1/environments/rival", `{"policy": {"sharedHosts": ["shop.example.com"]}}`).Into(t, new(pb.Environment))

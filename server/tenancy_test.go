@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
@@ -42,7 +43,9 @@ func TestViewersSeeNamesAndPathsButNoValues(t *testing.T) {
 	a.patch("/v1/environments/dev", `{"policy": {"allowPodPatch": true}}`).Into(t, new(pb.Environment))
 	r := a.connect()
 	a.deploy(r, web, `{"image": "v0"}`)
-	a.settle(r, a.put(web, `{"spec": `+secretive+`}`), pb.AppServiceStatus_FAILED, crash)
+	logged := proto.CloneOf(crash)
+	logged.LogTail = "connecting with hunter2-from-a-secret"
+	a.settle(r, a.put(web, `{"spec": `+secretive+`}`), pb.AppServiceStatus_FAILED, logged)
 	viewer := a.as(a.issue(`{"role": "viewer", "environment": "dev"}`).GetSecret())
 
 	for _, path := range []string{web, apps, "/v1/environments/-/appServices", web + ":wait", web + "/revisions", web + "/revisions/2"} {

@@ -19,6 +19,9 @@ import (
 // RecoverMethod is the call that stores an app as its cluster already runs it.
 const RecoverMethod = "RecoverAppService"
 
+// maxNewHosts bounds how long one write keeps the other routes of its cluster waiting.
+const maxNewHosts = 100
+
 // newHosts returns the hosts that a change needs to be free. A recovery takes nothing new.
 func (c appChange) newHosts() map[string]spec.Path {
 	if c.write.Method == RecoverMethod {
@@ -52,7 +55,10 @@ func lockHosts(ctx context.Context, tx pg.Querier, changes []appChange) error {
 func (c appChange) refuseTakenHosts(ctx context.Context, tx pg.Querier) error {
 	const served = `select from routes where cluster = @cluster and `
 	hosts := c.newHosts()
-	for _, host := range slices.Sorted(maps.Keys(hosts)) {
+	for i, host := range slices.Sorted(maps.Keys(hosts)) {
+		if i == maxNewHosts {
+			return spec.Invalid(string(hosts[host]), "would give the app over %d new hosts in one write; add them in steps, or use a wildcard", maxNewHosts)
+		}
 		others := `exists (` + served + `environment <> @environment and split_part(route, '/', 1) = any (@covering))`
 		if strings.HasPrefix(host, "*.") {
 			others += ` or exists (` + served + `environment <> @environment and right(split_part(route, '/', 1), length(@host) - 1) = substr(@host, 2))`

@@ -72,7 +72,7 @@ func (r *redaction) walk(message protoreflect.Message) {
 		case visibilityOf(field) == pb.Visibility_SCRUBBED:
 			r.quoting = append(r.quoting, fieldOf{message, field})
 		case visibilityOf(field) != pb.Visibility_SHOWN:
-			if field.Name() != "log_tail" { // The problem's message may well say the same in a word.
+			if field.Name() != "log_tail" { // Its words are ordinary ones, which messages need.
 				r.keep(value)
 			}
 			message.Clear(field)
@@ -139,10 +139,10 @@ func secretsIn(values []string) (secrets []string) {
 }
 
 func scrub(text string, secrets []string) string {
-	// One pass in the end, or a secret that is a piece of the mark would make the text grow.
+	// All are replaced in one pass, or a secret that is part of "[redacted]" would make the text grow.
 	var pairs []string
 	for _, secret := range secrets {
-		if len(secret) >= longSecret && strings.Contains(text, secret) || hasWord(text, secret) {
+		if strings.Contains(text, secret) && (len(secret) >= longSecret || hasWord(text, secret)) {
 			pairs = append(pairs, secret, "[redacted]")
 		}
 	}

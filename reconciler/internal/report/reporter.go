@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/mirror"
 )
@@ -175,6 +176,8 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.A
 		if app.GetDeleteTime() != nil {
 			report.GetStatus().State = pb.AppServiceStatus_DELETING
 		}
+	case object.Status.Has(reason.HandEdited):
+		return nil // Undoing an edit of the stamp is no new generation, so this status outlasts the edit.
 	case mirrored && app.GetDeleteTime() == nil && describes(&object, app):
 		report.News = &pb.AppReport_Status{Status: r.statusOf(ctx, &object, app.GetGeneration())}
 	default:

@@ -57,7 +57,7 @@ func (s *stream) survey(ctx context.Context) error {
 	}
 	for key, name := range s.intents.LostDeletes() {
 		note(key.String(), "deleted", func() *pb.Stray {
-			return &pb.Stray{Key: key.String(), Intent: &pb.Intent{AppService: &pb.AppService{Name: name}}}
+			return &pb.Stray{Key: key.String(), Intent: &pb.Intent{AppService: &pb.AppService{Name: name, LostWrite: &pb.LostWrite{Deleted: true}}}}
 		})
 	}
 	for key, last := range s.told.untracked {

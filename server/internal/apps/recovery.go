@@ -121,6 +121,9 @@ func (s *recovery) PlanRecovery(ctx context.Context, request *pb.PlanRecoveryReq
 			if !gate.IsRefusal(refusal.Code()) {
 				return nil, refusal.Err()
 			}
+			if app.GetLostWrite().GetDeleted() {
+				continue // It has been recovered since the cluster told of it.
+			}
 			step.Action, step.Obstacle = pb.RecoveryStep_BLOCKED, refusal.Message()
 		}
 		if step.GetAction() != pb.RecoveryStep_ACTION_UNSPECIFIED {
