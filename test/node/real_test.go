@@ -12,11 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 )
 
 // longestRun ends a run in time to clean up, which the test's own timeout would not allow.
@@ -36,6 +38,9 @@ func TestOnRealNodes(t *testing.T) {
 	t.Cleanup(stop)
 	ctx, cancel := context.WithTimeout(ctx, longestRun)
 	t.Cleanup(cancel)
+
+	// A port forward logs an error for each connection that the command resets as it exits.
+	klog.SetLogger(logr.Discard())
 
 	s := newSite(ctx, t)
 	s.install(t)

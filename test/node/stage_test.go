@@ -18,8 +18,9 @@ import (
 
 const (
 	// patience bounds each wait. Only a failing case reaches it.
-	patience     = 8 * time.Minute
-	pollInterval = 2 * time.Second
+	patience = 8 * time.Minute
+	// pollInterval is long because each call takes the guest a while.
+	pollInterval = 5 * time.Second
 )
 
 // stage is a cluster with Berth on it, and all that depends on its kind of node.
