@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"crypto/rand"
+	"flag"
 	"os"
 	"os/signal"
 	"strings"
@@ -24,6 +25,8 @@ import (
 // longestRun ends a run in time to clean up, which the test's own timeout would not allow.
 const longestRun = 45 * time.Minute
 
+var atOnce = flag.Int("at-once", 4, "how many cases run at a time; too many starve the guest's one emulated processor")
+
 // site is a cluster with real nodes, on which Berth has yet to be installed. Its stage's id is also Berth's namespace.
 type site struct {
 	*stage
@@ -34,6 +37,7 @@ type site struct {
 
 func TestOnRealNodes(t *testing.T) {
 	chosen := chosenCases(t)
+	require.Positive(t, *atOnce)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	t.Cleanup(stop)
 	ctx, cancel := context.WithTimeout(ctx, longestRun)
@@ -64,8 +68,7 @@ func newSite(ctx context.Context, t *testing.T) *site {
 		ctx: ctx, kube: kube, id: id, registry: images,
 		ingress: entranceFrom(t, "NODE_INGRESS", "Ingress", "--ingress-class"),
 		gateway: entranceFrom(t, "NODE_GATEWAY", "HTTPRoute", "--gateway"),
-		// More at once would starve the guest's one emulated processor.
-		atOnce: 5, updates: 10, untilReady: 100 * time.Second,
+		atOnce:  *atOnce, stagger: 20 * time.Second, updates: 10, untilReady: 100 * time.Second,
 	}}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 )
@@ -43,6 +44,9 @@ type stage struct {
 
 	// atOnce is how many cases run at a time, and updates how many healthy ones follow each other.
 	atOnce, updates int
+	// stagger is the least time between the starts of two cases. A slow node that
+	// gets all their first pods together runs into its runtime's timeouts.
+	stagger time.Duration
 	// untilReady is well over the time from an update's first new container to its being READY.
 	untilReady time.Duration
 	// hurry is added to the spec of a case that Berth gives minutes to come right.
@@ -71,15 +75,17 @@ type trial struct {
 	name string
 }
 
-// run starts the cases in their order, which t.Parallel would not keep.
+// run starts the earlier cases first, which t.Parallel would not.
 func (s *stage) run(t *testing.T, cases []testCase) {
 	var running errgroup.Group
 	running.SetLimit(s.atOnce)
+	pace := rate.NewLimiter(rate.Every(s.stagger), 1)
 	for _, c := range cases {
 		running.Go(func() error {
-			if s.ctx.Err() == nil {
-				t.Run(c.name, func(t *testing.T) { c.run(&trial{T: t, stage: s, name: c.name}) })
+			if err := pace.Wait(s.ctx); err != nil {
+				return err
 			}
+			t.Run(c.name, func(t *testing.T) { c.run(&trial{T: t, stage: s, name: c.name}) })
 			return s.ctx.Err()
 		})
 	}
