@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -25,25 +26,36 @@ type watermark struct {
 
 const watermarkPurpose = "watermark"
 
-func (s *Store) openWatermark(text string) (mark watermark, ok bool) {
+// openWatermark returns the zero watermark for text that this database has not sealed.
+// It fails while the store has no key yet, or a true one would be taken for that.
+func (s *Store) openWatermark(text string) (mark watermark, err error) {
 	plain, err := s.openPageToken(watermarkPurpose, text)
-	ok = err == nil && json.Unmarshal([]byte(plain), &mark) == nil
-	return mark, ok
+	switch {
+	case text == "" && err == nil, errors.Is(err, ErrBadPageToken):
+		return mark, nil
+	case err == nil:
+		err = json.Unmarshal([]byte(plain), &mark)
+	}
+	return mark, err
 }
 
 // IsWatermark reports whether text is a watermark of this database, or of one that it is a copy of.
 func (s *Store) IsWatermark(text string) bool {
-	_, ok := s.openWatermark(text)
-	return ok
+	mark, err := s.openWatermark(text)
+	return err == nil && mark.Position > 0
 }
 
 // AdvanceWatermark returns the present watermark, and records a restore if the previous one is lost.
 func (s *Store) AdvanceWatermark(ctx context.Context, previous string) (string, error) {
+	before, err := s.openWatermark(previous)
+	if err != nil {
+		return previous, err
+	}
 	latest, err := pg.Get(ctx, func(ctx context.Context) (mark watermark, err error) {
 		err = s.db.QueryRow(ctx, `select position, id, create_time from events order by position desc limit 1`).Scan(&mark.Position, &mark.Event, &mark.Time)
 		return mark, pg.IgnoreNoRows(err)
 	})
-	if before, _ := s.openWatermark(previous); err != nil || latest.Event == before.Event {
+	if err != nil || latest.Event == before.Event {
 		return previous, err
 	}
 	if _, err := s.checkWatermark(ctx, previous); err != nil {
@@ -56,9 +68,9 @@ func (s *Store) AdvanceWatermark(ctx context.Context, previous string) (string, 
 // checkWatermark records a restore if the history lacks a watermark's event, and
 // then returns the time of that event.
 func (s *Store) checkWatermark(ctx context.Context, text string) (lost time.Time, err error) {
-	mark, ok := s.openWatermark(text)
-	if !ok {
-		return lost, nil
+	mark, err := s.openWatermark(text)
+	if err != nil || mark.Position == 0 {
+		return lost, err
 	}
 	// The oldest events expire first, so one that has expired leaves none before it.
 	missing, err := pg.Get(ctx, func(ctx context.Context) (missing bool, err error) {
