@@ -154,6 +154,7 @@ func TestAPodThatItsNodeCannotSetUpIsExplainedByItsEvents(t *testing.T) {
 		{"FailedCreatePodSandBox", "no IP addresses available", "START_FAILED"},
 		{"FailedMount", `MountVolume.SetUp failed for volume "tls" : secret "tls" not found`, ""},
 		{"FailedMount", `MountVolume.SetUp failed for volume "istiod-ca-cert" : configmap "istio-ca-root-cert" not found`, "MISSING_CONFIG_MAP"},
+		{"FailedMount", `MountVolume.SetUp failed for volume "kube-api-access-x" : object "dev"/"kube-root-ca.crt" not registered`, "START_FAILED"},
 		{"Scheduled", "Successfully assigned", ""},
 	} {
 		found := examine(corev1.Container{}, waitingFor("ContainerCreating", ""), kubeletEvent(c.event, c.message, 0), noSandbox)

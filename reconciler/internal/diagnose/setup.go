@@ -37,13 +37,16 @@ func (e examiner) explainSetUp(events snapshot.Events) *finding.Finding {
 		return nil
 	case missingConfig.MatchString(failure.Message):
 		return e.diagnoseMissingConfig(failure.Message)
-	case failure.Reason == "FailedCreatePodSandBox":
+	case failure.Reason == "FailedCreatePodSandBox", nodeIsBehind.MatchString(failure.Message):
 		return new(finding.New(reason.StartFailed, "%s", causeOf(failure.Message)))
 	default:
 		return new(finding.New(reason.VolumePending, "%s", failure.Message).
 			WithHint("Check volumes and storage. A disk that another node still holds is usually released within minutes."))
 	}
 }
+
+// nodeIsBehind matches a mount that fails only because a busy kubelet has yet to read a Secret or a ConfigMap.
+var nodeIsBehind = regexp.MustCompile(`" not registered|failed to sync \w+ cache`)
 
 // missingConfig matches how a kubelet names a Secret or a ConfigMap that is missing, or that lacks a key.
 var missingConfig = regexp.MustCompile(`(?i)(secret|configmap) (?:"([^"]+)" not found|\S+/(\S+)$)|references non-existent \w+ key`)
