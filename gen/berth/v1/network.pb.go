@@ -42,7 +42,7 @@ type Port struct {
 	// Restarts no pods.
 	ServicePort *int32 `protobuf:"varint,5,opt,name=service_port,json=servicePort,proto3,oneof" json:"service_port,omitempty"`
 	// The port's name on the Service.
-	// Default: `name`, or else protocol and number, such as `tcp-80`.
+	// Default: `name`, or else its number, such as `port-80` or `port-53-udp`.
 	// Restarts no pods.
 	ServicePortName string `protobuf:"bytes,6,opt,name=service_port_name,json=servicePortName,proto3" json:"service_port_name,omitempty"`
 	// A hint for proxies, such as `http` or `kubernetes.io/h2c`.
