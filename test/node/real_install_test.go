@@ -34,7 +34,7 @@ func (s *site) install(t *testing.T) {
 	s.requireNoBerth(t)
 	s.cli = filepath.Join(unpack(s.ctx, t, released(t, "berth_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")), "berth")
 	repository, digest := s.images.pushRelease(t, released(t, "berthd_*_oci.tar"))
-	common := fmt.Sprintf("replicas: 1\nresources: {requests: {cpu: 300m}}\nimage: {repository: %q, digest: %q}\n", repository, digest)
+	common := fmt.Sprintf("replicas: 1\nimage: {repository: %q, digest: %q}\n", repository, digest)
 
 	t.Cleanup(func() { s.uninstall(t) })
 	_, err := s.kube.CoreV1().Namespaces().Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
@@ -123,7 +123,7 @@ func (s *site) startUsers(t *testing.T) {
 		Spec: corev1.PodSpec{Containers: []corev1.Container{{
 			Name: usersPod, Image: s.images.pushLoad(t),
 			// With no share of a busy node, it would miss its beat and blame the app for its own delays.
-			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("200m")}},
+			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")}},
 			SecurityContext: &corev1.SecurityContext{
 				RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false),
 				Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},

@@ -31,7 +31,8 @@ var kernelOptions = []string{
 	"norandmaps",
 	// Any other clock, and each fine timer, costs a call to an emulated device. Go programs use both a lot.
 	"tsc=reliable highres=off",
-	"mitigations=off init_on_alloc=0 audit=0 apparmor=0",
+	// The rest is work that a guest for tests can do without.
+	"ipv6.disable=1 mitigations=off init_on_alloc=0 audit=0 apparmor=0",
 }
 
 //go:embed files

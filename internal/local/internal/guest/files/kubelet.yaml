@@ -2,6 +2,10 @@ apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 cgroupDriver: cgroupfs
+# By class, all pods with no request would share a hundredth of a processor that is
+# always busy, and their containers would run into containerd's timeouts as they start.
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
 tlsCertFile: /node/serving.pem
 tlsPrivateKeyFile: /node/serving.pem
 authentication:
