@@ -9,7 +9,7 @@ RELEASE =
 PLAIN = deploy/manifests
 
 # Sets $helm in a recipe, installing Helm if the machine lacks it.
-WITH_HELM = helm=$$(go run ./internal/local/fetchhelm) &&
+WITH_HELM = helm=$$(go run ./internal/local/fetch helm) &&
 
 dist: $(TOOLS)/release ## Write a release to dist/. Takes VERSION=v1.2.3 and PLATFORMS="linux/amd64 ...".
 	@$(WITH_HELM) tools/with-progress "Building a release (each platform's first build takes a few minutes)" \
@@ -44,7 +44,7 @@ test-deploy: ## Test the chart, the alerts, and a quick release or the one in RE
 ifndef RELEASE
 	@$(MAKE) --no-print-directory dist DIST=.cache/dist DIST_FLAGS=-quick VERSION=v0.0.0-test PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
 endif
-	@$(WITH_HELM) prometheus=$$(go run ./internal/local/fetchprometheus) && \
+	@$(WITH_HELM) prometheus=$$(go run ./internal/local/fetch prometheus) && \
 		export BERTH_TEST_HELM="$$helm" BERTH_TEST_PROMETHEUS="$$prometheus" && set -x && \
 		BERTH_TEST_DIST='$(abspath $(or $(RELEASE),.cache/dist))' go test -count=1 -timeout 20m ./test/deploy && \
 		BERTH_TEST_CHART=cluster go test -count=1 -timeout 20m ./test/e2e -run '$(CHART_E2E)' && \

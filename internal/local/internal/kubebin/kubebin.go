@@ -50,12 +50,11 @@ func Ensure(ctx context.Context, log *slog.Logger) (Paths, error) {
 		}
 		log.Info("Could not install Kubernetes from conda-forge, so building it instead", "error", err)
 	}
-	source, err := fromSource()
-	if err != nil {
+	if _, err := exec.LookPath("go"); err != nil {
 		return nil, fmt.Errorf("install Go or micromamba, or put %s, %s and %s on PATH: %w",
 			APIServer, ControllerManager, Scheduler, err)
 	}
-	return installInto(ctx, log, built, source)
+	return installInto(ctx, log, built, fromSource)
 }
 
 func installInto(ctx context.Context, log *slog.Logger, prefix string, method install.Method) (Paths, error) {

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -30,4 +31,16 @@ func FromCondaForge(pkg string) (Method, error) {
 		}, nil
 	}
 	return Method{}, errors.New("none of micromamba, mamba and conda is on PATH")
+}
+
+// BuildTools builds the tools that a Go module lists into prefix's bin. Both paths must be absolute.
+func BuildTools(ctx context.Context, module, prefix, ldflags string) error {
+	return process.Run(ctx, process.Spec{
+		Name: "go-build",
+		Dir:  filepath.Dir(prefix),
+		Path: "go",
+		Args: []string{"build", "-C", module, "-buildvcs=false", "-ldflags", ldflags, "-o", filepath.Join(prefix, "bin") + "/", "tool"},
+		// Settings meant for the user's own build, such as -race, must not leak into this one.
+		Env: append(os.Environ(), "GOWORK=off", "GOFLAGS=-mod=readonly", "GOOS=", "GOARCH="),
+	})
 }
