@@ -1,36 +1,16 @@
 package cluster
 
 import (
-	"encoding/base64"
 	"errors"
-	"fmt"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"berth.dev/berth/internal/local/internal/pki"
 )
 
 const adminGroup = "system:masters"
-
-const kubeconfigFormat = `apiVersion: v1
-kind: Config
-current-context: berth-local
-contexts:
-- name: berth-local
-  context:
-    cluster: berth-local
-    user: berth-local
-clusters:
-- name: berth-local
-  cluster:
-    server: %s
-    certificate-authority-data: %s
-users:
-- name: berth-local
-  user:
-    client-certificate-data: %s
-    client-key-data: %s
-`
 
 // RESTConfig returns an administrator's configuration, with no client-side rate limit.
 func (c *Cluster) RESTConfig() *rest.Config { return c.restConfig(c.admin) }
@@ -72,6 +52,12 @@ func (c *Cluster) restConfig(user pki.Identity) *rest.Config {
 }
 
 func (c *Cluster) kubeconfig(user pki.Identity) []byte {
-	encode := base64.StdEncoding.EncodeToString
-	return fmt.Appendf(nil, kubeconfigFormat, c.url, encode(c.authority.Cert()), encode(user.Cert), encode(user.Key))
+	const name = "berth-local"
+	content, _ := clientcmd.Write(clientcmdapi.Config{ // Text and bytes always encode.
+		CurrentContext: name,
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.url, CertificateAuthorityData: c.authority.Cert()}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: user.Cert, ClientKeyData: user.Key}},
+	})
+	return content
 }

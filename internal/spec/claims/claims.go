@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 )
@@ -69,20 +71,15 @@ func Covering(host string) []string {
 
 // PodLabels returns the labels that an app chooses for its pods.
 func PodLabels(app *pb.AppService) map[string]string {
-	labels := map[string]string{}
-	maps.Copy(labels, app.GetSpec().GetPodLabels())
-	maps.Copy(labels, app.GetSpec().GetSelector())
-	return labels
+	chosen := map[string]string{}
+	maps.Copy(chosen, app.GetSpec().GetPodLabels())
+	maps.Copy(chosen, app.GetSpec().GetSelector())
+	return chosen
 }
 
 // Selects reports whether one app's selector matches the pods of another. The
 // default selector never does, as it uses a label that only Berth can set.
 func Selects(app, other *pb.AppService) bool {
-	selector, labels := app.GetSpec().GetSelector(), PodLabels(other)
-	for key, want := range selector {
-		if value, ok := labels[key]; !ok || value != want {
-			return false
-		}
-	}
-	return len(selector) > 0
+	selector := labels.ValidatedSetSelector(app.GetSpec().GetSelector())
+	return len(selector) > 0 && selector.Matches(labels.Set(PodLabels(other)))
 }

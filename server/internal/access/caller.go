@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 )
@@ -77,10 +79,5 @@ func (c *Caller) syncs(cluster string) bool {
 func hasSelector(grant *pb.Grant) bool { return len(grant.GetSelector()) > 0 }
 
 func selects(grant *pb.Grant, environment *pb.Environment) bool {
-	for key, want := range grant.GetSelector() {
-		if value, ok := environment.GetLabels()[key]; !ok || value != want {
-			return false
-		}
-	}
-	return hasSelector(grant)
+	return hasSelector(grant) && labels.ValidatedSetSelector(grant.GetSelector()).Matches(labels.Set(environment.GetLabels()))
 }

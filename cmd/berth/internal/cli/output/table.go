@@ -19,21 +19,17 @@ func writeTable[T any](w io.Writer, rows []T, columns []Column[T]) error {
 	if len(rows) == 0 || len(columns) == 0 {
 		return nil
 	}
-	var text strings.Builder
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	addRow := func(cell func(Column[T]) string) {
 		cells := make([]string, len(columns))
 		for i, column := range columns {
 			cells[i] = cmp.Or(Line(cell(column)), "-")
 		}
-		text.WriteString(strings.Join(cells, "\t") + "\n")
+		fmt.Fprintln(table, strings.Join(cells, "\t")) // The table holds its rows until Flush.
 	}
 	addRow(func(column Column[T]) string { return column.Title })
 	for _, row := range rows {
 		addRow(func(column Column[T]) string { return column.Cell(row) })
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	if _, err := io.WriteString(table, text.String()); err != nil {
-		return err
 	}
 	return table.Flush()
 }
