@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,7 +29,7 @@ import (
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/link"
 	"berth.dev/berth/server/internal/restore"
-	"berth.dev/berth/server/internal/workers"
+	"berth.dev/berth/server/internal/webhook"
 )
 
 const (
@@ -73,7 +74,11 @@ func Serve(ctx context.Context, config Config) error {
 	group.Go(func() error { return grpcServer.Serve(secure(config.GRPC, config.TLS, "h2")) })
 	group.Go(func() error { return grpcServer.Serve(pipe) })
 	group.Go(func() error {
-		workers.Run(serving, config.Store, restores, config.WebhookNetworks, config.Log)
+		var workers sync.WaitGroup
+		workers.Go(func() { config.Store.UndoFailures(serving, apps.UndoFailure) })
+		workers.Go(func() { webhook.Deliver(serving, config.Store, webhook.NewGuard(config.WebhookNetworks), config.Log) })
+		workers.Go(func() { restores.Run(serving) })
+		workers.Wait()
 		return nil
 	})
 	group.Go(func() error { return httpServer.Serve(secure(config.REST, config.TLS, "h2", "http/1.1")) })

@@ -35,21 +35,21 @@ func watch(mux *runtime.ServeMux, apps pb.AppServicesClient) runtime.HandlerFunc
 			WriteError(w, err)
 			return
 		}
-		var out framing = jsonLines{}
+		contentType, write := "application/x-ndjson", writeLine
 		if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
-			out = serverSentEvents{}
+			contentType, write = "text/event-stream", writeServerSentEvent
 		}
-		w.Header().Set("Content-Type", out.contentType())
+		w.Header().Set("Content-Type", contentType)
 		w.Header().Set("X-Accel-Buffering", "no") // Asks nginx not to hold events back.
 		controller := http.NewResponseController(w)
 		for ; err == nil; event, err = stream.Recv() {
-			out.event(w, event.GetCursor(), oneLine(event))
+			write(w, "id: "+event.GetCursor(), oneLine(event))
 			if controller.Flush() != nil {
 				return
 			}
 		}
 		if data, err := json.Marshal(newErrorBody(err)); err == nil {
-			out.failure(w, data)
+			write(w, "event: error", data)
 		}
 	}
 }
@@ -78,27 +78,10 @@ func oneLine(event *pb.WatchAppServicesResponse) []byte {
 	return line.Bytes()
 }
 
-// framing is a way to put events on the wire. Write errors surface at the next flush.
-type framing interface {
-	contentType() string
-	event(w io.Writer, cursor string, data []byte)
-	failure(w io.Writer, data []byte)
-}
+// These put an event on the wire. Only a server-sent event has room for a field
+// besides its data. Write errors surface at the next flush.
+func writeLine(w io.Writer, _ string, data []byte) { fmt.Fprintf(w, "%s\n", data) }
 
-type jsonLines struct{}
-
-func (jsonLines) contentType() string                      { return "application/x-ndjson" }
-func (jsonLines) event(w io.Writer, _ string, data []byte) { fmt.Fprintf(w, "%s\n", data) }
-func (jsonLines) failure(w io.Writer, data []byte)         { fmt.Fprintf(w, "%s\n", data) }
-
-type serverSentEvents struct{}
-
-func (serverSentEvents) contentType() string { return "text/event-stream" }
-
-func (serverSentEvents) event(w io.Writer, cursor string, data []byte) {
-	fmt.Fprintf(w, "id: %s\ndata: %s\n\n", cursor, data)
-}
-
-func (serverSentEvents) failure(w io.Writer, data []byte) {
-	fmt.Fprintf(w, "event: error\ndata: %s\n\n", data)
+func writeServerSentEvent(w io.Writer, field string, data []byte) {
+	fmt.Fprintf(w, "%s\ndata: %s\n\n", field, data)
 }

@@ -28,7 +28,7 @@ func Address(port int) string { return net.JoinHostPort(Host, strconv.Itoa(port)
 // does, so Bind tries another when serve's error says that it is in use.
 func Bind(ctx context.Context, memo string, serve func(port int) error) error {
 	var err error
-	port := recall(memo)
+	port := lastOrRandom(memo)
 	for range maxAttempts {
 		if err = probe(ctx, port); err == nil {
 			err = serve(port)
@@ -44,7 +44,7 @@ func Bind(ctx context.Context, memo string, serve func(port int) error) error {
 	return fmt.Errorf("find a free port: %w", err)
 }
 
-func recall(memo string) int {
+func lastOrRandom(memo string) int {
 	content, _ := os.ReadFile(memo) // absent on the first run
 	if port, err := strconv.Atoi(strings.TrimSpace(string(content))); err == nil {
 		return port

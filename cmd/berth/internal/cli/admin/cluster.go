@@ -94,11 +94,8 @@ func (c clusters) markRebuilt() *cobra.Command {
 		Short: "Let a new Kubernetes cluster take the old one's place",
 		Long:  "Let a new Kubernetes cluster take the old one's place. Its reconciler is let in, and creates every app there.",
 	}
-	confirm := c.confirmation(command, "Shut out the present Kubernetes cluster of %s, and let another in?")
-	return c.write(command, "marked rebuilt", func(ctx context.Context, at address, dryRun bool) (*pb.Cluster, error) {
-		if err := confirm(at, dryRun); err != nil {
-			return nil, err
-		}
+	const question = "Shut out the present Kubernetes cluster of %s, and let another in?"
+	return c.writeConfirmed(command, question, "marked rebuilt", func(ctx context.Context, at address, dryRun bool) (*pb.Cluster, error) {
 		return c.s.API.MarkClusterRebuilt(ctx, &pb.MarkClusterRebuiltRequest{ClusterId: at.id, ValidateOnly: dryRun})
 	})
 }
@@ -109,22 +106,21 @@ func (c clusters) markGone() *cobra.Command {
 		Short: "Say that a Kubernetes cluster is gone for good",
 		Long:  "Say that a Kubernetes cluster is gone for good. Deletes of its apps no longer wait for it, and no reconciler is let in until it is marked rebuilt.",
 	}
-	confirm := c.confirmation(command, "Shut out the reconciler of %s, and stop waiting for it to confirm deletes?")
-	return c.write(command, "marked gone", func(ctx context.Context, at address, dryRun bool) (*pb.Cluster, error) {
-		if err := confirm(at, dryRun); err != nil {
-			return nil, err
-		}
+	const question = "Shut out the reconciler of %s, and stop waiting for it to confirm deletes?"
+	return c.writeConfirmed(command, question, "marked gone", func(ctx context.Context, at address, dryRun bool) (*pb.Cluster, error) {
 		return c.s.API.MarkClusterGone(ctx, &pb.MarkClusterGoneRequest{ClusterId: at.id, ValidateOnly: dryRun})
 	})
 }
 
-// confirmation gives command --yes, and returns what asks a question about a cluster without it.
-func (c clusters) confirmation(command *cobra.Command, question string) func(at address, dryRun bool) error {
+// writeConfirmed is write for a command that first asks a question about the cluster, unless it is given --yes.
+func (c clusters) writeConfirmed(command *cobra.Command, question, done string, call func(context.Context, address, bool) (*pb.Cluster, error)) *cobra.Command {
 	yes := command.Flags().BoolP("yes", "y", false, "do not ask")
-	return func(at address, dryRun bool) error {
-		if *yes || dryRun {
-			return nil
+	return c.write(command, done, func(ctx context.Context, at address, dryRun bool) (*pb.Cluster, error) {
+		if !*yes && !dryRun {
+			if err := c.s.Confirm(fmt.Sprintf(question, at.id)); err != nil {
+				return nil, err
+			}
 		}
-		return c.s.Confirm(fmt.Sprintf(question, at.id))
-	}
+		return call(ctx, at, dryRun)
+	})
 }
