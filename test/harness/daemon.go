@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -33,12 +33,10 @@ type Daemon struct {
 
 // Life is one process of a [Daemon].
 type Life struct {
+	transcript
 	process *os.Process
 	exited  chan struct{}
-
-	mu     sync.Mutex
-	output bytes.Buffer
-	asked  bool
+	asked   atomic.Bool
 }
 
 // Supervise runs a program until the test ends, and adds its output to a file.
@@ -115,9 +113,7 @@ func (d *Daemon) End(signal os.Signal) (resume func(), err error) {
 		d.down.Unlock()
 		return nil, err
 	}
-	life.mu.Lock()
-	life.asked = true
-	life.mu.Unlock()
+	life.asked.Store(true)
 	defer time.AfterFunc(gracePeriod, func() { _ = life.process.Kill() }).Stop()
 	<-life.exited
 	return d.down.Unlock, nil
@@ -137,20 +133,12 @@ func (l *Life) Signal(signal os.Signal) error {
 	return l.process.Signal(signal)
 }
 
-func (l *Life) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.output.Write(data)
-}
-
 // Output returns what the process has printed so far.
 func (l *Life) Output() string {
 	if l == nil {
 		return ""
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.output.String()
+	return l.transcript.Output()
 }
 
 // Exited reports whether the process has ended.
@@ -164,8 +152,4 @@ func (l *Life) Exited() bool {
 }
 
 // Quit reports whether the process has ended other than by [Daemon.End].
-func (l *Life) Quit() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.Exited() && !l.asked
-}
+func (l *Life) Quit() bool { return l.Exited() && !l.asked.Load() }

@@ -31,13 +31,30 @@ func Build(dir string, packages ...string) error {
 
 // Process is a running program.
 type Process struct {
+	transcript
 	tb     testing.TB
 	cmd    *exec.Cmd
 	exited chan struct{}
 	err    error
+}
 
+// transcript collects what a process prints.
+type transcript struct {
 	mu     sync.Mutex
 	output bytes.Buffer
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.output.Write(data)
+}
+
+// Output returns what the process has printed so far.
+func (t *transcript) Output() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.output.String()
 }
 
 // Start runs a program until the test ends, and shows its output if the test fails.
@@ -65,19 +82,6 @@ func StartWithEnv(tb testing.TB, env []string, program string, args ...string) *
 		}
 	})
 	return p
-}
-
-func (p *Process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(data)
-}
-
-// Output returns what the process has printed so far.
-func (p *Process) Output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
 }
 
 // PID returns the process's id.
