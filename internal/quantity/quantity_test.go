@@ -44,7 +44,7 @@ func documents(of reflect.Type, text string) (all []any) {
 func TestACostlyQuantityIsFoundAnywhereInAPod(t *testing.T) {
 	pod := reflect.TypeFor[corev1.PodTemplateSpec]()
 	for text, costly := range map[string]bool{
-		"1e-999999999": true, " -.5E+99999 ": true, "0." + strings.Repeat("0", 1000) + "1": true, "100m": false, "1e3": false, "1Ei": false,
+		"1e-999999999": true, "\t-.5E+99999\n": true, "0." + strings.Repeat("0", 1000) + "1": true, "100m": false, "1e3": false, "1Ei": false,
 	} {
 		all := documents(pod, text)
 		require.Greater(t, len(all), 10)

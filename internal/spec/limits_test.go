@@ -120,8 +120,11 @@ func FuzzAnyJSONIsCheapToRefuse(f *testing.F) {
 
 func FuzzAnyProtobufIsCheapToRefuse(f *testing.F) {
 	for _, part := range []*pb.AppServiceSpec{
-		{Env: []*pb.EnvVar{{}}}, {Sidecars: []*pb.Container{{}}}, {Jobs: []*pb.Job{{Schedule: "@every 1s"}}},
-		{PodSecurityContext: &pb.PodSecurityContext{SupplementalGroups: []int32{-1, 0, 0}}}, {Args: []string{""}},
+		{Env: []*pb.EnvVar{{}}},
+		{Sidecars: []*pb.Container{{}}},
+		{Jobs: []*pb.Job{{Schedule: "@every 1s"}}},
+		{PodSecurityContext: &pb.PodSecurityContext{SupplementalGroups: []int32{-1, 0, 0}}},
+		{Args: []string{""}},
 	} {
 		data, err := proto.Marshal(part)
 		require.NoError(f, err)

@@ -27,7 +27,7 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	}
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
-	for _, page := range append(pages, "../../README.md", "../../CONTRIBUTING.md") {
+	for _, page := range append(pages, "../../README.md", "../../CONTRIBUTING.md", "../../CHANGELOG.md") {
 		for _, found := range link.FindAllStringSubmatch(prose(page), -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page)))
 			if _, err := os.Stat(target); !assert.NoError(t, err, page) || found[2] == "" {

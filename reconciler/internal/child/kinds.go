@@ -15,7 +15,7 @@ import (
 	"berth.dev/berth/reconciler/internal/metadata"
 )
 
-// AnnotationOldPorts, on a Service, lists the container ports that a rollout is moving its traffic away from.
+// AnnotationOldPorts lists the container ports that a rollout is moving a Service's traffic away from.
 const AnnotationOldPorts = "berth.dev/old-ports"
 
 // Services keep what the API server has allocated.

@@ -72,7 +72,7 @@ func TestAnInventoryLargerThanAProxyAllowsArrivesWhole(t *testing.T) {
 			intent = response.GetIntent()
 		}
 		hangUp()
-		<-sent
+		_ = <-sent // It ends with the error of the hang-up.
 	}
 	require.NotNil(t, intent.GetAppService().GetLostWrite())
 	require.GreaterOrEqual(t, cuts.Load(), int32(2))

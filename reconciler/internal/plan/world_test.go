@@ -106,7 +106,7 @@ func (w *world) fails(step plan.Step) bool {
 	}
 	if c.Live == nil {
 		c.Live = child.Clone(c.Desired)
-		c.Live.SetUID(types.UID(c.Key.String()))
+		c.Live.SetUID(types.UID(c.String()))
 	}
 	next := c.Adjusted()
 	if step.Action == plan.Write && !c.HasContent() {
