@@ -25,7 +25,7 @@ import (
 // longestRun ends a run in time to clean up, which the test's own timeout would not allow.
 const longestRun = 45 * time.Minute
 
-var atOnce = flag.Int("at-once", 4, "how many cases run at a time; too many starve the guest's one emulated processor")
+var atOnce = flag.Int("at-once", 3, "how many cases run at a time; too many starve the guest's one emulated processor")
 
 // site is a cluster with real nodes, on which Berth has yet to be installed. Its stage's id is also Berth's namespace.
 type site struct {

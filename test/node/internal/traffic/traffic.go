@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// Interval is the time between two requests. One does not wait for the other.
-	Interval = 200 * time.Millisecond
+	// Interval is the time between two requests. One does not wait for the other,
+	// so a shorter one can swamp an emulated node and measure only that.
+	Interval = 500 * time.Millisecond
 	// Timeout is how long a request may take before it counts as failed.
 	Timeout = 10 * time.Second
 )
