@@ -29,11 +29,27 @@ func New(db *pg.DB, poll, bookmark time.Duration) *Feed {
 // Run works until ctx ends. It polls for other servers' changes, because
 // LISTEN needs a session of its own, which a pooler does not give.
 func (f *Feed) Run(ctx context.Context) {
-	const readsPerPoll = 40
+	busyInterval, idleInterval, idleAfter := f.poll/40, f.poll/8, 2*f.poll
 	var sequencer sync.WaitGroup
 	defer sequencer.Wait()
 	sequencer.Go(func() { f.db.Repeat(ctx, "sequence the feed", f.poll, f.written, f.Sequence) })
-	f.db.Repeat(ctx, "read the feed", f.poll/readsPerPoll, f.sequenced, f.fillHub)
+	lastChange := time.Now()
+	f.db.Repeat(ctx, "read the feed", busyInterval, f.sequenced, func(ctx context.Context) (more bool, err error) {
+		before := f.hub.position()
+		if more, err = f.fillHub(ctx); f.hub.position() != before {
+			lastChange = time.Now()
+		}
+		// Changes come in bursts, so an idle server can ask less often. Its own writes still wake it at once.
+		if err == nil && !more && time.Since(lastChange) > idleAfter {
+			select {
+			case <-f.sequenced:
+			case <-time.After(idleInterval):
+			case <-ctx.Done():
+			}
+			return true, nil
+		}
+		return more, err
+	})
 }
 
 // Announce says that this server may have added to the outbox.
