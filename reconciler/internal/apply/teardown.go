@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,6 +56,7 @@ func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object cl
 		child.SetOwners(object, nil)
 		return w.update(ctx, object)
 	case deletion.Orphan || isOrphanedByKubernetes(app, object):
+		endSteering(app, object)
 		// The pod template keeps Berth's labels, as changing it would restart the pods.
 		labels := metadata.WithoutBerthKeys(object.GetLabels())
 		delete(labels, render.LabelManagedBy)
@@ -75,4 +78,23 @@ func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object cl
 func isOrphanedByKubernetes(app *berthv1.AppService, object client.Object) bool {
 	return controllerutil.ContainsFinalizer(app, metav1.FinalizerOrphanDependents) ||
 		!app.Mirrored() && !child.IsClaim(object) && metav1.GetControllerOfNoCopy(object) == nil
+}
+
+// endSteering takes back what Berth does only for the length of a rollout, as no one else would know to.
+func endSteering(app *berthv1.AppService, object child.Object) {
+	switch object := object.(type) {
+	case *appsv1.Deployment:
+		object.Spec.Paused = object.Spec.Paused && object.Annotations[child.AnnotationHalted] == ""
+	case *corev1.Service:
+		if object.Annotations[child.AnnotationOldPorts] == "" {
+			return
+		}
+		delete(object.Spec.Selector, appsv1.DefaultDeploymentUniqueLabelKey)
+		objects, _ := render.Objects(app) // If the spec is invalid, the ports stay as they are.
+		if desired := child.First[*corev1.Service](objects); desired != nil {
+			next := object.DeepCopy()
+			child.Services.Replace(next, desired)
+			object.Spec.Ports = next.Spec.Ports
+		}
+	}
 }

@@ -16,8 +16,8 @@ import (
 func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, readyPods int32, progress *berthv1.RolloutProgress, now time.Time) []finding.Finding {
 	deadline, last := deadlineOf(deployment), progress.ProgressTime
 	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
-		// Kubernetes can miss a return to an earlier template, and then keeps no deadline.
-		if c.Reason == "NewReplicaSetAvailable" {
+		// Kubernetes can miss a return to an earlier template, and then keeps no deadline. Nor does it for a halted rollout.
+		if c.Reason == "NewReplicaSetAvailable" || c.Reason == "DeploymentPaused" {
 			return last != nil && now.Sub(last.Time) > deadline && current.Status.AvailableReplicas < ptr.Deref(deployment.Spec.Replicas, 1)
 		}
 		// The condition can outlive its rollout, but it names the ReplicaSet that it is about.

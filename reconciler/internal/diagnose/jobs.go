@@ -34,10 +34,7 @@ func (p Pass) checkJobs() (statuses []berthv1.JobStatus, findings []finding.Find
 			case run.Labels[render.LabelJob] != job.Name:
 			case end == nil:
 				status.Running = true
-				if obstacle := snapshot.StartObstacle(cmp.Or(run.LastPod(), new(corev1.Pod))); obstacle != "" {
-					findings = append(findings, finding.New(reason.JobFailed, "A run of job %s cannot start: %s", job.Name, cmp.Or(causeOf(obstacle), obstacle)).
-						WithHint("The job does not run again while this one waits. Berth ends it once you change the image or the job."))
-				}
+				findings = append(findings, p.checkRun(job.Name, run)...)
 			case known == nil || known.Before(&end.LastTransitionTime) || known.Equal(&end.LastTransitionTime) && status.LastResult == succeeded:
 				noteResult(&status, p.resultOf(run, end))
 			}
@@ -50,6 +47,23 @@ func (p Pass) checkJobs() (statuses []berthv1.JobStatus, findings []finding.Find
 		statuses = append(statuses, status)
 	}
 	return statuses, findings
+}
+
+// checkRun says what is wrong with a run that has not ended. Kubernetes retries one for over ten minutes by default.
+func (p Pass) checkRun(job string, run snapshot.Run) []finding.Finding {
+	if obstacle := snapshot.StartObstacle(cmp.Or(run.LastPod(), new(corev1.Pod))); obstacle != "" {
+		return []finding.Finding{finding.New(reason.JobFailed, "A run of job %s cannot start: %s", job, cmp.Or(causeOf(obstacle), obstacle)).
+			WithHint("The job does not run again while this one waits. Berth ends it once you change the image or the job.")}
+	}
+	main := render.MainContainer(p.App)
+	for i := range run.Pods {
+		if exit := snapshot.LastExit(snapshot.Container(&run.Pods[i], main)); exit != nil && exit.ExitCode != 0 {
+			f := finding.New(reason.JobFailed, "A run of job %s is being tried again. Its command exited with code %d.", job, exit.ExitCode).In(main)
+			f.Pod = run.Pods[i].Name
+			return []finding.Finding{f}
+		}
+	}
+	return nil
 }
 
 // resultOf returns the status of a job that has had only this run.

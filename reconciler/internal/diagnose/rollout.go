@@ -70,10 +70,9 @@ func (p Pass) continues(deployment *child.Child) bool {
 	return p.App.Status.Rollout != nil && p.App.Status.Rollout.Hash == deployment.Stored
 }
 
-// hasFailed reports whether an earlier pass found that the present content fails. Having no pods proves nothing against that.
+// hasFailed reports whether the present content had a fault and has not proved itself. Having no pods cures nothing.
 func (p Pass) hasFailed(w snapshot.Workload, deployment *child.Child) bool {
-	return p.continues(deployment) && (p.App.Status.FailedProbation || !p.wasReady(w)) &&
-		slices.ContainsFunc(p.App.Status.Rollout.Faults, func(fault berthv1.Fault) bool { return fault.Fatal })
+	return p.continues(deployment) && (p.App.Status.FailedProbation || !p.wasReady(w)) && len(p.App.Status.Rollout.Faults) > 0
 }
 
 func (p Pass) rememberedFailure() (findings []finding.Finding) {
@@ -84,7 +83,7 @@ func (p Pass) rememberedFailure() (findings []finding.Finding) {
 		}); i >= 0 {
 			f.Message, f.Hint = p.App.Status.Problems[i].Message, p.App.Status.Problems[i].Hint
 		}
-		findings = append(findings, f.FatalIf(fault.Fatal))
+		findings = append(findings, f.FatalIf(true))
 	}
 	return findings
 }

@@ -64,7 +64,7 @@ func slim(cached any) (any, error) {
 		if snapshot.IsIdle(object) {
 			object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
 		}
-		object.Annotations = only(object.Annotations, snapshot.RevisionAnnotation, child.AnnotationPods)
+		object.Annotations = only(object.Annotations, snapshot.RevisionAnnotation, child.AnnotationPods, child.AnnotationRendered)
 		object.Labels = only(object.Labels, berthv1.LabelApp, render.LabelFiles)
 	case *batchv1.Job:
 		if snapshot.RunEnd(object) != nil {

@@ -33,7 +33,7 @@ func (p *planner) hold(plan Plan, missing missingConfig) (Hold, error) {
 		return Waiting, nil
 	case !startsRollout(deployment):
 		return None, nil
-	case (missing.forContainers || missing.toPull) && deployment.Live != nil && stopsOldPodsFirst(deployment), p.wouldLoseDisk(plan):
+	case (missing.forContainers || missing.toPull) && deployment.Live != nil && stopsOldPodsFirst(child.As[*appsv1.Deployment](deployment.Desired)), p.wouldLoseDisk(plan):
 		return Waiting, nil
 	default:
 		return p.awaitDependencies()
@@ -50,8 +50,8 @@ func startsRollout(deployment *child.Child) bool {
 	return cmp.Or(deployment.Last.Rendered, deployment.Live.GetAnnotations()[child.AnnotationRendered]) != deployment.Rendered
 }
 
-func stopsOldPodsFirst(deployment *child.Child) bool {
-	return child.As[*appsv1.Deployment](deployment.Desired).Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+func stopsOldPodsFirst(deployment *appsv1.Deployment) bool {
+	return deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
 }
 
 // awaitsEarlierPod reports whether a pod of a deleted Deployment may still write to the app's disks.

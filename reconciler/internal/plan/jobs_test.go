@@ -79,6 +79,8 @@ func TestARunThatCannotStartIsShownAndEndedOnceTheJobIsMended(t *testing.T) {
 
 func TestAFailedRunIsAProblemUntilOneSucceeds(t *testing.T) {
 	w := newWorld(t, job("@daily", `image: app`)).settle()
+	w.run(w.exited(3))
+	require.Contains(t, w.pass().app.Status.Problems[0].Message, "being tried again")
 	w.finish(w.run(w.exited(3)), batchv1.JobFailed).requireStatus("READY", "JOB_FAILED")
 	require.Equal(t, "The last run of job report failed. Its command exited with code 3.", w.app.Status.Problems[0].Message)
 	require.Equal(t, "run", w.app.Status.Problems[0].Pod)

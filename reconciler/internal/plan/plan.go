@@ -111,10 +111,10 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		App: app, Seen: seen, KeepsPods: pods.exist, LacksConfig: missing.forContainers, ScaledByOthers: scaledByOthers,
 	}.PreserveFields(desired)
 	pods.AddTo(app, desired...)
-	p.followServingPods(desired)
+	needsOldPods := p.followServingPods(desired)
 	p.skipPastRuns(desired)
 	if pods.areCurrent {
-		p.steerRollout(deployment)
+		p.steerRollout(deployment, needsOldPods)
 	}
 
 	plan := Plan{Children: p.children(desired, conflicts, pods.unrecorded), ChangesPods: !pods.areCurrent}

@@ -22,6 +22,8 @@ type podRecord struct {
 	// Spec digests all that the spec says of the pods, and Config the data that restarts them.
 	Spec   string `json:"spec"`
 	Config string `json:"config,omitempty"`
+	// Named digests the options that the spec asked for by name, if it did.
+	Named string `json:"named,omitempty"`
 	render.PodOptions
 }
 
@@ -42,20 +44,16 @@ type podChoice struct {
 // choosePods keeps the options of pods that the spec describes and that are still
 // there, so that neither a new default nor a rollback restarts them. Any other pods get today's.
 func (p *planner) choosePods(desired *appsv1.Deployment, lacksConfig bool) podChoice {
-	rollout, w := ptr.Deref(p.app.Spec.Rollout, berthv1.Rollout{}), p.seen.Stable()
-	wanted := podRecord{PodOptions: render.DefaultOptions(p.app)}
-	wanted.Spec, wanted.Config = render.HashPods(desired)
-	wanted.Spec = berthv1.Hash([]string{wanted.Spec, rollout.ReadyWhen, berthv1.Hash(rollout.DrainSeconds)})
-
+	w, wanted := p.seen.Stable(), p.newRecord(desired, render.DefaultOptions(p.app))
 	choice := podChoice{unrecorded: p.seen.LastWrite(desired).Pods}
 	if w.Options != nil {
-		choice.unrecorded = podRecord{wanted.Spec, wanted.Config, *w.Options}.String()
+		choice.unrecorded = p.newRecord(desired, *w.Options).String()
 	}
 	reuse := func(annotations map[string]string, set *appsv1.ReplicaSet) bool {
 		var has podRecord
 		// While a Secret is missing, no one can say whether its data has changed.
-		fits := json.Unmarshal([]byte(cmp.Or(annotations[child.AnnotationPods], choice.unrecorded)), &has) == nil &&
-			has.Spec == wanted.Spec && (has.Config == wanted.Config || lacksConfig) && p.runsPinnedDigest(has.Digest, w.PodsOf(set))
+		fits := json.Unmarshal([]byte(cmp.Or(p.recordOf(annotations, desired), choice.unrecorded)), &has) == nil &&
+			has.Spec == wanted.Spec && (has.Config == wanted.Config || lacksConfig) && p.canKeep(has, wanted, w.PodsOf(set))
 		if fits {
 			wanted = has
 		}
@@ -68,6 +66,43 @@ func (p *planner) choosePods(desired *appsv1.Deployment, lacksConfig bool) podCh
 	return choice
 }
 
+func (p *planner) newRecord(desired *appsv1.Deployment, options render.PodOptions) podRecord {
+	record, rollout := podRecord{PodOptions: options}, ptr.Deref(p.app.Spec.Rollout, berthv1.Rollout{})
+	record.Spec, record.Config = render.HashPods(desired)
+	if rollout.ReadyWhen != "" || rollout.DrainSeconds != nil {
+		record.Named = berthv1.Hash(berthv1.Rollout{ReadyWhen: rollout.ReadyWhen, DrainSeconds: rollout.DrainSeconds})
+	}
+	return record
+}
+
+// recordOf returns the record in a Deployment's or a ReplicaSet's annotations, or "".
+// One that was written with no record is known by the hash of its content.
+func (p *planner) recordOf(annotations map[string]string, desired *appsv1.Deployment) string {
+	record := annotations[child.AnnotationPods]
+	if record == "" && annotations[child.AnnotationRendered] == child.Deployments.Hash(desired) {
+		bare := p.newRecord(desired, render.PodOptions{})
+		bare.Named = ""
+		return bare.String()
+	}
+	return record
+}
+
+// canKeep reports whether the options of some pods still do what the spec asks.
+func (p *planner) canKeep(has, wanted podRecord, pods []*corev1.Pod) bool {
+	rollout := ptr.Deref(p.app.Spec.Rollout, berthv1.Rollout{})
+	anyIsReady := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return snapshot.ReadySince(pod) != nil })
+	switch {
+	case has.Named != "" && has.Named != wanted.Named,
+		rollout.DrainSeconds != nil && has.Named == "" && has.DrainSeconds != wanted.DrainSeconds,
+		rollout.ReadyWhen != "" && has.Named == "" && has.ListenPort != wanted.ListenPort:
+		return false
+	case has.ListenPort != 0 && has.ListenPort != wanted.ListenPort && !anyIsReady:
+		return false // They may be waiting for a port that is no longer exposed.
+	default:
+		return p.runsPinnedDigest(has.Digest, pods)
+	}
+}
+
 // runsPinnedDigest reports whether pods whose template names this digest, or none,
 // run the right bytes. A tag will do for as long as all its pods happen to run them.
 func (p *planner) runsPinnedDigest(named string, pods []*corev1.Pod) bool {
@@ -78,17 +113,21 @@ func (p *planner) runsPinnedDigest(named string, pods []*corev1.Pod) bool {
 // annotationRetry changes now and then while Kubernetes is refused new pods.
 const annotationRetry = "berth.dev/retry"
 
-// steerRollout corrects two things that Kubernetes does by itself with the present template.
-func (p *planner) steerRollout(desired *appsv1.Deployment) {
+// steerRollout corrects what Kubernetes would do by itself with the present template.
+func (p *planner) steerRollout(desired *appsv1.Deployment, needsOldPods bool) {
 	w, now := p.seen.Stable(), p.seen.Time
 	current := w.Current()
-	if current == nil {
+	if current == nil || ptr.Deref(current.Spec.Replicas, 1) == 0 {
 		return
 	}
 	// It would trade an old pod for each moment in which a crashing one looks available.
 	oldPodsServe := slices.ContainsFunc(w.Active(), func(set *appsv1.ReplicaSet) bool { return set != current && set.Status.ReadyReplicas > 0 })
 	if oldPodsServe && len(snapshot.RestartingContainers(now, w.PodsOf(current)...)) > 0 {
 		metadata.Annotate(desired, child.AnnotationHalted, "The new pods keep restarting, so no more old ones are replaced.")
+	}
+	// It would remove the pods that the Service selects, even while Berth is paused or down and cannot move the traffic.
+	if needsOldPods && !stopsOldPodsFirst(desired) {
+		metadata.Annotate(desired, child.AnnotationHalted, "The old pods stay until the new ones can take the traffic on their new port.")
 	}
 	// After a refusal, as by a quota, it waits up to 17 minutes. Any change of the ReplicaSet has it try at once.
 	const retryInterval = 30 * time.Second

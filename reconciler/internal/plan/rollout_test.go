@@ -60,6 +60,10 @@ func TestScalingToZeroProvesNothing(t *testing.T) {
 	w.set(`image: "app:1", replicas: 0`).settle().requireStatus("FAILED", "CRASH_LOOP")
 	w.set(`image: "app:2", replicas: 0`).settle().requireStatus("READY")
 
+	w = newWorld(t, web+`image: "app:broken"`).settle().after(time.Minute)
+	w.requireStatus("PROGRESSING", "NOT_LISTENING")
+	w.set(web+`image: "app:broken", replicas: 0`).settle().requireStatus("FAILED", "NOT_LISTENING")
+
 	w = newWorld(t, `image: "app:1"`).settle().after(time.Hour).crash(3)
 	w.set(`image: "app:1", replicas: 0`).settle().requireStatus("READY")
 }
@@ -103,6 +107,7 @@ func TestPodsFromBeforeTheDefaultsSurviveAFailedDeployAndItsRollback(t *testing.
 
 	pods := w.pass().settle().podNames()
 	require.Nil(t, w.main().StartupProbe)
+	require.Equal(t, pods, w.set(first+`, rollout: {drainSeconds: 0, readyWhen: Started}`).settle().podNames(), "they already do as asked")
 	require.NotNil(t, w.set(web+`image: "app:broken"`).settle().main().StartupProbe)
 	require.Equal(t, pods, w.set(first).settle().podNames())
 	w.requireStatus("READY")
@@ -211,4 +216,38 @@ func TestARefusedReplicaSetIsMadeToTryAgain(t *testing.T) {
 		stamps.Insert(berthv1.Hash(live[*appsv1.Deployment](w.after(10 * time.Second)).Annotations))
 	}
 	require.Len(t, stamps, 5, "once in each half minute, after the first")
+}
+
+func TestAPortMoveThatBerthStopsSteeringKeepsItsPods(t *testing.T) {
+	const moved = `routes: [{host: a.example.com}], ports: [{containerPort: 8080}], `
+	for _, then := range []string{`image: "app:2", control: {paused: true}`, `image: "app:3", dependsOn: [{appService: db}]`} {
+		w := newWorld(t, `routes: [{host: a.example.com}], `+web+`image: "app:1"`).settle()
+		w.set(moved + `image: "app:2"`)
+		// The new pod has yet to be available.
+		d := live[*appsv1.Deployment](w)
+		current := w.currentSet(d)
+		w.addPod(current)
+		w.recount(d, current)
+		current.Status.AvailableReplicas = 0
+		w.pass()
+		w.seen.Dependencies = make([]snapshot.Dependency, strings.Count(then, "dependsOn"))
+		require.Equal(t, []int32{80, 80}, w.set(moved + then).settle().routed()["a.example.com/"], then)
+	}
+}
+
+func TestAFixThatIsHeldBackDoesNotLiftAHalt(t *testing.T) {
+	w := newWorld(t, `image: "app:1"`).settle()
+	w.set(`image: "app:2"`).advance().crash(2)
+	w.seen.Dependencies = make([]snapshot.Dependency, 1)
+	require.True(t, live[*appsv1.Deployment](w.set(`image: "app:3", dependsOn: [{appService: db}]`)).Spec.Paused)
+	w.seen.Dependencies = nil
+	require.False(t, live[*appsv1.Deployment](w.set(`image: "app:3"`)).Spec.Paused)
+}
+
+func TestTheListeningCheckLeavesAPortThatIsNoLongerExposedOnlyIfPodsAreStuck(t *testing.T) {
+	for tag, want := range map[string]int32{"1": 80, broken: 81} {
+		w := newWorld(t, `image: "app:`+tag+`", ports: [{containerPort: 80}, {containerPort: 81}]`).settle()
+		w.set(`image: "app:` + tag + `", ports: [{containerPort: 80, expose: false}, {containerPort: 81}]`)
+		require.Equal(t, want, w.main().StartupProbe.TCPSocket.Port.IntVal, tag)
+	}
 }

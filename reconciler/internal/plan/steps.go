@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -28,6 +29,10 @@ func (p *planner) maintain(plan Plan) []Step {
 	deployment := ChildOf[*appsv1.Deployment](plan)
 	if !deployment.Exists() {
 		return nil
+	}
+	if plan.ChangesPods {
+		// A rollout that Berth has halted stays so until the next one can begin.
+		metadata.Annotate(deployment.Desired, child.AnnotationHalted, deployment.Live.GetAnnotations()[child.AnnotationHalted])
 	}
 	steps, _ := p.unwanted(plan)
 	steps = append(steps, Step{Adjust, deployment})

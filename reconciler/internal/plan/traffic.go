@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"berth.dev/berth/internal/ports"
@@ -18,6 +20,7 @@ import (
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // move is a port that has another number in the new pods than in some old ones.
@@ -27,11 +30,12 @@ type move struct {
 	from, to corev1.ContainerPort
 }
 
-// followServingPods keeps traffic on pods that can answer it, while old and new ones listen on different ports.
-func (p *planner) followServingPods(desired []child.Object) {
+// followServingPods keeps traffic on pods that can answer it, while old and new ones listen on different
+// ports. It says whether the traffic is on old pods, which must then stay until the new ones can take it.
+func (p *planner) followServingPods(desired []child.Object) (onOldPods bool) {
 	service := child.First[*corev1.Service](desired)
 	if service == nil {
-		return
+		return false
 	}
 	template := &child.First[*appsv1.Deployment](desired).Spec.Template.Spec
 	var all []move
@@ -47,30 +51,42 @@ func (p *planner) followServingPods(desired []child.Object) {
 			numbers = append(numbers, fmt.Sprint(m.from.ContainerPort))
 		}
 		metadata.Annotate(service, child.AnnotationOldPorts, strings.Join(numbers, " "))
-		selectServingPods(service, p.seen.Stable().Active(), movesOf)
+		onOldPods = p.selectServingPods(service, movesOf)
 	}
 	// A route to a port that the old pods have nothing like waits until they have gone.
 	if p.holdsRoutes {
 		p.keepLiveRoutes(desired)
 	}
 	p.keepOldServicePorts(service, all)
+	return onOldPods
 }
 
-// selectServingPods has the Service select only the ReplicaSet with the most available
-// pods, and target its ports. No one target would fit both the old pods and the new.
-func selectServingPods(service *corev1.Service, sets []*appsv1.ReplicaSet, movesOf map[*appsv1.ReplicaSet][]move) {
-	serving := slices.MaxFunc(sets, func(a, b *appsv1.ReplicaSet) int {
-		return cmp.Or(cmp.Compare(a.Status.AvailableReplicas, b.Status.AvailableReplicas),
-			cmp.Compare(min(a.Status.ReadyReplicas, 1), min(b.Status.ReadyReplicas, 1)), cmp.Compare(len(movesOf[b]), len(movesOf[a])))
-	})
-	if serving.Status.ReadyReplicas == 0 {
-		return
-	}
+// selectServingPods has the Service select one ReplicaSet and target its ports, as no one
+// target fits both old and new pods. That is the new one from when all its pods are available.
+func (p *planner) selectServingPods(service *corev1.Service, movesOf map[*appsv1.ReplicaSet][]move) (isOld bool) {
 	const hash = appsv1.DefaultDeploymentUniqueLabelKey
+	w, live := p.seen.Stable(), ptr.Deref(child.As[*corev1.Service](p.seen.Live(service)), corev1.Service{})
+	// New pods that have proved themselves come first, then old ones by how many are ready, then any other that is ready.
+	rank := func(set *appsv1.ReplicaSet) int32 {
+		isSelected, status := live.Spec.Selector[hash] == set.Spec.Template.Labels[hash], set.Status
+		if len(movesOf[set]) == 0 && status.AvailableReplicas > 0 && (isSelected || status.AvailableReplicas >= ptr.Deref(set.Spec.Replicas, 1)) &&
+			len(snapshot.RestartingContainers(p.seen.Time, w.PodsOf(set)...)) == 0 {
+			return math.MaxInt32
+		}
+		if len(movesOf[set]) == 0 {
+			return min(status.ReadyReplicas, 1)
+		}
+		return 2 * status.ReadyReplicas
+	}
+	serving := slices.MaxFunc(w.Active(), func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(rank(a), rank(b)) })
+	if rank(serving) == 0 {
+		return false
+	}
 	service.Spec.Selector = labels.Merge(service.Spec.Selector, labels.Set{hash: serving.Spec.Template.Labels[hash]})
 	for _, m := range movesOf[serving] {
 		service.Spec.Ports[m.exposed].TargetPort = intstr.FromInt32(m.from.ContainerPort)
 	}
+	return len(movesOf[serving]) > 0
 }
 
 // comparePorts pairs each exposed port that old pods lack with one that only they have.

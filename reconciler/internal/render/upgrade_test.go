@@ -51,5 +51,5 @@ func TestThePinnedAppsCoverEveryExampleAndField(t *testing.T) {
 		require.NoError(t, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(data, spec))
 		specs = append(specs, spec)
 	}
-	require.Empty(t, specgen.Unused(specs...), "set these in a new file in testdata, and pin it")
+	require.Empty(t, specgen.Unused(specs...), "set these in a new file in testdata, and add it to pinnedPods; its test then shows the hash")
 }
