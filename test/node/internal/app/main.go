@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -81,5 +82,7 @@ func leak() {
 	for i := range kept {
 		kept[i] = bytes.Repeat([]byte{1}, 1<<20)
 	}
-	log.Fatalf("still alive with %d MiB", len(kept))
+	// Without this the compiler drops the slice, and the memory is collected.
+	runtime.KeepAlive(kept)
+	log.Fatalf("still alive with %d MiB", megabytes)
 }
