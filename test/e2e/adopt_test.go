@@ -116,7 +116,7 @@ func TestAdoptionRestartsNothingUntilTheSpecCallsForIt(t *testing.T) {
 	// Undoing a first rollout that fails returns to the pods that still serve.
 	s.patch("web", `{"image": "shop:sim-crash"}`)
 	s.reach("web", "FAILED", "CRASH_LOOP")
-	s.patch("web", `{"image": "shop:1"}`)
+	s.patch("web", `{"image": "shop:1", "rollout": {"minReadySeconds": 0}}`)
 	s.ready("web")
 	testkit.Eventually(t, func(c *assert.CollectT) { require.Equal(c, before, s.shop()) })
 
