@@ -63,7 +63,8 @@ func newSite(ctx context.Context, t *testing.T) *site {
 	require.NoError(t, err)
 
 	id := "berth-test-" + strings.ToLower(rand.Text()[:5])
-	images := newRealRegistry(ctx, t, setting(t, "NODE_REGISTRY", "a registry that this machine can push to and the nodes can pull from"))
+	// A node does not pull a tag again, so each run has repositories of its own.
+	images := newRealRegistry(ctx, t, setting(t, "NODE_REGISTRY", "a registry that this machine can push to and the nodes can pull from")+"/"+id)
 	return &site{kubeconfig: kubeconfig, config: config, images: images, stage: &stage{
 		ctx: ctx, kube: kube, id: id, registry: images,
 		ingress: entranceFrom(t, "NODE_INGRESS", "Ingress", "--ingress-class"),
