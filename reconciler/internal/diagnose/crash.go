@@ -49,12 +49,16 @@ func (c container) diagnoseCrash() (f *finding.Finding) {
 	if !snapshot.KeepsRestarting(c.status, c.now) {
 		return nil
 	}
+	hint := fmt.Sprintf("Check %[1]simage, %[1]scommand, %[1]sargs and %[1]senv.", c.path)
+	switch exit := snapshot.LastExit(c.status); {
+	case exit == nil:
+		f = cmp.Or(c.lastProblem(reason.CrashLoop, reason.OutOfMemory, reason.ProbeFailing, reason.StartFailed),
+			c.found(reason.CrashLoop, fmt.Sprintf("Container %s keeps exiting.", c.status.Name), hint))
 	// A runtime sometimes misses that a SIGKILL was for memory.
-	if exit := snapshot.LastExit(c.status); exit.Reason == "OOMKilled" || exit.ExitCode == exitKilled && c.lastProblem(reason.OutOfMemory) != nil {
+	case exit.Reason == "OOMKilled" || exit.ExitCode == exitKilled && c.lastProblem(reason.OutOfMemory) != nil:
 		f = c.found(reason.OutOfMemory, fmt.Sprintf("Container %s was killed for running out of memory.", c.status.Name), c.memoryHint())
-	} else {
-		f = c.found(reason.CrashLoop, fmt.Sprintf("Container %s keeps exiting, last with code %d.", c.status.Name, exit.ExitCode),
-			fmt.Sprintf("Check %[1]simage, %[1]scommand, %[1]sargs and %[1]senv.", c.path))
+	default:
+		f = c.found(reason.CrashLoop, fmt.Sprintf("Container %s keeps exiting, last with code %d.", c.status.Name, exit.ExitCode), hint)
 		if c.canBeKilled() {
 			f.Suspect = c.pod
 		}

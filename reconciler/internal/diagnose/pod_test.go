@@ -75,6 +75,11 @@ func (e examiner) examine(status corev1.ContainerStatus, events snapshot.Events,
 	return finding.Finding{}
 }
 
+func withoutLastExit(status corev1.ContainerStatus) corev1.ContainerStatus {
+	status.LastTerminationState = corev1.ContainerState{}
+	return status
+}
+
 func ready(status corev1.ContainerStatus) corev1.ContainerStatus {
 	status.Ready = true
 	return status
@@ -87,21 +92,22 @@ func TestARolloutIsPatientOnlyWithWhatOftenPasses(t *testing.T) {
 		reason       string
 		first, later bool // Whether it is fatal when first seen, and three minutes on.
 	}{
-		"starting":                  {waitingFor("ContainerCreating", ""), "", false, false},
-		"one failed pull":           {waitingFor("ErrImagePull", "i/o timeout"), "IMAGE_PULL_FAILED", false, true},
-		"a registry that is down":   {waitingFor("ImagePullBackOff", "503 Service Unavailable"), "IMAGE_PULL_FAILED", false, true},
-		"no such tag":               {waitingFor("ImagePullBackOff", "manifest unknown"), "IMAGE_PULL_FAILED", true, true},
-		"one restart":               {restarted(runningFor(time.Second), 1, 1), "", false, false},
-		"backing off":               {restarted(backingOff, 1, 1), "CRASH_LOOP", false, false},
-		"a loop":                    {restarted(backingOff, 3, 1), "CRASH_LOOP", true, true},
-		"a loop, between crashes":   {restarted(runningFor(time.Second), 3, 1), "CRASH_LOOP", true, true},
-		"one crash in an old pod":   {afterASoundRun(restarted(runningFor(time.Second), 4, 1)), "", false, false},
-		"ready between crashes":     {ready(restarted(runningFor(time.Second), 3, 1)), "CRASH_LOOP", true, true},
-		"ready again after a loop":  {ready(restarted(runningFor(2*time.Minute), 9, 1)), "", false, false},
-		"unready long after a loop": {restarted(runningFor(time.Hour), 9, 1), "PROBE_FAILING", false, false},
-		"a runtime's error":         {waitingFor("CreateContainerError", "context deadline exceeded"), "START_FAILED", false, true},
-		"no such command":           {restarted(waitingFor("RunContainerError", "no such file"), 3, 128), "START_FAILED", true, true},
-		"a Secret, told elsewhere":  {waitingFor("CreateContainerConfigError", `secret "db" not found`), "", false, false},
+		"starting":                       {waitingFor("ContainerCreating", ""), "", false, false},
+		"one failed pull":                {waitingFor("ErrImagePull", "i/o timeout"), "IMAGE_PULL_FAILED", false, true},
+		"a registry that is down":        {waitingFor("ImagePullBackOff", "503 Service Unavailable"), "IMAGE_PULL_FAILED", false, true},
+		"no such tag":                    {waitingFor("ImagePullBackOff", "manifest unknown"), "IMAGE_PULL_FAILED", true, true},
+		"one restart":                    {restarted(runningFor(time.Second), 1, 1), "", false, false},
+		"backing off":                    {restarted(backingOff, 1, 1), "CRASH_LOOP", false, false},
+		"a loop":                         {restarted(backingOff, 3, 1), "CRASH_LOOP", true, true},
+		"a loop, between crashes":        {restarted(runningFor(time.Second), 3, 1), "CRASH_LOOP", true, true},
+		"one crash in an old pod":        {afterASoundRun(restarted(runningFor(time.Second), 4, 1)), "", false, false},
+		"a loop whose last exit is lost": {withoutLastExit(restarted(runningFor(time.Second), 3, 1)), "CRASH_LOOP", true, true},
+		"ready between crashes":          {ready(restarted(runningFor(time.Second), 3, 1)), "CRASH_LOOP", true, true},
+		"ready again after a loop":       {ready(restarted(runningFor(2*time.Minute), 9, 1)), "", false, false},
+		"unready long after a loop":      {restarted(runningFor(time.Hour), 9, 1), "PROBE_FAILING", false, false},
+		"a runtime's error":              {waitingFor("CreateContainerError", "context deadline exceeded"), "START_FAILED", false, true},
+		"no such command":                {restarted(waitingFor("RunContainerError", "no such file"), 3, 128), "START_FAILED", true, true},
+		"a Secret, told elsewhere":       {waitingFor("CreateContainerConfigError", `secret "db" not found`), "", false, false},
 	} {
 		found := []finding.Finding{examine(corev1.Container{}, c.status, nil)}
 		assert.Equal(t, c.reason, found[0].Reason, name)

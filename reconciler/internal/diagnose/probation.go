@@ -24,10 +24,9 @@ func (p Pass) wasReady(w snapshot.Workload) bool {
 func (p Pass) failsProbation(w snapshot.Workload) bool {
 	return p.wasReady(w) && slices.ContainsFunc(snapshot.RestartingContainers(p.Seen.Time, w.PodsOf(w.Current())...), func(c corev1.ContainerStatus) bool {
 		// A loop shows at the second exit, and the run that ends then began with the first.
-		exit, end := snapshot.LastExit(c), p.App.Status.Probation.EndTime
-		began := exit.StartedAt
-		if began.Unix() <= 0 {
-			began = exit.FinishedAt
+		began, end := metav1.NewTime(p.Seen.Time), p.App.Status.Probation.EndTime
+		if exit := snapshot.LastExit(c); exit != nil && exit.StartedAt.Unix() > 0 {
+			began = exit.StartedAt
 		}
 		return p.App.Status.FailedProbation || end != nil && began.Before(end)
 	})

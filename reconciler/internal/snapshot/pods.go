@@ -9,6 +9,7 @@ import (
 	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // HasEnded reports whether a pod will never run again.
@@ -39,12 +40,13 @@ func Uptime(c corev1.ContainerStatus, now time.Time) time.Duration {
 func KeepsRestarting(c corev1.ContainerStatus, now time.Time) bool {
 	// After a run this long, the kubelet too forgets the earlier restarts.
 	const soundRun = 10 * time.Minute
-	exit, exits := LastExit(c), c.RestartCount
-	if c.State.Running == nil {
+	// The kubelet sometimes loses the record of the last exit, but not the count.
+	exit, exits := ptr.Deref(LastExit(c), corev1.ContainerStateTerminated{}), c.RestartCount
+	if c.State.Running == nil && LastExit(c) != nil {
 		exits++ // The restart after the last exit has yet to be counted.
 	}
 	isCompletedInit := c.Ready && c.State.Terminated != nil
-	if exit == nil || exits < 2 || isCompletedInit {
+	if exits < 2 || isCompletedInit {
 		return false
 	}
 	var lastRun time.Duration
