@@ -8,6 +8,7 @@
 #   NODE_DATABASE_URL  a Postgres database that its pods can reach
 #   NODE_INGRESS       an Ingress class and where pods reach its proxy, as CLASS@HOST:PORT
 #   NODE_GATEWAY       the same for a Gateway that all namespaces may use, as NAMESPACE/NAME@HOST:PORT
+#   NODE_ROUTED        optional: set it if this machine can reach Services, and it sends the requests itself
 NODE_ARCH ?= amd64
 NODE_DIST = .cache/node-dist
 WITH_NODE = $(TOOLS)/withnode

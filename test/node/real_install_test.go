@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"berth.dev/berth/test/harness"
+	"berth.dev/berth/test/node/internal/traffic"
 )
 
 const (
@@ -64,11 +65,15 @@ func (s *site) installServer(t *testing.T, common, databaseURL string) (address,
 	s.secret(t, "server", map[string]string{"url": databaseURL, "token": token, "tls.crt": string(chain), "tls.key": string(key)})
 
 	pod, authority := s.awaitPod(t, selectorOf(serverRelease)), harness.File(t, string(chain))
-	s.connect = func(ctx context.Context) ([]string, error) {
-		local, err := s.forward(ctx, pod, grpcPort)
-		return []string{"BERTH_SERVER=" + local, "BERTH_TOKEN=" + token, "BERTH_CA_FILE=" + authority}, err
+	address = net.JoinHostPort(service.Spec.ClusterIP, grpcPort)
+	s.connect = func(ctx context.Context) (_ []string, err error) {
+		server := address
+		if !s.routed {
+			server, err = s.forward(ctx, pod, grpcPort)
+		}
+		return []string{"BERTH_SERVER=" + server, "BERTH_TOKEN=" + token, "BERTH_CA_FILE=" + authority}, err
 	}
-	return net.JoinHostPort(service.Spec.ClusterIP, grpcPort), string(chain)
+	return address, string(chain)
 }
 
 func (s *site) installRelease(t *testing.T, release, values string) {
@@ -118,6 +123,10 @@ func (s *site) awaitPod(t *testing.T, selector metav1.ListOptions) (name string)
 }
 
 func (s *site) startUsers(t *testing.T) {
+	if s.routed {
+		s.users = &users{local: traffic.Handler()}
+		return
+	}
 	_, err := s.kube.CoreV1().Pods(s.id).Create(s.ctx, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: usersPod},
 		Spec: corev1.PodSpec{Containers: []corev1.Container{{

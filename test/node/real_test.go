@@ -25,7 +25,7 @@ import (
 // longestRun ends a run in time to clean up, which the test's own timeout would not allow.
 const longestRun = 45 * time.Minute
 
-var atOnce = flag.Int("at-once", 3, "how many cases run at a time; too many starve the guest's one emulated processor")
+var atOnce = flag.Int("at-once", 3, "how many cases run at a time; too many starve the guest's emulated processors")
 
 // site is a cluster with real nodes, on which Berth has yet to be installed. Its stage's id is also Berth's namespace.
 type site struct {
@@ -33,6 +33,8 @@ type site struct {
 	kubeconfig string
 	config     *rest.Config
 	images     *realRegistry
+	// routed says that this machine can reach Services. That spares a slow node the load and the port forwards.
+	routed bool
 }
 
 func TestOnRealNodes(t *testing.T) {
@@ -65,7 +67,7 @@ func newSite(ctx context.Context, t *testing.T) *site {
 	id := "berth-test-" + strings.ToLower(rand.Text()[:5])
 	// A node does not pull a tag again, so each run has repositories of its own.
 	images := newRealRegistry(ctx, t, setting(t, "NODE_REGISTRY", "a registry that this machine can push to and the nodes can pull from")+"/"+id)
-	return &site{kubeconfig: kubeconfig, config: config, images: images, stage: &stage{
+	return &site{kubeconfig: kubeconfig, config: config, images: images, routed: os.Getenv("NODE_ROUTED") != "", stage: &stage{
 		ctx: ctx, kube: kube, id: id, registry: images,
 		ingress: entranceFrom(t, "NODE_INGRESS", "Ingress", "--ingress-class"),
 		gateway: entranceFrom(t, "NODE_GATEWAY", "HTTPRoute", "--gateway"),

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -23,8 +25,10 @@ import (
 // usersPod runs internal/load.
 const usersPod = "users"
 
-// users send requests from a pod, and keep the counts for the report.
+// users send requests, and keep the counts for the report.
 type users struct {
+	// local, unless nil, sends them from this machine. Otherwise a pod does.
+	local     http.Handler
 	kube      kubernetes.Interface
 	namespace string
 
@@ -32,8 +36,15 @@ type users struct {
 	rows []string
 }
 
-// order calls the pod through the API server, which needs no route to the cluster's network.
+// order calls a pod through the API server, which needs no route to the cluster's network.
 func (u *users) order(ctx context.Context, method, path string, target traffic.Target) ([]byte, error) {
+	if u.local != nil {
+		query, answer := url.Values{"address": {target.Address}, "host": {target.Host}}, httptest.NewRecorder()
+		if u.local.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, method, "/"+path+"?"+query.Encode(), nil)); answer.Code != http.StatusOK {
+			return nil, fmt.Errorf("%s %s for %v: %s", method, path, target, answer.Body)
+		}
+		return answer.Body.Bytes(), nil
+	}
 	answer, err := u.kube.CoreV1().RESTClient().Verb(method).
 		Namespace(u.namespace).Resource("pods").Name(usersPod+":8080").SubResource("proxy").Suffix(path).
 		Param("address", target.Address).Param("host", target.Host).DoRaw(ctx)

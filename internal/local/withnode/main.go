@@ -120,6 +120,7 @@ func run(ctx context.Context, path string, command []string) (err error) {
 	return runBeside(ctx, command, []part{kubernetes, database, traefik, node}, []string{
 		"KUBECONFIG=" + kubeconfig,
 		"NODE_KUBECONFIG=" + kubeconfig,
+		"NODE_ROUTED=true",
 		"NODE_REGISTRY=" + guest.Registry,
 		"NODE_DATABASE_URL=" + database.URL("postgres"),
 		"NODE_INGRESS=" + traefikName + "@" + traefikAddress,

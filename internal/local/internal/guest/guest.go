@@ -50,7 +50,7 @@ func Boot(ctx context.Context, image Image, dir string, kubernetes *cluster.Clus
 		return nil, fmt.Errorf("write the guest's settings: %w", err)
 	}
 	machine, err := process.Start(process.Spec{Name: name, Dir: dir, Path: qemu, Args: []string{
-		"-accel", "tcg", "-smp", "1", "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
+		"-accel", "tcg,thread=multi,tb-size=2048", "-smp", "2", "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", image.file("kernel"), "-initrd", image.file("initrd"),
 		"-append", strings.Join(kernelOptions, " "),
 		// A snapshot leaves the cached disk as it is.
