@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"berth.dev/berth/internal/testkit"
 )
 
 // tampered returns text with one byte changed.
@@ -31,6 +33,7 @@ func FuzzPageToken(f *testing.F) {
 	f.Add("", "", uint(37), byte(3))
 	f.Add(`dev labels.a = "b"`, "dev/web\x00\xff", uint(20), byte(0x80))
 	f.Fuzz(func(t *testing.T, list, place string, at uint, flip byte) {
+		testkit.Watchdog(t)
 		token := s.sealPageToken(list, place)
 		opened, err := s.openPageToken(list, token)
 		require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"berth.dev/berth/internal/quantity"
+	"berth.dev/berth/internal/testkit"
 )
 
 // documents returns, for each quantity in a type, JSON in which that one is text.
@@ -60,6 +61,7 @@ func FuzzAQuantityThatIsLetThroughIsCheap(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		testkit.Watchdog(t)
 		if quantity.IsCostly(text) {
 			return
 		}

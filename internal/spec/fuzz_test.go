@@ -52,6 +52,7 @@ func FuzzParseMergePatch(f *testing.F) {
 	}
 	stored := testkit.App(f, fuzzedApp)
 	f.Fuzz(func(t *testing.T, body string) {
+		testkit.Watchdog(t)
 		patch := new(pb.AppService)
 		paths, err := spec.ParseMergePatch([]byte(body), patch)
 		if blamed(t, err) != nil {

@@ -14,6 +14,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/policy"
+	"berth.dev/berth/internal/testkit"
 )
 
 // mostAllocated is what any one request may allocate in all, garbage included.
@@ -113,6 +114,7 @@ func FuzzAnyJSONIsCheapToRefuse(f *testing.F) {
 		f.Add(`"args"`, item, uint16(65000))
 	}
 	f.Fuzz(func(t *testing.T, field, item string, count uint16) {
+		testkit.Watchdog(t)
 		body := `{"spec": {"image": "a", ` + field + `: [` + repeated(item, min(int(count), spec.MaxRequestBytes/(5*len(item)+1))) + `]}}`
 		requireCheap(t, func() { blamed(t, admitJSON(body)) })
 	})
@@ -132,6 +134,7 @@ func FuzzAnyProtobufIsCheapToRefuse(f *testing.F) {
 		f.Add(data, uint32(1<<20))
 	}
 	f.Fuzz(func(t *testing.T, part []byte, count uint32) {
+		testkit.Watchdog(t)
 		// Protobuf merges a message that is repeated, which makes its lists long.
 		data := bytes.Repeat(part, min(int(count%(1<<21)), spec.MaxRequestBytes/(len(part)+1)))
 		requireCheap(t, func() {

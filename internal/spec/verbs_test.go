@@ -114,6 +114,7 @@ func FuzzMergePatch(f *testing.F) {
 	f.Add(`{"spec": {"resources": {"limits": {"cpu": [[1]]}}}, "status": {"state": 3}}`)
 	stored := testkit.App(f, `{"labels": {"a": "1"}, "spec": {"image": "a", "livenessProbe": {"grpc": {"port": 1}}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
+		testkit.Watchdog(t)
 		patch := new(pb.AppService)
 		paths, err := spec.ParseMergePatch([]byte(body), patch)
 		if blamed(t, err) != nil {

@@ -26,6 +26,13 @@ func Context(tb testing.TB) context.Context {
 	return ctx
 }
 
+// Watchdog ends the tests if this one outlasts [Patience]. A parser that spins cannot be cancelled.
+func Watchdog(tb testing.TB) {
+	name := tb.Name()
+	timer := time.AfterFunc(Patience, func() { panic(name + " has not ended") })
+	tb.Cleanup(func() { timer.Stop() })
+}
+
 // Eventually waits until check passes.
 func Eventually(tb testing.TB, check func(t *assert.CollectT)) {
 	tb.Helper()

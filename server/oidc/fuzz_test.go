@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"berth.dev/berth/internal/testkit"
 )
 
 // FuzzConfig has as its seeds a sound file, with a fragment put in at every place.
@@ -17,6 +19,7 @@ func FuzzConfig(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, file string) {
+		testkit.Watchdog(t)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		config, err := Parse([]byte(file))

@@ -11,6 +11,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/testkit"
 )
 
 func FuzzAStatusOfAnySizeIsShortenedToFit(f *testing.F) {
@@ -25,6 +26,7 @@ func FuzzAStatusOfAnySizeIsShortenedToFit(f *testing.F) {
 		f.Add(data, uint16(60_000))
 	}
 	f.Fuzz(func(t *testing.T, part []byte, count uint16) {
+		testkit.Watchdog(t)
 		status := new(pb.AppServiceStatus)
 		if spec.ParseProto(bytes.Repeat(part, min(int(count), (4<<20)/(len(part)+1))), status, 5*spec.MaxValues) != nil {
 			return

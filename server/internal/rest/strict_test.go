@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/testkit"
 )
 
 func FuzzAnyQueryGetsAShortAnswer(f *testing.F) {
@@ -21,6 +22,7 @@ func FuzzAnyQueryGetsAShortAnswer(f *testing.F) {
 	patch := routes()["PATCH /v1/environments/{environment}/appServices/{app_service_id}"]
 	require.NotNil(f, patch.request)
 	f.Fuzz(func(t *testing.T, parameter, body string, count uint16) {
+		testkit.Watchdog(t)
 		var query strings.Builder
 		for i := 0; i < int(count) && query.Len() < 64<<10; i++ {
 			query.WriteString(strings.ReplaceAll(parameter, "#", strconv.Itoa(i)) + "&")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/testkit"
 )
 
 func FuzzParseCursor(f *testing.F) {
@@ -31,6 +32,7 @@ func FuzzParseCursor(f *testing.F) {
 		f.Add(append(body[:markBytes:markBytes], "dev"...), uint(3), byte(2))
 	}
 	f.Fuzz(func(t *testing.T, body []byte, at uint, flip byte) {
+		testkit.Watchdog(t)
 		// The fuzzer would never guess a checksum, so it gets the right one too.
 		summed := binary.BigEndian.AppendUint32(body[:len(body):len(body)], crc32.ChecksumIEEE(body))
 		for _, text := range []string{string(body), base64.RawURLEncoding.EncodeToString(summed)} {

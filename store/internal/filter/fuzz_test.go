@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/store/internal/filter"
 )
 
@@ -23,6 +24,7 @@ func FuzzFilter(f *testing.F) {
 		f.Add(text, "shop")
 	}
 	f.Fuzz(func(t *testing.T, text, value string) {
+		testkit.Watchdog(t)
 		parsed, err := filter.Parse(text)
 		if err != nil {
 			return

@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/cmd/berth/internal/importer"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/testkit"
 )
 
 // fragments are what breaks parsers, or makes them work hard.
@@ -58,6 +59,7 @@ func FuzzFiles(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
+		testkit.Watchdog(t)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		documents, faults := Read([]string{"-"}, bytes.NewReader(file))
