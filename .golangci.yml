@@ -27,7 +27,7 @@ linters:
     depguard:
       rules:
         postgres-is-the-stores:
-          files: [$all, "!**/store/**", "!**/test/**"]
+          files: [$all, "!${config-path}/store/**", "!${config-path}/test/**"]
           deny:
             - {pkg: github.com/jackc/pgx, desc: only store talks to Postgres}
         simulation-is-local:
@@ -37,7 +37,7 @@ linters:
             - {pkg: go.etcd.io/, desc: etcd stays out of berthd and berth}
             - {pkg: sigs.k8s.io/kwok, desc: kwok stays out of berthd and berth}
         no-kubernetes-clients:
-          files: ["**/server/**", "**/store/**", "**/internal/spec/**", "**/cmd/berth/internal/cli/**", "**/cmd/berth/internal/importer/**", "!$test"]
+          files: ["${config-path}/server/**", "${config-path}/store/**", "**/internal/spec/**", "**/cmd/berth/internal/cli/**", "**/cmd/berth/internal/importer/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: only the reconciler talks to Kubernetes}
             - {pkg: sigs.k8s.io/controller-runtime, desc: only the reconciler talks to Kubernetes}
@@ -49,7 +49,7 @@ linters:
           deny:
             - {pkg: berth.dev/berth/, desc: spec is pure and imports only gen}
         store:
-          files: ["**/store/**", "!$test"]
+          files: ["${config-path}/store/**", "!$test"]
           list-mode: lax
           allow: [berth.dev/berth/gen/, berth.dev/berth/store/, berth.dev/berth/internal/names, berth.dev/berth/internal/lifecycle, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
           deny:
@@ -61,12 +61,12 @@ linters:
           deny:
             - {pkg: berth.dev/berth/, desc: "lifecycle is pure and imports only spec, reason and gen"}
         server:
-          files: ["**/server/**", "!$test"]
+          files: ["${config-path}/server/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/client, desc: "server imports only store, spec and gen"}
             - {pkg: berth.dev/berth/cmd/berth/internal/cli, desc: "server imports only store, spec and gen"}
         client:
-          files: ["**/client/**", "!$test"]
+          files: ["${config-path}/client/**", "!$test"]
           list-mode: lax
           allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names, berth.dev/berth/internal/loopback]
           deny:
@@ -74,12 +74,12 @@ linters:
             - {pkg: k8s.io/, desc: the SDK links no Kubernetes code}
             - {pkg: sigs.k8s.io/, desc: the SDK links no Kubernetes code}
         clients-of-the-api:
-          files: ["**/reconciler/**", "**/cmd/berth/internal/cli/**", "**/cmd/berth/internal/importer/**", "!$test"]
+          files: ["${config-path}/reconciler/**", "**/cmd/berth/internal/cli/**", "**/cmd/berth/internal/importer/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}
         workload:
-          files: ["**/reconciler/api/**", "**/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!$test"]
+          files: ["${config-path}/reconciler/api/**", "${config-path}/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/gen, desc: the workload is a plain operator and never sees protobuf}
             - {pkg: berth.dev/berth/client, desc: the workload runs with no server}
@@ -89,7 +89,7 @@ linters:
             - {pkg: berth.dev/berth/reconciler/internal/report, desc: the workload runs with no server}
             - {pkg: google.golang.org/protobuf, desc: the workload is a plain operator and never sees protobuf}
         pure-stages:
-          files: ["**/reconciler/internal/{child,finding,render,snapshot,adopt,plan,diagnose}/**", "!$test"]
+          files: ["${config-path}/reconciler/internal/{child,finding,render,snapshot,adopt,plan,diagnose}/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: a pure stage has no client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure stage has no client}
@@ -97,7 +97,7 @@ linters:
             - {pkg: berth.dev/berth/reconciler/internal/observe, desc: a pure stage is given its snapshot}
             - {pkg: berth.dev/berth/reconciler/internal/apply, desc: a pure stage writes nothing}
         observe:
-          files: ["**/reconciler/internal/observe/**", "!$test"]
+          files: ["${config-path}/reconciler/internal/observe/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/reconciler/internal/plan, desc: observe comes before plan}
             - {pkg: berth.dev/berth/reconciler/internal/apply, desc: observe writes nothing}
