@@ -72,7 +72,7 @@ func TestAnInventoryLargerThanAProxyAllowsArrivesWhole(t *testing.T) {
 			intent = response.GetIntent()
 		}
 		hangUp()
-		_ = <-sent // It ends with the error of the hang-up.
+		t.Logf("stream %d ended with: %v", streams, <-sent)
 	}
 	require.NotNil(t, intent.GetAppService().GetLostWrite())
 	require.GreaterOrEqual(t, cuts.Load(), int32(2))
