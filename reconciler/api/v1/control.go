@@ -17,6 +17,10 @@ type Control struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]+:[a-f0-9]{32,128}$`
 	PinnedDigest string `json:"pinnedDigest,omitempty"`
 
+	// For each name of a Secret in the spec, the Secret that stands in for it. The
+	// mirror names the version of each of Berth's secrets here.
+	Secrets map[string]string `json:"secrets,omitempty"`
+
 	// Whether the app's objects are left alone.
 	Paused bool `json:"paused,omitempty"`
 
