@@ -47,6 +47,7 @@ type Config struct {
 // Client is a connection to a Berth server. It is safe for concurrent use.
 type Client struct {
 	pb.AppServicesClient
+	pb.ReleasesClient
 	pb.EnvironmentsClient
 	pb.ClustersClient
 	pb.HistoryClient
@@ -79,6 +80,7 @@ func New(config Config) (*Client, error) {
 	}
 	return &Client{
 		AppServicesClient:  pb.NewAppServicesClient(conn),
+		ReleasesClient:     pb.NewReleasesClient(conn),
 		EnvironmentsClient: pb.NewEnvironmentsClient(conn),
 		ClustersClient:     pb.NewClustersClient(conn),
 		HistoryClient:      pb.NewHistoryClient(conn),

@@ -29,6 +29,7 @@ import (
 // callers are the grants of each kind of caller. "dev" has the label team=shop.
 var callers = map[string]string{
 	"viewer":          `{"role": "viewer", "environment": "dev"}`,
+	"approver":        `{"role": "approver", "environment": "dev"}`,
 	"deployer":        `{"role": "deployer", "environment": "dev"}`,
 	"admin":           `{"role": "admin", "environment": "dev"}`,
 	"admin by label":  `{"role": "admin", "selector": {"team": "shop"}}`,
@@ -45,7 +46,7 @@ func mayCall(method protoreflect.Name) []string {
 	root := []string{"admin of all"}
 	admins := append([]string{"admin", "admin by label"}, root...)
 	deployers := append([]string{"deployer", "deployer of all"}, admins...)
-	viewers := append([]string{"viewer", "viewer of all"}, deployers...)
+	viewers := append([]string{"viewer", "approver", "viewer of all"}, deployers...)
 	switch method {
 	case "GetLoginOptions":
 		return append(slices.Collect(maps.Keys(callers)), "no token", "wrong token")
@@ -61,6 +62,12 @@ func mayCall(method protoreflect.Name) []string {
 		return deployers
 	case "CreateWebhook", "GetWebhook", "ListWebhooks", "UpdateWebhook", "DeleteWebhook", "RotateWebhookSecret", "ListDeliveries", "Redeliver":
 		return admins
+	case "GetRelease", "ListReleases", "WaitRelease", "PlanRelease":
+		return append(viewers, "other team")
+	case "CreateRelease", "CancelRelease", "RollbackRelease":
+		return append(deployers, "other team") // These calls name no environment. The tests of releases cover the rest.
+	case "ApproveRelease", "RejectRelease":
+		return []string{"approver"}
 	case "GetCluster", "ListClusters":
 		return append(root, "viewer of all", "deployer of all")
 	case "CreateEnvironment", "UpdateEnvironment", "DeleteEnvironment", "CreateToken", "GetToken", "ListTokens", "RevokeToken",

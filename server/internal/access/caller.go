@@ -26,7 +26,12 @@ var roleNames = []string{None: "none", Viewer: "viewer", Deployer: "deployer", A
 
 func (r Role) String() string { return roleNames[r] }
 
-func roleOf(grant *pb.Grant) Role { return max(None, Role(slices.Index(roleNames, grant.GetRole()))) }
+func roleOf(grant *pb.Grant) Role {
+	if isApprover(grant) {
+		return Viewer
+	}
+	return max(None, Role(slices.Index(roleNames, grant.GetRole())))
+}
 
 // Caller is whoever sent a valid token.
 type Caller struct {

@@ -19,6 +19,17 @@ var rules = map[string]rule{
 	pb.AppServices_ResumeAppService_FullMethodName:   inEnvironment(Deployer),
 	pb.AppServices_PromoteAppService_FullMethodName:  promoting,
 
+	// Which environments a stored release spans is known only once it is read, so its handlers decide the rest.
+	pb.Releases_CreateRelease_FullMethodName:   releasing(Deployer),
+	pb.Releases_PlanRelease_FullMethodName:     releasing(Viewer),
+	pb.Releases_GetRelease_FullMethodName:      somewhere,
+	pb.Releases_ListReleases_FullMethodName:    somewhere,
+	pb.Releases_WaitRelease_FullMethodName:     somewhere,
+	pb.Releases_ApproveRelease_FullMethodName:  approving,
+	pb.Releases_RejectRelease_FullMethodName:   approving,
+	pb.Releases_CancelRelease_FullMethodName:   releasing(Deployer),
+	pb.Releases_RollbackRelease_FullMethodName: releasing(Deployer),
+
 	pb.History_ListRevisions_FullMethodName:        inEnvironment(Viewer),
 	pb.History_GetRevision_FullMethodName:          inEnvironment(Viewer),
 	pb.History_ListAppServiceEvents_FullMethodName: inEnvironment(Viewer),

@@ -46,6 +46,7 @@ func New(ctx context.Context, conn *grpc.ClientConn, entry *gate.Gate) (http.Han
 	)
 	err := errors.Join(
 		pb.RegisterAppServicesHandler(ctx, mux, conn),
+		pb.RegisterReleasesHandler(ctx, mux, conn),
 		pb.RegisterEnvironmentsHandler(ctx, mux, conn),
 		pb.RegisterClustersHandler(ctx, mux, conn),
 		pb.RegisterHistoryHandler(ctx, mux, conn),
