@@ -102,7 +102,6 @@ type schema struct {
 	Title            string             `json:"title,omitempty"`
 	Description      string             `json:"description,omitempty"`
 	ReadOnly         bool               `json:"readOnly,omitempty"`
-	WriteOnly        bool               `json:"writeOnly,omitempty"`
 	Deprecated       bool               `json:"deprecated,omitempty"`
 	Enum             []string           `json:"enum,omitempty"`
 	EnumDescriptions []string           `json:"x-enum-descriptions,omitempty"`

@@ -181,6 +181,13 @@ spec:
                         description: Routes become an Ingress of this class.
                         type: string
                     type: object
+                  secrets:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      For each name of a Secret in the spec, the Secret that stands in for it. The
+                      mirror names the version of each of Berth's secrets here.
+                    type: object
                 type: object
               dependsOn:
                 description: What must be ready before a rollout starts.

@@ -94,7 +94,7 @@ func (x AppServiceStatus_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AppServiceStatus_State.Descriptor instead.
 func (AppServiceStatus_State) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6, 0}
 }
 
 // How a run ended. Clients must expect new values.
@@ -147,7 +147,7 @@ func (x JobStatus_Result) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobStatus_Result.Descriptor instead.
 func (JobStatus_Result) EnumDescriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7, 0}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{8, 0}
 }
 
 // An application that should run in an environment, and how it is doing.
@@ -203,7 +203,9 @@ type AppService struct {
 	TraceParent string `protobuf:"bytes,20,opt,name=trace_parent,json=traceParent,proto3" json:"trace_parent,omitempty"`
 	// The digest that pods run, even if the tag in `spec.image` has moved. A
 	// rollback or a promotion sets it. A restart or another image clears it.
-	PinnedDigest  string `protobuf:"bytes,21,opt,name=pinned_digest,json=pinnedDigest,proto3" json:"pinned_digest,omitempty"`
+	PinnedDigest string `protobuf:"bytes,21,opt,name=pinned_digest,json=pinnedDigest,proto3" json:"pinned_digest,omitempty"`
+	// The versions of Berth's secrets that this generation runs with, ordered by id.
+	Secrets       []*SecretPin `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -385,6 +387,87 @@ func (x *AppService) GetPinnedDigest() string {
 	return ""
 }
 
+func (x *AppService) GetSecrets() []*SecretPin {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+// The version of a secret that an app runs with.
+type SecretPin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret's id.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The version.
+	Version int32 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// The name of the Kubernetes Secret that holds the version in the cluster.
+	Copy string `protobuf:"bytes,3,opt,name=copy,proto3" json:"copy,omitempty"`
+	// Set if the change to this version is what caused `rolloutGeneration`. Only then
+	// can a rollback of the app bring back the version before.
+	CausedRollout bool `protobuf:"varint,4,opt,name=caused_rollout,json=causedRollout,proto3" json:"caused_rollout,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SecretPin) Reset() {
+	*x = SecretPin{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SecretPin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SecretPin) ProtoMessage() {}
+
+func (x *SecretPin) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SecretPin.ProtoReflect.Descriptor instead.
+func (*SecretPin) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SecretPin) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SecretPin) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *SecretPin) GetCopy() string {
+	if x != nil {
+		return x.Copy
+	}
+	return ""
+}
+
+func (x *SecretPin) GetCausedRollout() bool {
+	if x != nil {
+		return x.CausedRollout
+	}
+	return false
+}
+
 // A write that a cluster runs and the database lacks, as after a restore.
 type LostWrite struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -402,7 +485,7 @@ type LostWrite struct {
 
 func (x *LostWrite) Reset() {
 	*x = LostWrite{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +497,7 @@ func (x *LostWrite) String() string {
 func (*LostWrite) ProtoMessage() {}
 
 func (x *LostWrite) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[1]
+	mi := &file_berth_v1_app_service_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +510,7 @@ func (x *LostWrite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LostWrite.ProtoReflect.Descriptor instead.
 func (*LostWrite) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{1}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *LostWrite) GetTime() *timestamppb.Timestamp {
@@ -475,7 +558,7 @@ type Rollback struct {
 
 func (x *Rollback) Reset() {
 	*x = Rollback{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -487,7 +570,7 @@ func (x *Rollback) String() string {
 func (*Rollback) ProtoMessage() {}
 
 func (x *Rollback) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[2]
+	mi := &file_berth_v1_app_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -500,7 +583,7 @@ func (x *Rollback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rollback.ProtoReflect.Descriptor instead.
 func (*Rollback) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Rollback) GetRevision() int32 {
@@ -546,7 +629,7 @@ type Promotion struct {
 
 func (x *Promotion) Reset() {
 	*x = Promotion{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -558,7 +641,7 @@ func (x *Promotion) String() string {
 func (*Promotion) ProtoMessage() {}
 
 func (x *Promotion) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[3]
+	mi := &file_berth_v1_app_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -571,7 +654,7 @@ func (x *Promotion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Promotion.ProtoReflect.Descriptor instead.
 func (*Promotion) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Promotion) GetSource() string {
@@ -608,7 +691,7 @@ type Deletion struct {
 
 func (x *Deletion) Reset() {
 	*x = Deletion{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +703,7 @@ func (x *Deletion) String() string {
 func (*Deletion) ProtoMessage() {}
 
 func (x *Deletion) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[4]
+	mi := &file_berth_v1_app_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +716,7 @@ func (x *Deletion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deletion.ProtoReflect.Descriptor instead.
 func (*Deletion) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Deletion) GetOrphan() bool {
@@ -686,7 +769,7 @@ type AppServiceStatus struct {
 
 func (x *AppServiceStatus) Reset() {
 	*x = AppServiceStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +781,7 @@ func (x *AppServiceStatus) String() string {
 func (*AppServiceStatus) ProtoMessage() {}
 
 func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[5]
+	mi := &file_berth_v1_app_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +794,7 @@ func (x *AppServiceStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppServiceStatus.ProtoReflect.Descriptor instead.
 func (*AppServiceStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AppServiceStatus) GetState() AppServiceStatus_State {
@@ -815,7 +898,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[6]
+	mi := &file_berth_v1_app_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +910,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[6]
+	mi := &file_berth_v1_app_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +923,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Repair) GetId() string {
@@ -892,7 +975,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[7]
+	mi := &file_berth_v1_app_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +987,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[7]
+	mi := &file_berth_v1_app_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +1000,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{7}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *JobStatus) GetName() string {
@@ -981,7 +1064,7 @@ type ReplicaCounts struct {
 
 func (x *ReplicaCounts) Reset() {
 	*x = ReplicaCounts{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[8]
+	mi := &file_berth_v1_app_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1076,7 @@ func (x *ReplicaCounts) String() string {
 func (*ReplicaCounts) ProtoMessage() {}
 
 func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[8]
+	mi := &file_berth_v1_app_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1089,7 @@ func (x *ReplicaCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplicaCounts.ProtoReflect.Descriptor instead.
 func (*ReplicaCounts) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{8}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReplicaCounts) GetDesired() int32 {
@@ -1065,7 +1148,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[9]
+	mi := &file_berth_v1_app_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1077,7 +1160,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[9]
+	mi := &file_berth_v1_app_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1173,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{9}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Condition) GetType() string {
@@ -1154,7 +1237,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_berth_v1_app_service_proto_msgTypes[10]
+	mi := &file_berth_v1_app_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1249,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_app_service_proto_msgTypes[10]
+	mi := &file_berth_v1_app_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1179,7 +1262,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{10}
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Problem) GetReason() string {
@@ -1221,7 +1304,8 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\t\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\n" +
+	"\n" +
 	"\n" +
 	"AppService\x12\x1c\n" +
 	"\x04name\x18\x01 \x01(\tB\b\xe2A\x01\b\xa0\xbb\x18\x01R\x04name\x12\x1a\n" +
@@ -1251,13 +1335,19 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
 	"lost_write\x18\x13 \x01(\v2\x13.berth.v1.LostWriteB\x04\xe2A\x01\x03R\tlostWrite\x12+\n" +
 	"\ftrace_parent\x18\x14 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\vtraceParent\x12-\n" +
-	"\rpinned_digest\x18\x15 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\fpinnedDigest\x1a9\n" +
+	"\rpinned_digest\x18\x15 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\fpinnedDigest\x123\n" +
+	"\asecrets\x18\x1e \x03(\v2\x13.berth.v1.SecretPinB\x04\xe2A\x01\x03R\asecrets\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbc\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +
+	"\tSecretPin\x12\x14\n" +
+	"\x02id\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x02id\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x05R\aversion\x12\x18\n" +
+	"\x04copy\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\x04copy\x12%\n" +
+	"\x0ecaused_rollout\x18\x04 \x01(\bR\rcausedRollout\"\xbc\x01\n" +
 	"\tLostWrite\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1f\n" +
 	"\breplicas\x18\x02 \x01(\x05H\x00R\breplicas\x88\x01\x01\x127\n" +
@@ -1366,60 +1456,62 @@ func file_berth_v1_app_service_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_berth_v1_app_service_proto_goTypes = []any{
 	(AppServiceStatus_State)(0),   // 0: berth.v1.AppServiceStatus.State
 	(JobStatus_Result)(0),         // 1: berth.v1.JobStatus.Result
 	(*AppService)(nil),            // 2: berth.v1.AppService
-	(*LostWrite)(nil),             // 3: berth.v1.LostWrite
-	(*Rollback)(nil),              // 4: berth.v1.Rollback
-	(*Promotion)(nil),             // 5: berth.v1.Promotion
-	(*Deletion)(nil),              // 6: berth.v1.Deletion
-	(*AppServiceStatus)(nil),      // 7: berth.v1.AppServiceStatus
-	(*Repair)(nil),                // 8: berth.v1.Repair
-	(*JobStatus)(nil),             // 9: berth.v1.JobStatus
-	(*ReplicaCounts)(nil),         // 10: berth.v1.ReplicaCounts
-	(*Condition)(nil),             // 11: berth.v1.Condition
-	(*Problem)(nil),               // 12: berth.v1.Problem
-	nil,                           // 13: berth.v1.AppService.LabelsEntry
-	nil,                           // 14: berth.v1.AppService.AnnotationsEntry
-	(*AppServiceSpec)(nil),        // 15: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*Autoscaling)(nil),           // 17: berth.v1.Autoscaling
+	(*SecretPin)(nil),             // 3: berth.v1.SecretPin
+	(*LostWrite)(nil),             // 4: berth.v1.LostWrite
+	(*Rollback)(nil),              // 5: berth.v1.Rollback
+	(*Promotion)(nil),             // 6: berth.v1.Promotion
+	(*Deletion)(nil),              // 7: berth.v1.Deletion
+	(*AppServiceStatus)(nil),      // 8: berth.v1.AppServiceStatus
+	(*Repair)(nil),                // 9: berth.v1.Repair
+	(*JobStatus)(nil),             // 10: berth.v1.JobStatus
+	(*ReplicaCounts)(nil),         // 11: berth.v1.ReplicaCounts
+	(*Condition)(nil),             // 12: berth.v1.Condition
+	(*Problem)(nil),               // 13: berth.v1.Problem
+	nil,                           // 14: berth.v1.AppService.LabelsEntry
+	nil,                           // 15: berth.v1.AppService.AnnotationsEntry
+	(*AppServiceSpec)(nil),        // 16: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Autoscaling)(nil),           // 18: berth.v1.Autoscaling
 }
 var file_berth_v1_app_service_proto_depIdxs = []int32{
-	13, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
-	14, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
-	15, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
-	16, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
-	16, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
-	16, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
-	7,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
-	16, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
-	6,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
-	4,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
-	5,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
-	3,  // 11: berth.v1.AppService.lost_write:type_name -> berth.v1.LostWrite
-	16, // 12: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
-	17, // 13: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
-	12, // 14: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
-	0,  // 15: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
-	10, // 16: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
-	11, // 17: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	16, // 18: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
-	12, // 19: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
-	9,  // 20: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
-	8,  // 21: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
-	16, // 22: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
-	1,  // 23: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
-	16, // 24: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
-	16, // 25: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	16, // 26: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	14, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
+	15, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
+	16, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
+	17, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
+	17, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
+	17, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
+	8,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
+	17, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
+	7,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
+	5,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
+	6,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
+	4,  // 11: berth.v1.AppService.lost_write:type_name -> berth.v1.LostWrite
+	3,  // 12: berth.v1.AppService.secrets:type_name -> berth.v1.SecretPin
+	17, // 13: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
+	18, // 14: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
+	13, // 15: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
+	0,  // 16: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
+	11, // 17: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
+	12, // 18: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
+	17, // 19: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	13, // 20: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
+	10, // 21: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
+	9,  // 22: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
+	17, // 23: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
+	1,  // 24: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	17, // 25: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	17, // 26: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	17, // 27: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }
@@ -1429,16 +1521,16 @@ func file_berth_v1_app_service_proto_init() {
 	}
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_spec_proto_init()
-	file_berth_v1_app_service_proto_msgTypes[1].OneofWrappers = []any{}
-	file_berth_v1_app_service_proto_msgTypes[5].OneofWrappers = []any{}
-	file_berth_v1_app_service_proto_msgTypes[8].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[2].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[6].OneofWrappers = []any{}
+	file_berth_v1_app_service_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_service_proto_rawDesc), len(file_berth_v1_app_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

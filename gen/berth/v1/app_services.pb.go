@@ -1529,9 +1529,11 @@ type PromoteAppServiceRequest struct {
 	// Run every check and return the result, but store nothing.
 	ValidateOnly bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Why this change is made, for its revision and the history.
-	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	// The revision of the source to copy, which must have been ready with pods; by default its present one.
+	SourceRevision int32 `protobuf:"varint,40,opt,name=source_revision,json=sourceRevision,proto3" json:"source_revision,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *PromoteAppServiceRequest) Reset() {
@@ -1611,6 +1613,13 @@ func (x *PromoteAppServiceRequest) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *PromoteAppServiceRequest) GetSourceRevision() int32 {
+	if x != nil {
+		return x.SourceRevision
+	}
+	return 0
 }
 
 var File_berth_v1_app_services_proto protoreflect.FileDescriptor
@@ -1757,7 +1766,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xc4\x03\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xf6\x03\n" +
 	"\x18PromoteAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\xcd\x01\n" +
@@ -1767,7 +1776,8 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage2\xf3\x10\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x120\n" +
+	"\x0fsource_revision\x18( \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0esourceRevision2\xf3\x10\n" +
 	"\vAppServices\x12\x8c\x01\n" +
 	"\x10CreateAppService\x12!.berth.v1.CreateAppServiceRequest\x1a\x14.berth.v1.AppService\"?\x82\xd3\xe4\x93\x029:\vapp_service\"*/v1/environments/{environment}/appServices\x12\x9b\x01\n" +
 	"\x0fApplyAppService\x12 .berth.v1.ApplyAppServiceRequest\x1a\x14.berth.v1.AppService\"P\x82\xd3\xe4\x93\x02J:\vapp_service\x1a;/v1/environments/{environment}/appServices/{app_service_id}\x12\x9d\x01\n" +

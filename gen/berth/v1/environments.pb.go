@@ -307,7 +307,12 @@ type Policy struct {
 	Frozen bool `protobuf:"varint,13,opt,name=frozen,proto3" json:"frozen,omitempty"`
 	// The hosts that apps here may use although another environment of the cluster
 	// has routes on them; by default none.
-	SharedHosts   []string `protobuf:"bytes,14,rep,name=shared_hosts,json=sharedHosts,proto3" json:"shared_hosts,omitempty"`
+	SharedHosts []string `protobuf:"bytes,14,rep,name=shared_hosts,json=sharedHosts,proto3" json:"shared_hosts,omitempty"`
+	// How many approvers, none of them its author, a release needs here. With one or
+	// more, a direct write is refused unless a freeze would allow it.
+	RequiredApprovals int32 `protobuf:"varint,40,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
+	// Whether every image must name its digest, or get one from a promotion or a rollback.
+	RequireDigest bool `protobuf:"varint,41,opt,name=require_digest,json=requireDigest,proto3" json:"require_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -438,6 +443,20 @@ func (x *Policy) GetSharedHosts() []string {
 		return x.SharedHosts
 	}
 	return nil
+}
+
+func (x *Policy) GetRequiredApprovals() int32 {
+	if x != nil {
+		return x.RequiredApprovals
+	}
+	return 0
+}
+
+func (x *Policy) GetRequireDigest() bool {
+	if x != nil {
+		return x.RequireDigest
+	}
+	return false
 }
 
 // The request of CreateEnvironment.
@@ -864,7 +883,7 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
-	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\x83\x06\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xe4\x06\n" +
 	"\x06Policy\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
 	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatch\x12/\n" +
@@ -881,7 +900,10 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\vallow_adopt\x18\f \x01(\bR\n" +
 	"allowAdopt\x12\x16\n" +
 	"\x06frozen\x18\r \x01(\bR\x06frozen\x124\n" +
-	"\fshared_hosts\x18\x0e \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\vsharedHostsB\x0f\n" +
+	"\fshared_hosts\x18\x0e \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\vsharedHosts\x128\n" +
+	"\x12required_approvals\x18( \x01(\x05B\t\xbaH\x06\x1a\x04\x18\n" +
+	"(\x00R\x11requiredApprovals\x12%\n" +
+	"\x0erequire_digest\x18) \x01(\bR\rrequireDigestB\x0f\n" +
 	"\r_min_replicasB\x0f\n" +
 	"\r_max_replicasB\v\n" +
 	"\t_max_apps\"\xd1\x01\n" +

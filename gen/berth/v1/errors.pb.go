@@ -83,6 +83,14 @@ const (
 	Failure_CLUSTER_NOT_CONNECTED Failure_Reason = 27
 	// Recovering the app would change what runs, or its custom resource cannot be trusted. HTTP 400.
 	Failure_NOT_RECOVERABLE Failure_Reason = 28
+	// An app uses the secret, or the key, that the call would remove. HTTP 400.
+	Failure_IN_USE Failure_Reason = 50
+	// The server has no key for secrets, or not the one that they are encrypted with. HTTP 400.
+	Failure_NO_SECRET_KEY Failure_Reason = 51
+	// The environment takes this change only as a release that others approve. HTTP 400.
+	Failure_APPROVAL_REQUIRED Failure_Reason = 40
+	// The release is not in a state in which this can be done. HTTP 400.
+	Failure_WRONG_STATE Failure_Reason = 41
 )
 
 // Enum value maps for Failure_Reason.
@@ -117,6 +125,10 @@ var (
 		26: "OVERLOADED",
 		27: "CLUSTER_NOT_CONNECTED",
 		28: "NOT_RECOVERABLE",
+		50: "IN_USE",
+		51: "NO_SECRET_KEY",
+		40: "APPROVAL_REQUIRED",
+		41: "WRONG_STATE",
 	}
 	Failure_Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":     0,
@@ -148,6 +160,10 @@ var (
 		"OVERLOADED":             26,
 		"CLUSTER_NOT_CONNECTED":  27,
 		"NOT_RECOVERABLE":        28,
+		"IN_USE":                 50,
+		"NO_SECRET_KEY":          51,
+		"APPROVAL_REQUIRED":      40,
+		"WRONG_STATE":            41,
 	}
 )
 
@@ -221,8 +237,8 @@ var File_berth_v1_errors_proto protoreflect.FileDescriptor
 
 const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xed\x04\n" +
-	"\aFailure\"\xe1\x04\n" +
+	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xb4\x05\n" +
+	"\aFailure\"\xa8\x05\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rINVALID_FIELD\x10\x01\x12\x14\n" +
@@ -254,7 +270,12 @@ const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
 	"OVERLOADED\x10\x1a\x12\x19\n" +
 	"\x15CLUSTER_NOT_CONNECTED\x10\x1b\x12\x13\n" +
-	"\x0fNOT_RECOVERABLE\x10\x1cB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x0fNOT_RECOVERABLE\x10\x1c\x12\n" +
+	"\n" +
+	"\x06IN_USE\x102\x12\x11\n" +
+	"\rNO_SECRET_KEY\x103\x12\x15\n" +
+	"\x11APPROVAL_REQUIRED\x10(\x12\x0f\n" +
+	"\vWRONG_STATE\x10)B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_errors_proto_rawDescOnce sync.Once

@@ -125,6 +125,28 @@ const (
 	Event_DRIFT_REPAIRED Event_Type = 16
 	// A run of a scheduled job failed.
 	Event_JOB_FAILED Event_Type = 17
+	// The cluster has shown that nothing holds an older version of a secret any longer.
+	Event_SECRET_ROTATED Event_Type = 50
+	// A secret's older versions were revoked.
+	Event_SECRET_REVOKED Event_Type = 51
+	// A release was made. Each environment that it changes gets its events.
+	Event_RELEASE_CREATED Event_Type = 40
+	// It waits for approvals, for the first time or because an app has changed.
+	Event_RELEASE_AWAITING_APPROVAL Event_Type = 41
+	// Someone approved it.
+	Event_RELEASE_APPROVED Event_Type = 42
+	// Someone rejected it.
+	Event_RELEASE_REJECTED Event_Type = 43
+	// It was cancelled.
+	Event_RELEASE_CANCELLED Event_Type = 44
+	// All its waves became ready.
+	Event_RELEASE_SUCCEEDED Event_Type = 45
+	// It failed, or could not be undone.
+	Event_RELEASE_FAILED Event_Type = 46
+	// It began to undo its changes, after a failure or on request.
+	Event_RELEASE_ROLLING_BACK Event_Type = 47
+	// It has undone them.
+	Event_RELEASE_ROLLED_BACK Event_Type = 48
 )
 
 // Enum value maps for Event_Type.
@@ -148,26 +170,48 @@ var (
 		15: "RECOVERED",
 		16: "DRIFT_REPAIRED",
 		17: "JOB_FAILED",
+		50: "SECRET_ROTATED",
+		51: "SECRET_REVOKED",
+		40: "RELEASE_CREATED",
+		41: "RELEASE_AWAITING_APPROVAL",
+		42: "RELEASE_APPROVED",
+		43: "RELEASE_REJECTED",
+		44: "RELEASE_CANCELLED",
+		45: "RELEASE_SUCCEEDED",
+		46: "RELEASE_FAILED",
+		47: "RELEASE_ROLLING_BACK",
+		48: "RELEASE_ROLLED_BACK",
 	}
 	Event_Type_value = map[string]int32{
-		"TYPE_UNSPECIFIED":  0,
-		"CREATED":           1,
-		"UPDATED":           2,
-		"DELETED":           3,
-		"DELETE_REQUESTED":  4,
-		"SCALED":            5,
-		"RESTARTED":         6,
-		"PAUSED":            7,
-		"RESUMED":           8,
-		"ROLLED_BACK":       9,
-		"PROMOTED":          10,
-		"ROLLOUT_SUCCEEDED": 11,
-		"ROLLOUT_FAILED":    12,
-		"ROLLBACK_REFUSED":  13,
-		"DEGRADED":          14,
-		"RECOVERED":         15,
-		"DRIFT_REPAIRED":    16,
-		"JOB_FAILED":        17,
+		"TYPE_UNSPECIFIED":          0,
+		"CREATED":                   1,
+		"UPDATED":                   2,
+		"DELETED":                   3,
+		"DELETE_REQUESTED":          4,
+		"SCALED":                    5,
+		"RESTARTED":                 6,
+		"PAUSED":                    7,
+		"RESUMED":                   8,
+		"ROLLED_BACK":               9,
+		"PROMOTED":                  10,
+		"ROLLOUT_SUCCEEDED":         11,
+		"ROLLOUT_FAILED":            12,
+		"ROLLBACK_REFUSED":          13,
+		"DEGRADED":                  14,
+		"RECOVERED":                 15,
+		"DRIFT_REPAIRED":            16,
+		"JOB_FAILED":                17,
+		"SECRET_ROTATED":            50,
+		"SECRET_REVOKED":            51,
+		"RELEASE_CREATED":           40,
+		"RELEASE_AWAITING_APPROVAL": 41,
+		"RELEASE_APPROVED":          42,
+		"RELEASE_REJECTED":          43,
+		"RELEASE_CANCELLED":         44,
+		"RELEASE_SUCCEEDED":         45,
+		"RELEASE_FAILED":            46,
+		"RELEASE_ROLLING_BACK":      47,
+		"RELEASE_ROLLED_BACK":       48,
 	}
 )
 
@@ -230,7 +274,9 @@ type Revision struct {
 	// The digest of the image that its pods ran, if the nodes reported one.
 	ImageDigest string `protobuf:"bytes,14,opt,name=image_digest,json=imageDigest,proto3" json:"image_digest,omitempty"`
 	// The app's annotations, which reach its objects in the cluster.
-	Annotations   map[string]string `protobuf:"bytes,15,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Annotations map[string]string `protobuf:"bytes,15,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The resource name of the release that made it, if one did.
+	Release       string `protobuf:"bytes,40,opt,name=release,proto3" json:"release,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -370,6 +416,13 @@ func (x *Revision) GetAnnotations() map[string]string {
 	return nil
 }
 
+func (x *Revision) GetRelease() string {
+	if x != nil {
+		return x.Release
+	}
+	return ""
+}
+
 // Something that happened. It never holds variable values, file contents or a
 // container's last words.
 type Event struct {
@@ -412,7 +465,11 @@ type Event struct {
 	// The Kubernetes object, in `DRIFT_REPAIRED`.
 	Object string `protobuf:"bytes,18,opt,name=object,proto3" json:"object,omitempty"`
 	// The job's name, in `JOB_FAILED`.
-	Job           string `protobuf:"bytes,19,opt,name=job,proto3" json:"job,omitempty"`
+	Job string `protobuf:"bytes,19,opt,name=job,proto3" json:"job,omitempty"`
+	// The resource name of the release that did it, if one did.
+	Release string `protobuf:"bytes,40,opt,name=release,proto3" json:"release,omitempty"`
+	// The id of the environment that the event belongs to, if `resource` is in none, as a release is.
+	Environment   string `protobuf:"bytes,41,opt,name=environment,proto3" json:"environment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -576,6 +633,20 @@ func (x *Event) GetObject() string {
 func (x *Event) GetJob() string {
 	if x != nil {
 		return x.Job
+	}
+	return ""
+}
+
+func (x *Event) GetRelease() string {
+	if x != nil {
+		return x.Release
+	}
+	return ""
+}
+
+func (x *Event) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
 	}
 	return ""
 }
@@ -1043,7 +1114,7 @@ var File_berth_v1_history_proto protoreflect.FileDescriptor
 
 const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x16berth/v1/history.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaa\x06\n" +
+	"\x16berth/v1/history.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xca\x06\n" +
 	"\bRevision\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x05R\brevision\x12,\n" +
@@ -1061,7 +1132,8 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\tpromotion\x18\f \x01(\v2\x13.berth.v1.PromotionR\tpromotion\x12\x1a\n" +
 	"\bredacted\x18\r \x01(\bR\bredacted\x12'\n" +
 	"\fimage_digest\x18\x0e \x01(\tB\x04\xa0\xbb\x18\x01R\vimageDigest\x12K\n" +
-	"\vannotations\x18\x0f \x03(\v2#.berth.v1.Revision.AnnotationsEntryB\x04\xa0\xbb\x18\x01R\vannotations\x1a>\n" +
+	"\vannotations\x18\x0f \x03(\v2#.berth.v1.Revision.AnnotationsEntryB\x04\xa0\xbb\x18\x01R\vannotations\x12\x1e\n" +
+	"\arelease\x18( \x01(\tB\x04\xa0\xbb\x18\x01R\arelease\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Z\n" +
@@ -1072,7 +1144,7 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SUPERSEDED\x10\x04\"\x9f\a\n" +
+	"SUPERSEDED\x10\x04\"\xd8\t\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12(\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x14.berth.v1.Event.TypeR\x04type\x12.\n" +
@@ -1096,7 +1168,9 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\brollback\x18\x10 \x01(\v2\x12.berth.v1.RollbackR\brollback\x121\n" +
 	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionR\tpromotion\x12\x16\n" +
 	"\x06object\x18\x12 \x01(\tR\x06object\x12\x10\n" +
-	"\x03job\x18\x13 \x01(\tR\x03job\"\xae\x02\n" +
+	"\x03job\x18\x13 \x01(\tR\x03job\x12\x18\n" +
+	"\arelease\x18( \x01(\tR\arelease\x12 \n" +
+	"\venvironment\x18) \x01(\tR\venvironment\"\xab\x04\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -1119,7 +1193,18 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\tRECOVERED\x10\x0f\x12\x12\n" +
 	"\x0eDRIFT_REPAIRED\x10\x10\x12\x0e\n" +
 	"\n" +
-	"JOB_FAILED\x10\x11\"\xb9\x01\n" +
+	"JOB_FAILED\x10\x11\x12\x12\n" +
+	"\x0eSECRET_ROTATED\x102\x12\x12\n" +
+	"\x0eSECRET_REVOKED\x103\x12\x13\n" +
+	"\x0fRELEASE_CREATED\x10(\x12\x1d\n" +
+	"\x19RELEASE_AWAITING_APPROVAL\x10)\x12\x14\n" +
+	"\x10RELEASE_APPROVED\x10*\x12\x14\n" +
+	"\x10RELEASE_REJECTED\x10+\x12\x15\n" +
+	"\x11RELEASE_CANCELLED\x10,\x12\x15\n" +
+	"\x11RELEASE_SUCCEEDED\x10-\x12\x12\n" +
+	"\x0eRELEASE_FAILED\x10.\x12\x18\n" +
+	"\x14RELEASE_ROLLING_BACK\x10/\x12\x17\n" +
+	"\x13RELEASE_ROLLED_BACK\x100\"\xb9\x01\n" +
 	"\x14ListRevisionsRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12$\n" +

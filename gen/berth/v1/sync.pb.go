@@ -421,7 +421,9 @@ type Report struct {
 	// after every stray.
 	Orphans *Orphans `protobuf:"bytes,2,opt,name=orphans,proto3" json:"orphans,omitempty"`
 	// The strays that are new, changed or gone.
-	Strays        []*Stray `protobuf:"bytes,3,rep,name=strays,proto3" json:"strays,omitempty"`
+	Strays []*Stray `protobuf:"bytes,3,rep,name=strays,proto3" json:"strays,omitempty"`
+	// News of secrets.
+	Secrets       *SecretReport `protobuf:"bytes,10,opt,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -473,6 +475,13 @@ func (x *Report) GetOrphans() *Orphans {
 func (x *Report) GetStrays() []*Stray {
 	if x != nil {
 		return x.Strays
+	}
+	return nil
+}
+
+func (x *Report) GetSecrets() *SecretReport {
+	if x != nil {
+		return x.Secrets
 	}
 	return nil
 }
@@ -704,7 +713,9 @@ type SyncResponse struct {
 	// can read or make. A database that later lacks this point has been restored.
 	Watermark string `protobuf:"bytes,3,opt,name=watermark,proto3" json:"watermark,omitempty"`
 	// How many of this stream's messages after the hello have been stored.
-	Acknowledged  int32 `protobuf:"varint,4,opt,name=acknowledged,proto3" json:"acknowledged,omitempty"`
+	Acknowledged int32 `protobuf:"varint,4,opt,name=acknowledged,proto3" json:"acknowledged,omitempty"`
+	// Values that the reconciler asked for, or a question about secrets.
+	Secrets       *SecretOrder `protobuf:"bytes,10,opt,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -765,6 +776,13 @@ func (x *SyncResponse) GetAcknowledged() int32 {
 		return x.Acknowledged
 	}
 	return 0
+}
+
+func (x *SyncResponse) GetSecrets() *SecretOrder {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
 }
 
 // An app as a cluster should have it.
@@ -835,7 +853,7 @@ var File_berth_v1_sync_proto protoreflect.FileDescriptor
 
 const file_berth_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
+	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1aberth/v1/secret_sync.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
 	"\vSyncRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
 	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06report\x123\n" +
@@ -867,11 +885,13 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"generation\x12+\n" +
 	"\arouting\x18\b \x01(\v2\x11.berth.v1.RoutingR\arouting\x12\x16\n" +
 	"\x06edited\x18\t \x01(\bR\x06editedB\v\n" +
-	"\t_replicas\"\x87\x01\n" +
+	"\t_replicas\"\xb9\x01\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +
 	"\aorphans\x18\x02 \x01(\v2\x11.berth.v1.OrphansR\aorphans\x12'\n" +
-	"\x06strays\x18\x03 \x03(\v2\x0f.berth.v1.StrayR\x06strays\"W\n" +
+	"\x06strays\x18\x03 \x03(\v2\x0f.berth.v1.StrayR\x06strays\x120\n" +
+	"\asecrets\x18\n" +
+	" \x01(\v2\x16.berth.v1.SecretReportR\asecrets\"W\n" +
 	"\x05Stray\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
 	"\x06intent\x18\x02 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x12\n" +
@@ -883,12 +903,14 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\x04gone\x18\x04 \x01(\bH\x00R\x04goneB\x06\n" +
 	"\x04news\"\x1f\n" +
 	"\aOrphans\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names\"\x96\x01\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\"\xc7\x01\n" +
 	"\fSyncResponse\x12(\n" +
 	"\x06intent\x18\x01 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x1a\n" +
 	"\bcomplete\x18\x02 \x01(\bR\bcomplete\x12\x1c\n" +
 	"\twatermark\x18\x03 \x01(\tR\twatermark\x12\"\n" +
-	"\facknowledged\x18\x04 \x01(\x05R\facknowledged\"\x8a\x01\n" +
+	"\facknowledged\x18\x04 \x01(\x05R\facknowledged\x12/\n" +
+	"\asecrets\x18\n" +
+	" \x01(\v2\x15.berth.v1.SecretOrderR\asecrets\"\x8a\x01\n" +
 	"\x06Intent\x125\n" +
 	"\vapp_service\x18\x01 \x01(\v2\x14.berth.v1.AppServiceR\n" +
 	"appService\x12\x1c\n" +
@@ -924,8 +946,10 @@ var file_berth_v1_sync_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 	(*Autoscaling)(nil),           // 11: berth.v1.Autoscaling
 	(*Routing)(nil),               // 12: berth.v1.Routing
-	(*AppServiceStatus)(nil),      // 13: berth.v1.AppServiceStatus
-	(*AppService)(nil),            // 14: berth.v1.AppService
+	(*SecretReport)(nil),          // 13: berth.v1.SecretReport
+	(*AppServiceStatus)(nil),      // 14: berth.v1.AppServiceStatus
+	(*SecretOrder)(nil),           // 15: berth.v1.SecretOrder
+	(*AppService)(nil),            // 16: berth.v1.AppService
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
 	1,  // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
@@ -938,18 +962,20 @@ var file_berth_v1_sync_proto_depIdxs = []int32{
 	6,  // 7: berth.v1.Report.apps:type_name -> berth.v1.AppReport
 	7,  // 8: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
 	5,  // 9: berth.v1.Report.strays:type_name -> berth.v1.Stray
-	9,  // 10: berth.v1.Stray.intent:type_name -> berth.v1.Intent
-	13, // 11: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
-	9,  // 12: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
-	14, // 13: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	12, // 14: berth.v1.Intent.routing:type_name -> berth.v1.Routing
-	0,  // 15: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
-	8,  // 16: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
-	16, // [16:17] is the sub-list for method output_type
-	15, // [15:16] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	13, // 10: berth.v1.Report.secrets:type_name -> berth.v1.SecretReport
+	9,  // 11: berth.v1.Stray.intent:type_name -> berth.v1.Intent
+	14, // 12: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
+	9,  // 13: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
+	15, // 14: berth.v1.SyncResponse.secrets:type_name -> berth.v1.SecretOrder
+	16, // 15: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
+	12, // 16: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	0,  // 17: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
+	8,  // 18: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
+	18, // [18:19] is the sub-list for method output_type
+	17, // [17:18] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_sync_proto_init() }
@@ -960,6 +986,7 @@ func file_berth_v1_sync_proto_init() {
 	file_berth_v1_app_service_proto_init()
 	file_berth_v1_environments_proto_init()
 	file_berth_v1_rules_proto_init()
+	file_berth_v1_secret_sync_proto_init()
 	file_berth_v1_spec_proto_init()
 	file_berth_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),

@@ -155,7 +155,7 @@ func (x *Token) GetLastUseTime() *timestamppb.Timestamp {
 // A role, and where it holds.
 type Grant struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `viewer`, `deployer` or `admin` of environments, or `reconciler` of a cluster. Required.
+	// `viewer`, `approver`, `deployer` or `admin` of environments, or `reconciler` of a cluster. Required.
 	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
 	// The id of one environment, or `-` for all.
 	Environment string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
@@ -539,9 +539,9 @@ const file_berth_v1_tokens_proto_rawDesc = "" +
 	"\vexpire_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"expireTime\x12D\n" +
 	"\rlast_use_time\x18\n" +
-	" \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vlastUseTime\"\xda\x02\n" +
-	"\x05Grant\x12>\n" +
-	"\x04role\x18\x01 \x01(\tB*\xbaH'r%R\x06viewerR\bdeployerR\x05adminR\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vlastUseTime\"\xe4\x02\n" +
+	"\x05Grant\x12H\n" +
+	"\x04role\x18\x01 \x01(\tB4\xbaH1r/R\x06viewerR\bapproverR\bdeployerR\x05adminR\n" +
 	"reconcilerR\x04role\x12.\n" +
 	"\venvironment\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x90\xb5\x18\x01R\venvironment\x12S\n" +
 	"\bselector\x18\x03 \x03(\v2\x1d.berth.v1.Grant.SelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\bselector\x12&\n" +
