@@ -20,6 +20,20 @@ var (
 		"Check the job's command, and the app's image and env. The job runs again at its next time.")
 )
 
+// A command that runs once has not succeeded.
+var (
+	PreDeployRunning = define("PRE_DEPLOY_RUNNING", Waiting, Spec,
+		"The rollout starts once it has succeeded. Its output is in the logs of that task.")
+	PreDeployFailed = define("PRE_DEPLOY_FAILED", Fatal, Spec,
+		"No pod was changed. Deploy a fix, or restart the app to run it again.")
+	TaskFailed = define("TASK_FAILED", Notice, Spec,
+		"Read the task's logs. Berth does not run it again.")
+	TaskNotStarted = define("TASK_NOT_STARTED", Notice, Spec,
+		"Solve what the message names. A task that has not started after 10 minutes fails.")
+	TaskLost = define("TASK_LOST", Notice, Cluster,
+		"It may have run, in whole or in part. Check its effects before you run it again.")
+)
+
 // A pod is not created, or not placed on a node.
 var (
 	Unschedulable = define("UNSCHEDULABLE", Waiting, Spec,

@@ -42,7 +42,7 @@ func SamePods(stored, next *pb.AppService) bool {
 // podFields leaves out the fields that are known not to reach a pod, so that a new field counts until it is listed here.
 func podFields(spec *pb.AppServiceSpec) *pb.AppServiceSpec {
 	pod := WithoutScale(spec)
-	pod.Routes, pod.Jobs, pod.DependsOn, pod.Adopt = nil, nil, nil, nil
+	pod.Routes, pod.Jobs, pod.PreDeploy, pod.DependsOn, pod.Adopt = nil, nil, nil, nil, nil
 	pod.Service = &pb.Service{Enabled: new(HasService(spec))}
 	rollout := cmp.Or(spec.GetRollout(), new(pb.Rollout))
 	pod.Rollout = &pb.Rollout{ReadyWhen: rollout.GetReadyWhen(), DrainSeconds: rollout.DrainSeconds}

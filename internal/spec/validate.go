@@ -172,6 +172,10 @@ func (v *Violations) check(message proto.Message, at Path) {
 		}
 	case *pb.Job:
 		v.checkJob(m, at)
+	case *pb.PreDeploy:
+		v.checkCommand(m, at)
+	case *pb.Task:
+		v.checkTask(m, at)
 	case *pb.Autoscaling:
 		v.checkAutoscaling(m, at)
 	case *pb.Rollout:

@@ -32,7 +32,7 @@ func (v *Violations) checkData(spec *pb.AppServiceSpec, at Path) {
 // would accept the CronJob, and then refuse every run of it.
 func (v *Violations) checkJobLabels(spec *pb.AppServiceSpec, at Path) {
 	for key := range spec.GetPodLabels() {
-		if name := strings.TrimPrefix(key, "batch.kubernetes.io/"); len(spec.GetJobs()) > 0 && (name == "job-name" || name == "controller-uid") {
+		if name := strings.TrimPrefix(key, "batch.kubernetes.io/"); (len(spec.GetJobs()) > 0 || spec.GetPreDeploy() != nil) && (name == "job-name" || name == "controller-uid") {
 			v.Addf(at.Key(key), "is set by Kubernetes on the pods of jobs; remove it or use another key")
 		}
 	}
@@ -56,11 +56,38 @@ func (v *Violations) checkSingleWriter(spec *pb.AppServiceSpec, at Path) {
 	}
 }
 
-func (v *Violations) checkJob(job *pb.Job, at Path) {
-	v.checkEnv(job.GetEnv(), at.Field("env"))
-	if len(job.GetCommand())+len(job.GetArgs()) == 0 {
-		v.Addf(at.Field("command"), "is required unless args is set, or the job would start the app itself")
+// command is what a job, preDeploy and a task have in common.
+type command interface {
+	GetCommand() []string
+	GetArgs() []string
+	GetEnv() []*pb.EnvVar
+}
+
+func (v *Violations) checkCommand(c command, at Path) {
+	v.checkEnv(c.GetEnv(), at.Field("env"))
+	if len(c.GetCommand())+len(c.GetArgs()) == 0 {
+		v.Addf(at.Field("command"), "is required unless args is set, or this would start the app itself")
 	}
+}
+
+func (v *Violations) checkTask(task *pb.Task, at Path) {
+	switch {
+	case task.GetRedacted():
+		v.Addf(at.Field("redacted"), "says that a viewer read this task, so its command is missing; get it again as a deployer")
+	case task.GetJob() == "":
+		v.checkCommand(task, at)
+	case len(task.GetCommand())+len(task.GetArgs())+len(task.GetEnv()) > 0:
+		v.Addf(at.Field("job"), "runs with the job's own command, args and env; leave those out, or leave job out")
+	}
+}
+
+// IsJobOnly reports whether an app is there only for its jobs. One with a Service is not: at 0 it is an app that is down.
+func IsJobOnly(spec *pb.AppServiceSpec) bool {
+	return FewestPods(spec) == 0 && len(spec.GetJobs()) > 0 && !HasService(spec)
+}
+
+func (v *Violations) checkJob(job *pb.Job, at Path) {
+	v.checkCommand(job, at)
 	// The check for TZ comes first: the parser panics on some schedules that have it.
 	if schedule := job.GetSchedule(); strings.Contains(schedule, "TZ") {
 		v.Addf(at.Field("schedule"), "must not name a time zone; set timeZone")

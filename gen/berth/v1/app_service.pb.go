@@ -551,7 +551,11 @@ type Rollback struct {
 	// Whether `rollout.autoRollback` did it.
 	Automatic bool `protobuf:"varint,3,opt,name=automatic,proto3" json:"automatic,omitempty"`
 	// Why the undone rollout had failed, if it had.
-	Problems      []*Problem `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
+	Problems []*Problem `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
+	// The undone revisions whose `preDeploy` may have run. A rollback does not undo what that did.
+	CrossedMigrations []int32 `protobuf:"varint,60,rep,packed,name=crossed_migrations,json=crossedMigrations,proto3" json:"crossed_migrations,omitempty"`
+	// Whether any of those is marked `irreversible`.
+	Irreversible  bool `protobuf:"varint,61,opt,name=irreversible,proto3" json:"irreversible,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -612,6 +616,20 @@ func (x *Rollback) GetProblems() []*Problem {
 		return x.Problems
 	}
 	return nil
+}
+
+func (x *Rollback) GetCrossedMigrations() []int32 {
+	if x != nil {
+		return x.CrossedMigrations
+	}
+	return nil
+}
+
+func (x *Rollback) GetIrreversible() bool {
+	if x != nil {
+		return x.Irreversible
+	}
+	return false
 }
 
 // Where an image was copied from.
@@ -763,8 +781,10 @@ type AppServiceStatus struct {
 	// Set if the rollout was ready, and is `FAILED` because its containers began to
 	// restart within five minutes of that.
 	FailedProbation bool `protobuf:"varint,12,opt,name=failed_probation,json=failedProbation,proto3" json:"failed_probation,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The run of `spec.preDeploy` that the rollout waits for or has waited for, if any.
+	PreDeploy     *PreDeployStatus `protobuf:"bytes,60,opt,name=pre_deploy,json=preDeploy,proto3" json:"pre_deploy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AppServiceStatus) Reset() {
@@ -881,6 +901,13 @@ func (x *AppServiceStatus) GetFailedProbation() bool {
 	return false
 }
 
+func (x *AppServiceStatus) GetPreDeploy() *PreDeployStatus {
+	if x != nil {
+		return x.PreDeploy
+	}
+	return nil
+}
+
 // A change made outside Berth that the reconciler has put back.
 type Repair struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -969,8 +996,10 @@ type JobStatus struct {
 	LastFinishTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=last_finish_time,json=lastFinishTime,proto3" json:"last_finish_time,omitempty"`
 	// When the last successful run ended.
 	LastSuccessTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=last_success_time,json=lastSuccessTime,proto3" json:"last_success_time,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Whether a run cannot start or does not end, and so keeps the job from running again.
+	Stuck         bool `protobuf:"varint,60,opt,name=stuck,proto3" json:"stuck,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JobStatus) Reset() {
@@ -1043,6 +1072,13 @@ func (x *JobStatus) GetLastSuccessTime() *timestamppb.Timestamp {
 		return x.LastSuccessTime
 	}
 	return nil
+}
+
+func (x *JobStatus) GetStuck() bool {
+	if x != nil {
+		return x.Stuck
+	}
+	return false
 }
 
 // How many pods an app has.
@@ -1300,6 +1336,61 @@ func (x *Problem) GetLogTail() string {
 	return ""
 }
 
+// One run of `spec.preDeploy`.
+type PreDeployStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of its task.
+	Task string `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// `PENDING`, `RUNNING`, `SUCCEEDED` or `FAILED`.
+	State         string `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreDeployStatus) Reset() {
+	*x = PreDeployStatus{}
+	mi := &file_berth_v1_app_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreDeployStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreDeployStatus) ProtoMessage() {}
+
+func (x *PreDeployStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreDeployStatus.ProtoReflect.Descriptor instead.
+func (*PreDeployStatus) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *PreDeployStatus) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
+func (x *PreDeployStatus) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
 var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
@@ -1353,12 +1444,14 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\breplicas\x18\x02 \x01(\x05H\x00R\breplicas\x88\x01\x01\x127\n" +
 	"\vautoscaling\x18\x03 \x01(\v2\x15.berth.v1.AutoscalingR\vautoscaling\x12\x18\n" +
 	"\adeleted\x18\x04 \x01(\bR\adeletedB\v\n" +
-	"\t_replicas\"\xa0\x01\n" +
+	"\t_replicas\"\xf3\x01\n" +
 	"\bRollback\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x05R\brevision\x12+\n" +
 	"\x11undone_generation\x18\x02 \x01(\x05R\x10undoneGeneration\x12\x1c\n" +
 	"\tautomatic\x18\x03 \x01(\bR\tautomatic\x12-\n" +
-	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\"w\n" +
+	"\bproblems\x18\x04 \x03(\v2\x11.berth.v1.ProblemR\bproblems\x12-\n" +
+	"\x12crossed_migrations\x18< \x03(\x05R\x11crossedMigrations\x12\"\n" +
+	"\firreversible\x18= \x01(\bR\firreversible\"w\n" +
 	"\tPromotion\x12\x1c\n" +
 	"\x06source\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x06source\x12'\n" +
 	"\x0fsource_revision\x18\x02 \x01(\x05R\x0esourceRevision\x12#\n" +
@@ -1366,7 +1459,7 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"source_uid\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\tsourceUid\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xfe\x05\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xb8\x06\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -1383,7 +1476,9 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\arepairs\x18\n" +
 	" \x03(\v2\x10.berth.v1.RepairR\arepairs\x12'\n" +
 	"\fimage_digest\x18\v \x01(\tB\x04\xa0\xbb\x18\x01R\vimageDigest\x12)\n" +
-	"\x10failed_probation\x18\f \x01(\bR\x0ffailedProbation\"|\n" +
+	"\x10failed_probation\x18\f \x01(\bR\x0ffailedProbation\x128\n" +
+	"\n" +
+	"pre_deploy\x18< \x01(\v2\x19.berth.v1.PreDeployStatusR\tpreDeploy\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\x0f\n" +
@@ -1400,7 +1495,7 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1c\n" +
 	"\x06object\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\x06object\x12\x1c\n" +
-	"\x06fields\x18\x04 \x03(\tB\x04\xa0\xbb\x18\x01R\x06fields\"\xe7\x02\n" +
+	"\x06fields\x18\x04 \x03(\tB\x04\xa0\xbb\x18\x01R\x06fields\"\xfd\x02\n" +
 	"\tJobStatus\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04name\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\bR\arunning\x12;\n" +
@@ -1408,7 +1503,8 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"lastResult\x12\x1e\n" +
 	"\amessage\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x03R\amessage\x12D\n" +
 	"\x10last_finish_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x0elastFinishTime\x12F\n" +
-	"\x11last_success_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x0flastSuccessTime\";\n" +
+	"\x11last_success_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x0flastSuccessTime\x12\x14\n" +
+	"\x05stuck\x18< \x01(\bR\x05stuck\";\n" +
 	"\x06Result\x12\x16\n" +
 	"\x12RESULT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tSUCCEEDED\x10\x01\x12\n" +
@@ -1441,7 +1537,10 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x03R\amessage\x12\x18\n" +
 	"\x04hint\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x03R\x04hint\x12\"\n" +
 	"\tcontainer\x18\x04 \x01(\tB\x04\xa0\xbb\x18\x01R\tcontainer\x12\x1f\n" +
-	"\blog_tail\x18\x05 \x01(\tB\x04\xa0\xbb\x18\x02R\alogTailB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\blog_tail\x18\x05 \x01(\tB\x04\xa0\xbb\x18\x02R\alogTail\"G\n" +
+	"\x0fPreDeployStatus\x12\x18\n" +
+	"\x04task\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x04task\x12\x1a\n" +
+	"\x05state\x18\x02 \x01(\tB\x04\xa0\xbb\x18\x01R\x05stateB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_app_service_proto_rawDescOnce sync.Once
@@ -1456,7 +1555,7 @@ func file_berth_v1_app_service_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_berth_v1_app_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_berth_v1_app_service_proto_goTypes = []any{
 	(AppServiceStatus_State)(0),   // 0: berth.v1.AppServiceStatus.State
 	(JobStatus_Result)(0),         // 1: berth.v1.JobStatus.Result
@@ -1472,46 +1571,48 @@ var file_berth_v1_app_service_proto_goTypes = []any{
 	(*ReplicaCounts)(nil),         // 11: berth.v1.ReplicaCounts
 	(*Condition)(nil),             // 12: berth.v1.Condition
 	(*Problem)(nil),               // 13: berth.v1.Problem
-	nil,                           // 14: berth.v1.AppService.LabelsEntry
-	nil,                           // 15: berth.v1.AppService.AnnotationsEntry
-	(*AppServiceSpec)(nil),        // 16: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Autoscaling)(nil),           // 18: berth.v1.Autoscaling
+	(*PreDeployStatus)(nil),       // 14: berth.v1.PreDeployStatus
+	nil,                           // 15: berth.v1.AppService.LabelsEntry
+	nil,                           // 16: berth.v1.AppService.AnnotationsEntry
+	(*AppServiceSpec)(nil),        // 17: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Autoscaling)(nil),           // 19: berth.v1.Autoscaling
 }
 var file_berth_v1_app_service_proto_depIdxs = []int32{
-	14, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
-	15, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
-	16, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
-	17, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
-	17, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
-	17, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
+	15, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
+	16, // 1: berth.v1.AppService.annotations:type_name -> berth.v1.AppService.AnnotationsEntry
+	17, // 2: berth.v1.AppService.spec:type_name -> berth.v1.AppServiceSpec
+	18, // 3: berth.v1.AppService.create_time:type_name -> google.protobuf.Timestamp
+	18, // 4: berth.v1.AppService.update_time:type_name -> google.protobuf.Timestamp
+	18, // 5: berth.v1.AppService.delete_time:type_name -> google.protobuf.Timestamp
 	8,  // 6: berth.v1.AppService.status:type_name -> berth.v1.AppServiceStatus
-	17, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
+	18, // 7: berth.v1.AppService.restart_time:type_name -> google.protobuf.Timestamp
 	7,  // 8: berth.v1.AppService.deletion:type_name -> berth.v1.Deletion
 	5,  // 9: berth.v1.AppService.rollback:type_name -> berth.v1.Rollback
 	6,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
 	4,  // 11: berth.v1.AppService.lost_write:type_name -> berth.v1.LostWrite
 	3,  // 12: berth.v1.AppService.secrets:type_name -> berth.v1.SecretPin
-	17, // 13: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
-	18, // 14: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
+	18, // 13: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
+	19, // 14: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
 	13, // 15: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
 	0,  // 16: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
 	11, // 17: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
 	12, // 18: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	17, // 19: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	18, // 19: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
 	13, // 20: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
 	10, // 21: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
 	9,  // 22: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
-	17, // 23: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
-	1,  // 24: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
-	17, // 25: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
-	17, // 26: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	17, // 27: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	14, // 23: berth.v1.AppServiceStatus.pre_deploy:type_name -> berth.v1.PreDeployStatus
+	18, // 24: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
+	1,  // 25: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	18, // 26: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	18, // 27: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	18, // 28: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }
@@ -1530,7 +1631,7 @@ func file_berth_v1_app_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_service_proto_rawDesc), len(file_berth_v1_app_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -289,6 +289,101 @@ func (x *Job) GetActiveDeadlineSeconds() int32 {
 	return 0
 }
 
+// A command that runs once for each image, with the app's variables, files, mounts and
+// native sidecars. It runs again if any of these fields changes.
+type PreDeploy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Replaces the image's entrypoint. Set this, `args` or both; the app's own are not used.
+	Command []string `protobuf:"bytes,1,rep,name=command,proto3" json:"command,omitempty"`
+	// Replaces the image's arguments.
+	Args []string `protobuf:"bytes,2,rep,name=args,proto3" json:"args,omitempty"`
+	// Variables that follow the app's, or replace those of the same name.
+	Env []*EnvVar `protobuf:"bytes,3,rep,name=env,proto3" json:"env,omitempty"`
+	// What it needs and may use.
+	// Default: the main container's.
+	Resources *Resources `protobuf:"bytes,4,opt,name=resources,proto3" json:"resources,omitempty"`
+	// How long it may take once a node has its pod, with the pull of the image.
+	// Default: 600.
+	TimeoutSeconds *int32 `protobuf:"varint,5,opt,name=timeout_seconds,json=timeoutSeconds,proto3,oneof" json:"timeout_seconds,omitempty"`
+	// Whether earlier images cannot run after it, so that no automatic rollback goes back to them.
+	// Default: `false`.
+	Irreversible  *bool `protobuf:"varint,6,opt,name=irreversible,proto3,oneof" json:"irreversible,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreDeploy) Reset() {
+	*x = PreDeploy{}
+	mi := &file_berth_v1_data_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreDeploy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreDeploy) ProtoMessage() {}
+
+func (x *PreDeploy) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_data_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreDeploy.ProtoReflect.Descriptor instead.
+func (*PreDeploy) Descriptor() ([]byte, []int) {
+	return file_berth_v1_data_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *PreDeploy) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *PreDeploy) GetArgs() []string {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *PreDeploy) GetEnv() []*EnvVar {
+	if x != nil {
+		return x.Env
+	}
+	return nil
+}
+
+func (x *PreDeploy) GetResources() *Resources {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *PreDeploy) GetTimeoutSeconds() int32 {
+	if x != nil && x.TimeoutSeconds != nil {
+		return *x.TimeoutSeconds
+	}
+	return 0
+}
+
+func (x *PreDeploy) GetIrreversible() bool {
+	if x != nil && x.Irreversible != nil {
+		return *x.Irreversible
+	}
+	return false
+}
+
 var File_berth_v1_data_proto protoreflect.FileDescriptor
 
 const file_berth_v1_data_proto_rawDesc = "" +
@@ -320,7 +415,16 @@ const file_berth_v1_data_proto_rawDesc = "" +
 	"\n" +
 	"\b_suspendB\x10\n" +
 	"\x0e_backoff_limitB\x1a\n" +
-	"\x18_active_deadline_secondsB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x18_active_deadline_seconds\"\xc1\x02\n" +
+	"\tPreDeploy\x12,\n" +
+	"\acommand\x18\x01 \x03(\tB\x12\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\acommand\x12&\n" +
+	"\x04args\x18\x02 \x03(\tB\x12\xbaH\v\x92\x01\b\"\x06r\x04(\xff\xff\a\xa0\xbb\x18\x02R\x04args\x12\"\n" +
+	"\x03env\x18\x03 \x03(\v2\x10.berth.v1.EnvVarR\x03env\x121\n" +
+	"\tresources\x18\x04 \x01(\v2\x13.berth.v1.ResourcesR\tresources\x129\n" +
+	"\x0ftimeout_seconds\x18\x05 \x01(\x05B\v\xbaH\b\x1a\x06\x18\x80\xa3\x05(\x01H\x00R\x0etimeoutSeconds\x88\x01\x01\x12'\n" +
+	"\firreversible\x18\x06 \x01(\bH\x01R\firreversible\x88\x01\x01B\x12\n" +
+	"\x10_timeout_secondsB\x0f\n" +
+	"\r_irreversibleB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_data_proto_rawDescOnce sync.Once
@@ -334,24 +438,27 @@ func file_berth_v1_data_proto_rawDescGZIP() []byte {
 	return file_berth_v1_data_proto_rawDescData
 }
 
-var file_berth_v1_data_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_berth_v1_data_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_berth_v1_data_proto_goTypes = []any{
 	(*File)(nil),           // 0: berth.v1.File
 	(*Storage)(nil),        // 1: berth.v1.Storage
 	(*Job)(nil),            // 2: berth.v1.Job
-	(*structpb.Value)(nil), // 3: google.protobuf.Value
-	(*EnvVar)(nil),         // 4: berth.v1.EnvVar
-	(*Resources)(nil),      // 5: berth.v1.Resources
+	(*PreDeploy)(nil),      // 3: berth.v1.PreDeploy
+	(*structpb.Value)(nil), // 4: google.protobuf.Value
+	(*EnvVar)(nil),         // 5: berth.v1.EnvVar
+	(*Resources)(nil),      // 6: berth.v1.Resources
 }
 var file_berth_v1_data_proto_depIdxs = []int32{
-	3, // 0: berth.v1.Storage.size:type_name -> google.protobuf.Value
-	4, // 1: berth.v1.Job.env:type_name -> berth.v1.EnvVar
-	5, // 2: berth.v1.Job.resources:type_name -> berth.v1.Resources
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 0: berth.v1.Storage.size:type_name -> google.protobuf.Value
+	5, // 1: berth.v1.Job.env:type_name -> berth.v1.EnvVar
+	6, // 2: berth.v1.Job.resources:type_name -> berth.v1.Resources
+	5, // 3: berth.v1.PreDeploy.env:type_name -> berth.v1.EnvVar
+	6, // 4: berth.v1.PreDeploy.resources:type_name -> berth.v1.Resources
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_data_proto_init() }
@@ -363,13 +470,14 @@ func file_berth_v1_data_proto_init() {
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_data_proto_msgTypes[0].OneofWrappers = []any{}
 	file_berth_v1_data_proto_msgTypes[2].OneofWrappers = []any{}
+	file_berth_v1_data_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_data_proto_rawDesc), len(file_berth_v1_data_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

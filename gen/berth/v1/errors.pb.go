@@ -91,6 +91,8 @@ const (
 	Failure_APPROVAL_REQUIRED Failure_Reason = 40
 	// The release is not in a state in which this can be done. HTTP 400.
 	Failure_WRONG_STATE Failure_Reason = 41
+	// The app has all the unfinished tasks that it may have, or that job is running already. HTTP 400.
+	Failure_TOO_MANY_TASKS Failure_Reason = 60
 )
 
 // Enum value maps for Failure_Reason.
@@ -129,6 +131,7 @@ var (
 		51: "NO_SECRET_KEY",
 		40: "APPROVAL_REQUIRED",
 		41: "WRONG_STATE",
+		60: "TOO_MANY_TASKS",
 	}
 	Failure_Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":     0,
@@ -164,6 +167,7 @@ var (
 		"NO_SECRET_KEY":          51,
 		"APPROVAL_REQUIRED":      40,
 		"WRONG_STATE":            41,
+		"TOO_MANY_TASKS":         60,
 	}
 )
 
@@ -237,8 +241,8 @@ var File_berth_v1_errors_proto protoreflect.FileDescriptor
 
 const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xb4\x05\n" +
-	"\aFailure\"\xa8\x05\n" +
+	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xc8\x05\n" +
+	"\aFailure\"\xbc\x05\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rINVALID_FIELD\x10\x01\x12\x14\n" +
@@ -275,7 +279,8 @@ const file_berth_v1_errors_proto_rawDesc = "" +
 	"\x06IN_USE\x102\x12\x11\n" +
 	"\rNO_SECRET_KEY\x103\x12\x15\n" +
 	"\x11APPROVAL_REQUIRED\x10(\x12\x0f\n" +
-	"\vWRONG_STATE\x10)B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\vWRONG_STATE\x10)\x12\x12\n" +
+	"\x0eTOO_MANY_TASKS\x10<B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_errors_proto_rawDescOnce sync.Once

@@ -123,7 +123,7 @@ const (
 	Event_RECOVERED Event_Type = 15
 	// A change made outside Berth was put back.
 	Event_DRIFT_REPAIRED Event_Type = 16
-	// A run of a scheduled job failed.
+	// A run of a scheduled job failed, or is stuck.
 	Event_JOB_FAILED Event_Type = 17
 	// The cluster has shown that nothing holds an older version of a secret any longer.
 	Event_SECRET_ROTATED Event_Type = 50
@@ -147,6 +147,14 @@ const (
 	Event_RELEASE_ROLLING_BACK Event_Type = 47
 	// It has undone them.
 	Event_RELEASE_ROLLED_BACK Event_Type = 48
+	// A caller started a task.
+	Event_TASK_CREATED Event_Type = 60
+	// A caller asked for a task to be stopped.
+	Event_TASK_CANCELLED Event_Type = 61
+	// A requested task or a run of `preDeploy` succeeded.
+	Event_TASK_SUCCEEDED Event_Type = 62
+	// One failed, or was lost.
+	Event_TASK_FAILED Event_Type = 63
 )
 
 // Enum value maps for Event_Type.
@@ -181,6 +189,10 @@ var (
 		46: "RELEASE_FAILED",
 		47: "RELEASE_ROLLING_BACK",
 		48: "RELEASE_ROLLED_BACK",
+		60: "TASK_CREATED",
+		61: "TASK_CANCELLED",
+		62: "TASK_SUCCEEDED",
+		63: "TASK_FAILED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":          0,
@@ -212,6 +224,10 @@ var (
 		"RELEASE_FAILED":            46,
 		"RELEASE_ROLLING_BACK":      47,
 		"RELEASE_ROLLED_BACK":       48,
+		"TASK_CREATED":              60,
+		"TASK_CANCELLED":            61,
+		"TASK_SUCCEEDED":            62,
+		"TASK_FAILED":               63,
 	}
 )
 
@@ -469,7 +485,9 @@ type Event struct {
 	// The resource name of the release that did it, if one did.
 	Release string `protobuf:"bytes,40,opt,name=release,proto3" json:"release,omitempty"`
 	// The id of the environment that the event belongs to, if `resource` is in none, as a release is.
-	Environment   string `protobuf:"bytes,41,opt,name=environment,proto3" json:"environment,omitempty"`
+	Environment string `protobuf:"bytes,41,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The task's id, in the types that begin with `TASK_`.
+	Task          string `protobuf:"bytes,60,opt,name=task,proto3" json:"task,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -647,6 +665,13 @@ func (x *Event) GetRelease() string {
 func (x *Event) GetEnvironment() string {
 	if x != nil {
 		return x.Environment
+	}
+	return ""
+}
+
+func (x *Event) GetTask() string {
+	if x != nil {
+		return x.Task
 	}
 	return ""
 }
@@ -1144,7 +1169,8 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SUPERSEDED\x10\x04\"\xd8\t\n" +
+	"SUPERSEDED\x10\x04\"\xb7\n" +
+	"\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12(\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x14.berth.v1.Event.TypeR\x04type\x12.\n" +
@@ -1170,7 +1196,8 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\x06object\x18\x12 \x01(\tR\x06object\x12\x10\n" +
 	"\x03job\x18\x13 \x01(\tR\x03job\x12\x18\n" +
 	"\arelease\x18( \x01(\tR\arelease\x12 \n" +
-	"\venvironment\x18) \x01(\tR\venvironment\"\xab\x04\n" +
+	"\venvironment\x18) \x01(\tR\venvironment\x12\x12\n" +
+	"\x04task\x18< \x01(\tR\x04task\"\xf6\x04\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -1204,7 +1231,11 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\x11RELEASE_SUCCEEDED\x10-\x12\x12\n" +
 	"\x0eRELEASE_FAILED\x10.\x12\x18\n" +
 	"\x14RELEASE_ROLLING_BACK\x10/\x12\x17\n" +
-	"\x13RELEASE_ROLLED_BACK\x100\"\xb9\x01\n" +
+	"\x13RELEASE_ROLLED_BACK\x100\x12\x10\n" +
+	"\fTASK_CREATED\x10<\x12\x12\n" +
+	"\x0eTASK_CANCELLED\x10=\x12\x12\n" +
+	"\x0eTASK_SUCCEEDED\x10>\x12\x0f\n" +
+	"\vTASK_FAILED\x10?\"\xb9\x01\n" +
 	"\x14ListRevisionsRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12$\n" +

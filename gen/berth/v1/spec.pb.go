@@ -129,7 +129,10 @@ type AppServiceSpec struct {
 	// A strategic merge patch of the pod spec, for whatever has no field here. It
 	// needs `policy.allowPodPatch`, does not apply to jobs, and is checked only by
 	// the cluster. A PATCH replaces it as a whole.
-	PodPatch      *structpb.Struct `protobuf:"bytes,39,opt,name=pod_patch,json=podPatch,proto3" json:"pod_patch,omitempty"`
+	PodPatch *structpb.Struct `protobuf:"bytes,39,opt,name=pod_patch,json=podPatch,proto3" json:"pod_patch,omitempty"`
+	// A command, such as a database migration, that must succeed for an image before any pod or job runs that image.
+	// Restarts no pods.
+	PreDeploy     *PreDeploy `protobuf:"bytes,60,opt,name=pre_deploy,json=preDeploy,proto3" json:"pre_deploy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -440,6 +443,13 @@ func (x *AppServiceSpec) GetSelector() map[string]string {
 func (x *AppServiceSpec) GetPodPatch() *structpb.Struct {
 	if x != nil {
 		return x.PodPatch
+	}
+	return nil
+}
+
+func (x *AppServiceSpec) GetPreDeploy() *PreDeploy {
+	if x != nil {
+		return x.PreDeploy
 	}
 	return nil
 }
@@ -782,7 +792,7 @@ var File_berth_v1_spec_proto protoreflect.FileDescriptor
 
 const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xc9\x15\n" +
+	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xfd\x15\n" +
 	"\x0eAppServiceSpec\x12%\n" +
 	"\x05image\x18\x01 \x01(\tB\x0f\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04\xa0\xbb\x18\x01R\x05image\x127\n" +
 	"\x0econtainer_name\x18\f \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\rcontainerName\x12U\n" +
@@ -827,7 +837,9 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x18restart_on_config_change\x18% \x01(\bH\x02R\x15restartOnConfigChange\x88\x01\x01\x12\x19\n" +
 	"\x05adopt\x18( \x01(\bH\x03R\x05adopt\x88\x01\x01\x12`\n" +
 	"\bselector\x18& \x03(\v2&.berth.v1.AppServiceSpec.SelectorEntryB\x1c\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01\xa0\xbb\x18\x01R\bselector\x12:\n" +
-	"\tpod_patch\x18' \x01(\v2\x17.google.protobuf.StructB\x04\xa0\xbb\x18\x02R\bpodPatch\x1a?\n" +
+	"\tpod_patch\x18' \x01(\v2\x17.google.protobuf.StructB\x04\xa0\xbb\x18\x02R\bpodPatch\x122\n" +
+	"\n" +
+	"pre_deploy\x18< \x01(\v2\x13.berth.v1.PreDeployR\tpreDeploy\x1a?\n" +
 	"\x11NodeSelectorEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
@@ -930,7 +942,8 @@ var file_berth_v1_spec_proto_goTypes = []any{
 	(*Storage)(nil),            // 25: berth.v1.Storage
 	(*Job)(nil),                // 26: berth.v1.Job
 	(*structpb.Struct)(nil),    // 27: google.protobuf.Struct
-	(*structpb.Value)(nil),     // 28: google.protobuf.Value
+	(*PreDeploy)(nil),          // 28: berth.v1.PreDeploy
+	(*structpb.Value)(nil),     // 29: google.protobuf.Value
 }
 var file_berth_v1_spec_proto_depIdxs = []int32{
 	9,  // 0: berth.v1.AppServiceSpec.env:type_name -> berth.v1.EnvVar
@@ -962,14 +975,15 @@ var file_berth_v1_spec_proto_depIdxs = []int32{
 	3,  // 26: berth.v1.AppServiceSpec.depends_on:type_name -> berth.v1.Dependency
 	8,  // 27: berth.v1.AppServiceSpec.selector:type_name -> berth.v1.AppServiceSpec.SelectorEntry
 	27, // 28: berth.v1.AppServiceSpec.pod_patch:type_name -> google.protobuf.Struct
-	28, // 29: berth.v1.Rollout.max_surge:type_name -> google.protobuf.Value
-	28, // 30: berth.v1.Rollout.max_unavailable:type_name -> google.protobuf.Value
-	4,  // 31: berth.v1.Dependency.resource:type_name -> berth.v1.ResourceCondition
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	28, // 29: berth.v1.AppServiceSpec.pre_deploy:type_name -> berth.v1.PreDeploy
+	29, // 30: berth.v1.Rollout.max_surge:type_name -> google.protobuf.Value
+	29, // 31: berth.v1.Rollout.max_unavailable:type_name -> google.protobuf.Value
+	4,  // 32: berth.v1.Dependency.resource:type_name -> berth.v1.ResourceCondition
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_spec_proto_init() }

@@ -423,7 +423,9 @@ type Report struct {
 	// The strays that are new, changed or gone.
 	Strays []*Stray `protobuf:"bytes,3,rep,name=strays,proto3" json:"strays,omitempty"`
 	// News of secrets.
-	Secrets       *SecretReport `protobuf:"bytes,10,opt,name=secrets,proto3" json:"secrets,omitempty"`
+	Secrets *SecretReport `protobuf:"bytes,10,opt,name=secrets,proto3" json:"secrets,omitempty"`
+	// News of tasks.
+	Tasks         []*TaskReport `protobuf:"bytes,60,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -482,6 +484,13 @@ func (x *Report) GetStrays() []*Stray {
 func (x *Report) GetSecrets() *SecretReport {
 	if x != nil {
 		return x.Secrets
+	}
+	return nil
+}
+
+func (x *Report) GetTasks() []*TaskReport {
+	if x != nil {
+		return x.Tasks
 	}
 	return nil
 }
@@ -715,7 +724,9 @@ type SyncResponse struct {
 	// How many of this stream's messages after the hello have been stored.
 	Acknowledged int32 `protobuf:"varint,4,opt,name=acknowledged,proto3" json:"acknowledged,omitempty"`
 	// Values that the reconciler asked for, or a question about secrets.
-	Secrets       *SecretOrder `protobuf:"bytes,10,opt,name=secrets,proto3" json:"secrets,omitempty"`
+	Secrets *SecretOrder `protobuf:"bytes,10,opt,name=secrets,proto3" json:"secrets,omitempty"`
+	// What to do about a task. Each task that has not ended gets one on every stream, and another when that changes.
+	TaskOrder     *TaskOrder `protobuf:"bytes,60,opt,name=task_order,json=taskOrder,proto3" json:"task_order,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -781,6 +792,13 @@ func (x *SyncResponse) GetAcknowledged() int32 {
 func (x *SyncResponse) GetSecrets() *SecretOrder {
 	if x != nil {
 		return x.Secrets
+	}
+	return nil
+}
+
+func (x *SyncResponse) GetTaskOrder() *TaskOrder {
+	if x != nil {
+		return x.TaskOrder
 	}
 	return nil
 }
@@ -853,7 +871,7 @@ var File_berth_v1_sync_proto protoreflect.FileDescriptor
 
 const file_berth_v1_sync_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1aberth/v1/secret_sync.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
+	"\x13berth/v1/sync.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x1bberth/v1/environments.proto\x1a\x14berth/v1/rules.proto\x1a\x1aberth/v1/secret_sync.proto\x1a\x13berth/v1/spec.proto\x1a\x14berth/v1/tasks.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x01\n" +
 	"\vSyncRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.berth.v1.HelloH\x00R\x05hello\x12*\n" +
 	"\x06report\x18\x02 \x01(\v2\x10.berth.v1.ReportH\x00R\x06report\x123\n" +
@@ -885,13 +903,14 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"generation\x12+\n" +
 	"\arouting\x18\b \x01(\v2\x11.berth.v1.RoutingR\arouting\x12\x16\n" +
 	"\x06edited\x18\t \x01(\bR\x06editedB\v\n" +
-	"\t_replicas\"\xb9\x01\n" +
+	"\t_replicas\"\xe5\x01\n" +
 	"\x06Report\x12'\n" +
 	"\x04apps\x18\x01 \x03(\v2\x13.berth.v1.AppReportR\x04apps\x12+\n" +
 	"\aorphans\x18\x02 \x01(\v2\x11.berth.v1.OrphansR\aorphans\x12'\n" +
 	"\x06strays\x18\x03 \x03(\v2\x0f.berth.v1.StrayR\x06strays\x120\n" +
 	"\asecrets\x18\n" +
-	" \x01(\v2\x16.berth.v1.SecretReportR\asecrets\"W\n" +
+	" \x01(\v2\x16.berth.v1.SecretReportR\asecrets\x12*\n" +
+	"\x05tasks\x18< \x03(\v2\x14.berth.v1.TaskReportR\x05tasks\"W\n" +
 	"\x05Stray\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
 	"\x06intent\x18\x02 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x12\n" +
@@ -903,14 +922,16 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\x04gone\x18\x04 \x01(\bH\x00R\x04goneB\x06\n" +
 	"\x04news\"\x1f\n" +
 	"\aOrphans\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names\"\xc7\x01\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\"\xfb\x01\n" +
 	"\fSyncResponse\x12(\n" +
 	"\x06intent\x18\x01 \x01(\v2\x10.berth.v1.IntentR\x06intent\x12\x1a\n" +
 	"\bcomplete\x18\x02 \x01(\bR\bcomplete\x12\x1c\n" +
 	"\twatermark\x18\x03 \x01(\tR\twatermark\x12\"\n" +
 	"\facknowledged\x18\x04 \x01(\x05R\facknowledged\x12/\n" +
 	"\asecrets\x18\n" +
-	" \x01(\v2\x15.berth.v1.SecretOrderR\asecrets\"\x8a\x01\n" +
+	" \x01(\v2\x15.berth.v1.SecretOrderR\asecrets\x122\n" +
+	"\n" +
+	"task_order\x18< \x01(\v2\x13.berth.v1.TaskOrderR\ttaskOrder\"\x8a\x01\n" +
 	"\x06Intent\x125\n" +
 	"\vapp_service\x18\x01 \x01(\v2\x14.berth.v1.AppServiceR\n" +
 	"appService\x12\x1c\n" +
@@ -947,9 +968,11 @@ var file_berth_v1_sync_proto_goTypes = []any{
 	(*Autoscaling)(nil),           // 11: berth.v1.Autoscaling
 	(*Routing)(nil),               // 12: berth.v1.Routing
 	(*SecretReport)(nil),          // 13: berth.v1.SecretReport
-	(*AppServiceStatus)(nil),      // 14: berth.v1.AppServiceStatus
-	(*SecretOrder)(nil),           // 15: berth.v1.SecretOrder
-	(*AppService)(nil),            // 16: berth.v1.AppService
+	(*TaskReport)(nil),            // 14: berth.v1.TaskReport
+	(*AppServiceStatus)(nil),      // 15: berth.v1.AppServiceStatus
+	(*SecretOrder)(nil),           // 16: berth.v1.SecretOrder
+	(*TaskOrder)(nil),             // 17: berth.v1.TaskOrder
+	(*AppService)(nil),            // 18: berth.v1.AppService
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
 	1,  // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
@@ -963,19 +986,21 @@ var file_berth_v1_sync_proto_depIdxs = []int32{
 	7,  // 8: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
 	5,  // 9: berth.v1.Report.strays:type_name -> berth.v1.Stray
 	13, // 10: berth.v1.Report.secrets:type_name -> berth.v1.SecretReport
-	9,  // 11: berth.v1.Stray.intent:type_name -> berth.v1.Intent
-	14, // 12: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
-	9,  // 13: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
-	15, // 14: berth.v1.SyncResponse.secrets:type_name -> berth.v1.SecretOrder
-	16, // 15: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	12, // 16: berth.v1.Intent.routing:type_name -> berth.v1.Routing
-	0,  // 17: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
-	8,  // 18: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
-	18, // [18:19] is the sub-list for method output_type
-	17, // [17:18] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	14, // 11: berth.v1.Report.tasks:type_name -> berth.v1.TaskReport
+	9,  // 12: berth.v1.Stray.intent:type_name -> berth.v1.Intent
+	15, // 13: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
+	9,  // 14: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
+	16, // 15: berth.v1.SyncResponse.secrets:type_name -> berth.v1.SecretOrder
+	17, // 16: berth.v1.SyncResponse.task_order:type_name -> berth.v1.TaskOrder
+	18, // 17: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
+	12, // 18: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	0,  // 19: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
+	8,  // 20: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
+	20, // [20:21] is the sub-list for method output_type
+	19, // [19:20] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_sync_proto_init() }
@@ -988,6 +1013,7 @@ func file_berth_v1_sync_proto_init() {
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_secret_sync_proto_init()
 	file_berth_v1_spec_proto_init()
+	file_berth_v1_tasks_proto_init()
 	file_berth_v1_sync_proto_msgTypes[0].OneofWrappers = []any{
 		(*SyncRequest_Hello)(nil),
 		(*SyncRequest_Report)(nil),

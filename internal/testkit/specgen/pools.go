@@ -165,7 +165,7 @@ var values = map[string]pool{
 	"Job.name":     label("backup", "report", "sweep"),
 	"schedule":     good("0 3 29 2 *", "@yearly").or("* * * * *", "@every 1h", "@every -1s", "0 0 31 2 *", "? ? ? JAN mon", " 0 3 * * * ", "* * * * * *", "60 * * * *", "TZ=UTC", "@"),
 	"timeZone":     good("Europe/Paris", "UTC").or("Etc/GMT+5", "EST5EDT", "Local", "utc", "Europe", "Europe/Paris/", "Europe/./Paris", "posix/UTC", "localtime", ""),
-	"backoffLimit": count(0, 3), "activeDeadlineSeconds": count(600),
+	"backoffLimit": count(0, 3), "activeDeadlineSeconds": count(600), "PreDeploy.timeoutSeconds": count(600),
 
 	// Network.
 	"Port.name": portName, "ContainerPort.name": portName, "containerPort": portNumber, "servicePort": portNumber,

@@ -74,6 +74,9 @@ type AppServiceSpec struct {
 	// Commands that run on a schedule.
 	Jobs []Job `json:"jobs,omitempty"`
 
+	// A command that must succeed for an image before any pod or job runs that image.
+	PreDeploy *PreDeploy `json:"preDeploy,omitempty"`
+
 	// How pods are replaced when the spec changes.
 	Rollout *Rollout `json:"rollout,omitempty"`
 

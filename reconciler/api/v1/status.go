@@ -75,6 +75,9 @@ type AppServiceStatus struct {
 	// How each job last ran.
 	Jobs []JobStatus `json:"jobs,omitempty"`
 
+	// How spec.preDeploy has run.
+	PreDeploy PreDeployStatus `json:"preDeploy,omitzero"`
+
 	// What is remembered of a rollout until it is done.
 	Rollout *RolloutProgress `json:"rollout,omitempty"`
 
@@ -128,6 +131,9 @@ type JobStatus struct {
 
 	// Whether a run is going on.
 	Running bool `json:"running,omitempty"`
+
+	// Whether that run cannot start or does not end.
+	Stuck bool `json:"stuck,omitempty"`
 
 	// SUCCEEDED or FAILED, for the last run that ended.
 	LastResult string `json:"lastResult,omitempty"`

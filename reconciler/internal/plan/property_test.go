@@ -63,7 +63,7 @@ func specOf(t *testing.T, app *pb.AppService, tag string) berthv1.AppServiceSpec
 	object, err := mirror.Convert(&pb.Intent{AppService: app})
 	require.NoError(t, err)
 	spec := object.Spec
-	spec.Image, spec.DependsOn, spec.Control = "app:"+tag, nil, berthv1.Control{}
+	spec.Image, spec.DependsOn, spec.PreDeploy, spec.Control = "app:"+tag, nil, nil, berthv1.Control{}
 	if spec.Service != nil && spec.Service.Type == corev1.ServiceTypeLoadBalancer {
 		spec.Service.Type = corev1.ServiceTypeNodePort
 	}

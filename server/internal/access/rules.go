@@ -30,6 +30,12 @@ var rules = map[string]rule{
 	pb.Releases_CancelRelease_FullMethodName:   releasing(Deployer),
 	pb.Releases_RollbackRelease_FullMethodName: releasing(Deployer),
 
+	pb.Tasks_GetTask_FullMethodName:    inEnvironment(Viewer),
+	pb.Tasks_ListTasks_FullMethodName:  inEnvironment(Viewer),
+	pb.Tasks_WaitTask_FullMethodName:   inEnvironment(Viewer),
+	pb.Tasks_CreateTask_FullMethodName: inEnvironment(Deployer),
+	pb.Tasks_CancelTask_FullMethodName: inEnvironment(Deployer),
+
 	pb.History_ListRevisions_FullMethodName:        inEnvironment(Viewer),
 	pb.History_GetRevision_FullMethodName:          inEnvironment(Viewer),
 	pb.History_ListAppServiceEvents_FullMethodName: inEnvironment(Viewer),
