@@ -5595,6 +5595,11 @@ spec:
                 description: The digest of the image that the pods run, if their nodes
                   report one.
                 type: string
+              images:
+                description: Every image that the app's pods run now.
+                items:
+                  type: string
+                type: array
               intentUID:
                 description: The uid of the intent that this object mirrors.
                 type: string

@@ -42,7 +42,7 @@ metadata:
     app.kubernetes.io/instance: "berth"
     app.kubernetes.io/component: reconciler
 rules:
-  - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create"]}
+  - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create","delete","get"]}
   - {"apiGroups":[""],"resourceNames":["kube-system"],"resources":["namespaces"],"verbs":["get"]}
   - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}

@@ -782,7 +782,9 @@ type AppServiceStatus struct {
 	// restart within five minutes of that.
 	FailedProbation bool `protobuf:"varint,12,opt,name=failed_probation,json=failedProbation,proto3" json:"failed_probation,omitempty"`
 	// The run of `spec.preDeploy` that the rollout waits for or has waited for, if any.
-	PreDeploy     *PreDeployStatus `protobuf:"bytes,60,opt,name=pre_deploy,json=preDeploy,proto3" json:"pre_deploy,omitempty"`
+	PreDeploy *PreDeployStatus `protobuf:"bytes,60,opt,name=pre_deploy,json=preDeploy,proto3" json:"pre_deploy,omitempty"`
+	// Every image that the app's pods run now, with init containers, sidecars, jobs and pods of older revisions.
+	Images        []string `protobuf:"bytes,70,rep,name=images,proto3" json:"images,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -904,6 +906,13 @@ func (x *AppServiceStatus) GetFailedProbation() bool {
 func (x *AppServiceStatus) GetPreDeploy() *PreDeployStatus {
 	if x != nil {
 		return x.PreDeploy
+	}
+	return nil
+}
+
+func (x *AppServiceStatus) GetImages() []string {
+	if x != nil {
+		return x.Images
 	}
 	return nil
 }
@@ -1459,7 +1468,7 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"source_uid\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\tsourceUid\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xb8\x06\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xd6\x06\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -1478,7 +1487,8 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\fimage_digest\x18\v \x01(\tB\x04\xa0\xbb\x18\x01R\vimageDigest\x12)\n" +
 	"\x10failed_probation\x18\f \x01(\bR\x0ffailedProbation\x128\n" +
 	"\n" +
-	"pre_deploy\x18< \x01(\v2\x19.berth.v1.PreDeployStatusR\tpreDeploy\"|\n" +
+	"pre_deploy\x18< \x01(\v2\x19.berth.v1.PreDeployStatusR\tpreDeploy\x12\x1c\n" +
+	"\x06images\x18F \x03(\tB\x04\xa0\xbb\x18\x01R\x06images\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\x0f\n" +

@@ -165,7 +165,9 @@ type CreateAppServiceRequest struct {
 	// Run every check and return the result, but store nothing.
 	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Why this change is made, for its revision and the history.
-	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,70,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -242,6 +244,13 @@ func (x *CreateAppServiceRequest) GetMessage() string {
 	return ""
 }
 
+func (x *CreateAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
+}
+
 // The request of ApplyAppService.
 type ApplyAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -256,7 +265,9 @@ type ApplyAppServiceRequest struct {
 	// Run every check and return the result, but store nothing.
 	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Why this change is made, for its revision and the history.
-	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,70,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,6 +344,13 @@ func (x *ApplyAppServiceRequest) GetMessage() string {
 	return ""
 }
 
+func (x *ApplyAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
+}
+
 // The request of UpdateAppService.
 type UpdateAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -351,7 +369,9 @@ type UpdateAppServiceRequest struct {
 	// Run every check and return the result, but store nothing.
 	ValidateOnly bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Why this change is made, for its revision and the history.
-	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,70,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,6 +455,13 @@ func (x *UpdateAppServiceRequest) GetMessage() string {
 	return ""
 }
 
+func (x *UpdateAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
+}
+
 // The request of GetAppService.
 type GetAppServiceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -495,7 +522,7 @@ type ListAppServicesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The id of the environment, or `-` for all.
 	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
-	// An AIP-160 filter on `labels`, `state` and `image`, such as
+	// An AIP-160 filter on `id`, `labels`, `state`, `image` and `runningImage`, such as
 	// `labels.team = "shop" AND state != READY`.
 	Filter string `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
 	// The most results to return: 50 by default, and never more than 1000.
@@ -650,7 +677,9 @@ type DeleteAppServiceRequest struct {
 	// Delete the app's storage too. Otherwise it stays, and returns to a new app of the same name.
 	DeleteStorage bool `protobuf:"varint,9,opt,name=delete_storage,json=deleteStorage,proto3" json:"delete_storage,omitempty"`
 	// Why this change is made, for its revision and the history.
-	Message       string `protobuf:"bytes,10,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,10,opt,name=message,proto3" json:"message,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,70,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -753,6 +782,13 @@ func (x *DeleteAppServiceRequest) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *DeleteAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
 }
 
 // The request of WatchAppServices.
@@ -1153,7 +1189,9 @@ type RestartAppServiceRequest struct {
 	// Run every check and return the result, but store nothing.
 	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// Why this change is made, for its revision and the history.
-	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,70,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1228,6 +1266,13 @@ func (x *RestartAppServiceRequest) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *RestartAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
 }
 
 // The request of PauseAppService.
@@ -1532,8 +1577,10 @@ type PromoteAppServiceRequest struct {
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
 	// The revision of the source to copy, which must have been ready with pods; by default its present one.
 	SourceRevision int32 `protobuf:"varint,40,opt,name=source_revision,json=sourceRevision,proto3" json:"source_revision,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,70,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PromoteAppServiceRequest) Reset() {
@@ -1622,11 +1669,109 @@ func (x *PromoteAppServiceRequest) GetSourceRevision() int32 {
 	return 0
 }
 
+func (x *PromoteAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
+}
+
+// The request of UndeleteAppService.
+type UndeleteAppServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for its revision and the history.
+	Message string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,6,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndeleteAppServiceRequest) Reset() {
+	*x = UndeleteAppServiceRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndeleteAppServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndeleteAppServiceRequest) ProtoMessage() {}
+
+func (x *UndeleteAppServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndeleteAppServiceRequest.ProtoReflect.Descriptor instead.
+func (*UndeleteAppServiceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *UndeleteAppServiceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *UndeleteAppServiceRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *UndeleteAppServiceRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *UndeleteAppServiceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *UndeleteAppServiceRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *UndeleteAppServiceRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
+}
+
 var File_berth_v1_app_services_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
-	"\x1bberth/v1/app_services.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\"\x9e\x02\n" +
+	"\x1bberth/v1/app_services.proto\x12\bberth.v1\x1a\x1aberth/v1/app_service.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\"\xbf\x02\n" +
 	"\x17CreateAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12=\n" +
@@ -1635,7 +1780,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\x9d\x02\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
+	"\vbreak_glass\x18F \x01(\bR\n" +
+	"breakGlass\"\xbe\x02\n" +
 	"\x16ApplyAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12=\n" +
@@ -1644,7 +1791,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xdb\x02\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
+	"\vbreak_glass\x18F \x01(\bR\n" +
+	"breakGlass\"\xfc\x02\n" +
 	"\x17UpdateAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12=\n" +
@@ -1655,7 +1804,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"t\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
+	"\vbreak_glass\x18F \x01(\bR\n" +
+	"breakGlass\"t\n" +
 	"\x14GetAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\"\xac\x01\n" +
@@ -1668,7 +1819,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x17ListAppServicesResponse\x127\n" +
 	"\fapp_services\x18\x01 \x03(\v2\x14.berth.v1.AppServiceR\vappServices\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x16\n" +
-	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\xe9\x02\n" +
+	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\x8a\x03\n" +
 	"\x17DeleteAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
@@ -1681,7 +1832,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x06orphan\x18\b \x01(\bR\x06orphan\x12%\n" +
 	"\x0edelete_storage\x18\t \x01(\bR\rdeleteStorage\x12\"\n" +
 	"\amessage\x18\n" +
-	" \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xaf\x01\n" +
+	" \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
+	"\vbreak_glass\x18F \x01(\bR\n" +
+	"breakGlass\"\xaf\x01\n" +
 	"\x17WatchAppServicesRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x90\xb5\x18\x01R\venvironment\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12-\n" +
@@ -1733,7 +1886,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
 	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessageB\v\n" +
-	"\t_replicas\"\xf4\x01\n" +
+	"\t_replicas\"\x95\x02\n" +
 	"\x18RestartAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
@@ -1741,7 +1894,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xf2\x01\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
+	"\vbreak_glass\x18F \x01(\bR\n" +
+	"breakGlass\"\xf2\x01\n" +
 	"\x16PauseAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
@@ -1766,7 +1921,7 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
-	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\xf6\x03\n" +
+	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\"\x97\x04\n" +
 	"\x18PromoteAppServiceRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\xcd\x01\n" +
@@ -1777,7 +1932,18 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\"\n" +
 	"\amessage\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x120\n" +
-	"\x0fsource_revision\x18( \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0esourceRevision2\xf3\x10\n" +
+	"\x0fsource_revision\x18( \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0esourceRevision\x12\x1f\n" +
+	"\vbreak_glass\x18F \x01(\bR\n" +
+	"breakGlass\"\x82\x02\n" +
+	"\x19UndeleteAppServiceRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
+	"\vbreak_glass\x18\x06 \x01(\bR\n" +
+	"breakGlass2\x96\x12\n" +
 	"\vAppServices\x12\x8c\x01\n" +
 	"\x10CreateAppService\x12!.berth.v1.CreateAppServiceRequest\x1a\x14.berth.v1.AppService\"?\x82\xd3\xe4\x93\x029:\vapp_service\"*/v1/environments/{environment}/appServices\x12\x9b\x01\n" +
 	"\x0fApplyAppService\x12 .berth.v1.ApplyAppServiceRequest\x1a\x14.berth.v1.AppService\"P\x82\xd3\xe4\x93\x02J:\vapp_service\x1a;/v1/environments/{environment}/appServices/{app_service_id}\x12\x9d\x01\n" +
@@ -1792,7 +1958,8 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x12RollbackAppService\x12#.berth.v1.RollbackAppServiceRequest\x1a\x14.berth.v1.AppService\"O\x82\xd3\xe4\x93\x02I:\x01*\"D/v1/environments/{environment}/appServices/{app_service_id}:rollback\x12\x9d\x01\n" +
 	"\x11PromoteAppService\x12\".berth.v1.PromoteAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:promote\x12\x97\x01\n" +
 	"\x0fPauseAppService\x12 .berth.v1.PauseAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:pause\x12\x9a\x01\n" +
-	"\x10ResumeAppService\x12!.berth.v1.ResumeAppServiceRequest\x1a\x14.berth.v1.AppService\"M\x82\xd3\xe4\x93\x02G:\x01*\"B/v1/environments/{environment}/appServices/{app_service_id}:resumeB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x10ResumeAppService\x12!.berth.v1.ResumeAppServiceRequest\x1a\x14.berth.v1.AppService\"M\x82\xd3\xe4\x93\x02G:\x01*\"B/v1/environments/{environment}/appServices/{app_service_id}:resume\x12\xa0\x01\n" +
+	"\x12UndeleteAppService\x12#.berth.v1.UndeleteAppServiceRequest\x1a\x14.berth.v1.AppService\"O\x82\xd3\xe4\x93\x02I:\x01*\"D/v1/environments/{environment}/appServices/{app_service_id}:undeleteB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_app_services_proto_rawDescOnce sync.Once
@@ -1807,7 +1974,7 @@ func file_berth_v1_app_services_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_services_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_berth_v1_app_services_proto_goTypes = []any{
 	(WatchAppServicesResponse_Type)(0),  // 0: berth.v1.WatchAppServicesResponse.Type
 	(WaitAppServiceResponse_Outcome)(0), // 1: berth.v1.WaitAppServiceResponse.Outcome
@@ -1828,23 +1995,24 @@ var file_berth_v1_app_services_proto_goTypes = []any{
 	(*ResumeAppServiceRequest)(nil),     // 16: berth.v1.ResumeAppServiceRequest
 	(*RollbackAppServiceRequest)(nil),   // 17: berth.v1.RollbackAppServiceRequest
 	(*PromoteAppServiceRequest)(nil),    // 18: berth.v1.PromoteAppServiceRequest
-	(*AppService)(nil),                  // 19: berth.v1.AppService
-	(*fieldmaskpb.FieldMask)(nil),       // 20: google.protobuf.FieldMask
-	(*durationpb.Duration)(nil),         // 21: google.protobuf.Duration
-	(*Problem)(nil),                     // 22: berth.v1.Problem
+	(*UndeleteAppServiceRequest)(nil),   // 19: berth.v1.UndeleteAppServiceRequest
+	(*AppService)(nil),                  // 20: berth.v1.AppService
+	(*fieldmaskpb.FieldMask)(nil),       // 21: google.protobuf.FieldMask
+	(*durationpb.Duration)(nil),         // 22: google.protobuf.Duration
+	(*Problem)(nil),                     // 23: berth.v1.Problem
 }
 var file_berth_v1_app_services_proto_depIdxs = []int32{
-	19, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	19, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	19, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	20, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
-	19, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
+	20, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	20, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	20, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	21, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
+	20, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
 	0,  // 5: berth.v1.WatchAppServicesResponse.type:type_name -> berth.v1.WatchAppServicesResponse.Type
-	19, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
-	21, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
+	20, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
+	22, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
 	1,  // 8: berth.v1.WaitAppServiceResponse.outcome:type_name -> berth.v1.WaitAppServiceResponse.Outcome
-	19, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
-	22, // 10: berth.v1.WaitAppServiceResponse.problems:type_name -> berth.v1.Problem
+	20, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
+	23, // 10: berth.v1.WaitAppServiceResponse.problems:type_name -> berth.v1.Problem
 	2,  // 11: berth.v1.AppServices.CreateAppService:input_type -> berth.v1.CreateAppServiceRequest
 	3,  // 12: berth.v1.AppServices.ApplyAppService:input_type -> berth.v1.ApplyAppServiceRequest
 	4,  // 13: berth.v1.AppServices.UpdateAppService:input_type -> berth.v1.UpdateAppServiceRequest
@@ -1859,22 +2027,24 @@ var file_berth_v1_app_services_proto_depIdxs = []int32{
 	18, // 22: berth.v1.AppServices.PromoteAppService:input_type -> berth.v1.PromoteAppServiceRequest
 	15, // 23: berth.v1.AppServices.PauseAppService:input_type -> berth.v1.PauseAppServiceRequest
 	16, // 24: berth.v1.AppServices.ResumeAppService:input_type -> berth.v1.ResumeAppServiceRequest
-	19, // 25: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
-	19, // 26: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
-	19, // 27: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
-	19, // 28: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
-	7,  // 29: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
-	19, // 30: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
-	10, // 31: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
-	12, // 32: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
-	19, // 33: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
-	19, // 34: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
-	19, // 35: berth.v1.AppServices.RollbackAppService:output_type -> berth.v1.AppService
-	19, // 36: berth.v1.AppServices.PromoteAppService:output_type -> berth.v1.AppService
-	19, // 37: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
-	19, // 38: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
-	25, // [25:39] is the sub-list for method output_type
-	11, // [11:25] is the sub-list for method input_type
+	19, // 25: berth.v1.AppServices.UndeleteAppService:input_type -> berth.v1.UndeleteAppServiceRequest
+	20, // 26: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
+	20, // 27: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
+	20, // 28: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
+	20, // 29: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
+	7,  // 30: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
+	20, // 31: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
+	10, // 32: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
+	12, // 33: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
+	20, // 34: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
+	20, // 35: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
+	20, // 36: berth.v1.AppServices.RollbackAppService:output_type -> berth.v1.AppService
+	20, // 37: berth.v1.AppServices.PromoteAppService:output_type -> berth.v1.AppService
+	20, // 38: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
+	20, // 39: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
+	20, // 40: berth.v1.AppServices.UndeleteAppService:output_type -> berth.v1.AppService
+	26, // [26:41] is the sub-list for method output_type
+	11, // [11:26] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
 	11, // [11:11] is the sub-list for extension extendee
 	0,  // [0:11] is the sub-list for field type_name
@@ -1894,7 +2064,7 @@ func file_berth_v1_app_services_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_services_proto_rawDesc), len(file_berth_v1_app_services_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -33,6 +33,7 @@ const (
 	AppServices_PromoteAppService_FullMethodName  = "/berth.v1.AppServices/PromoteAppService"
 	AppServices_PauseAppService_FullMethodName    = "/berth.v1.AppServices/PauseAppService"
 	AppServices_ResumeAppService_FullMethodName   = "/berth.v1.AppServices/ResumeAppService"
+	AppServices_UndeleteAppService_FullMethodName = "/berth.v1.AppServices/UndeleteAppService"
 )
 
 // AppServicesClient is the client API for AppServices service.
@@ -71,6 +72,8 @@ type AppServicesClient interface {
 	PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
 	ResumeAppService(ctx context.Context, in *ResumeAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Brings back an app that was deleted in the last 30 days, with its last spec and its revisions. It has a new uid.
+	UndeleteAppService(ctx context.Context, in *UndeleteAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 }
 
 type appServicesClient struct {
@@ -230,6 +233,16 @@ func (c *appServicesClient) ResumeAppService(ctx context.Context, in *ResumeAppS
 	return out, nil
 }
 
+func (c *appServicesClient) UndeleteAppService(ctx context.Context, in *UndeleteAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_UndeleteAppService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AppServicesServer is the server API for AppServices service.
 // All implementations must embed UnimplementedAppServicesServer
 // for forward compatibility.
@@ -266,6 +279,8 @@ type AppServicesServer interface {
 	PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error)
 	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
 	ResumeAppService(context.Context, *ResumeAppServiceRequest) (*AppService, error)
+	// Brings back an app that was deleted in the last 30 days, with its last spec and its revisions. It has a new uid.
+	UndeleteAppService(context.Context, *UndeleteAppServiceRequest) (*AppService, error)
 	mustEmbedUnimplementedAppServicesServer()
 }
 
@@ -317,6 +332,9 @@ func (UnimplementedAppServicesServer) PauseAppService(context.Context, *PauseApp
 }
 func (UnimplementedAppServicesServer) ResumeAppService(context.Context, *ResumeAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResumeAppService not implemented")
+}
+func (UnimplementedAppServicesServer) UndeleteAppService(context.Context, *UndeleteAppServiceRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method UndeleteAppService not implemented")
 }
 func (UnimplementedAppServicesServer) mustEmbedUnimplementedAppServicesServer() {}
 func (UnimplementedAppServicesServer) testEmbeddedByValue()                     {}
@@ -584,6 +602,24 @@ func _AppServices_ResumeAppService_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AppServices_UndeleteAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UndeleteAppServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).UndeleteAppService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_UndeleteAppService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).UndeleteAppService(ctx, req.(*UndeleteAppServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AppServices_ServiceDesc is the grpc.ServiceDesc for AppServices service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -642,6 +678,10 @@ var AppServices_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResumeAppService",
 			Handler:    _AppServices_ResumeAppService_Handler,
+		},
+		{
+			MethodName: "UndeleteAppService",
+			Handler:    _AppServices_UndeleteAppService_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -11,7 +11,9 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	fieldmaskpb "google.golang.org/protobuf/types/known/fieldmaskpb"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -41,12 +43,22 @@ type Environment struct {
 	// The id of the cluster. Required, and never changes.
 	Cluster string `protobuf:"bytes,6,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	// The Kubernetes namespace; by default the environment's id. It never
-	// changes. The reconciler creates it if it is missing, and never deletes it.
+	// changes. The reconciler creates it if it is missing, and deletes only a preview's.
 	Namespace string `protobuf:"bytes,7,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	// What specs in this environment must keep to.
 	Policy *Policy `protobuf:"bytes,8,opt,name=policy,proto3" json:"policy,omitempty"`
 	// What serves the `routes` of its apps; by default the cluster's own Ingress class.
-	Routing       *Routing `protobuf:"bytes,9,opt,name=routing,proto3" json:"routing,omitempty"`
+	Routing *Routing `protobuf:"bytes,9,opt,name=routing,proto3" json:"routing,omitempty"`
+	// Set if the environment is a preview.
+	Preview *Preview `protobuf:"bytes,70,opt,name=preview,proto3" json:"preview,omitempty"`
+	// When a preview is deleted, unless it is forked again before then.
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,71,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// When a preview was deleted. It stays until its cluster confirms.
+	DeleteTime *timestamppb.Timestamp `protobuf:"bytes,72,opt,name=delete_time,json=deleteTime,proto3" json:"delete_time,omitempty"`
+	// Who set `policy.frozen` with `:freeze`, why, and until when.
+	Freeze *Freeze `protobuf:"bytes,73,opt,name=freeze,proto3" json:"freeze,omitempty"`
+	// What its apps and tasks count towards `policy.quota`. Only Get and List return it.
+	Usage         *Usage `protobuf:"bytes,74,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -140,6 +152,41 @@ func (x *Environment) GetPolicy() *Policy {
 func (x *Environment) GetRouting() *Routing {
 	if x != nil {
 		return x.Routing
+	}
+	return nil
+}
+
+func (x *Environment) GetPreview() *Preview {
+	if x != nil {
+		return x.Preview
+	}
+	return nil
+}
+
+func (x *Environment) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+func (x *Environment) GetDeleteTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DeleteTime
+	}
+	return nil
+}
+
+func (x *Environment) GetFreeze() *Freeze {
+	if x != nil {
+		return x.Freeze
+	}
+	return nil
+}
+
+func (x *Environment) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
 	}
 	return nil
 }
@@ -313,6 +360,10 @@ type Policy struct {
 	RequiredApprovals int32 `protobuf:"varint,40,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
 	// Whether every image must name its digest, or get one from a promotion or a rollback.
 	RequireDigest bool `protobuf:"varint,41,opt,name=require_digest,json=requireDigest,proto3" json:"require_digest,omitempty"`
+	// The most that the apps may request in all, at their largest scale; by default no limit.
+	Quota *Quota `protobuf:"bytes,70,opt,name=quota,proto3" json:"quota,omitempty"`
+	// Lets deployers fork the environment into previews; by default they cannot.
+	Previews      *PreviewPolicy `protobuf:"bytes,71,opt,name=previews,proto3" json:"previews,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -459,6 +510,368 @@ func (x *Policy) GetRequireDigest() bool {
 	return false
 }
 
+func (x *Policy) GetQuota() *Quota {
+	if x != nil {
+		return x.Quota
+	}
+	return nil
+}
+
+func (x *Policy) GetPreviews() *PreviewPolicy {
+	if x != nil {
+		return x.Previews
+	}
+	return nil
+}
+
+// Limits on the sum of what an environment's apps request. Each is a Kubernetes quantity, and is no limit if unset.
+type Quota struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Cores, such as `8` or `"500m"`. With this set, every container must request CPU.
+	Cpu *structpb.Value `protobuf:"bytes,1,opt,name=cpu,proto3" json:"cpu,omitempty"`
+	// Memory, such as `"16Gi"`. With this set, every container must request memory.
+	Memory *structpb.Value `protobuf:"bytes,2,opt,name=memory,proto3" json:"memory,omitempty"`
+	// The size of all disks, such as `"100Gi"`.
+	Storage       *structpb.Value `protobuf:"bytes,3,opt,name=storage,proto3" json:"storage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Quota) Reset() {
+	*x = Quota{}
+	mi := &file_berth_v1_environments_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Quota) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Quota) ProtoMessage() {}
+
+func (x *Quota) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Quota.ProtoReflect.Descriptor instead.
+func (*Quota) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Quota) GetCpu() *structpb.Value {
+	if x != nil {
+		return x.Cpu
+	}
+	return nil
+}
+
+func (x *Quota) GetMemory() *structpb.Value {
+	if x != nil {
+		return x.Memory
+	}
+	return nil
+}
+
+func (x *Quota) GetStorage() *structpb.Value {
+	if x != nil {
+		return x.Storage
+	}
+	return nil
+}
+
+// What is requested at the largest scale, as Kubernetes quantities.
+type Usage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Cores, such as `1500m`.
+	Cpu string `protobuf:"bytes,1,opt,name=cpu,proto3" json:"cpu,omitempty"`
+	// Memory, such as `3Gi`.
+	Memory string `protobuf:"bytes,2,opt,name=memory,proto3" json:"memory,omitempty"`
+	// The size of all disks.
+	Storage       string `protobuf:"bytes,3,opt,name=storage,proto3" json:"storage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Usage) Reset() {
+	*x = Usage{}
+	mi := &file_berth_v1_environments_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Usage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Usage) ProtoMessage() {}
+
+func (x *Usage) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Usage.ProtoReflect.Descriptor instead.
+func (*Usage) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Usage) GetCpu() string {
+	if x != nil {
+		return x.Cpu
+	}
+	return ""
+}
+
+func (x *Usage) GetMemory() string {
+	if x != nil {
+		return x.Memory
+	}
+	return ""
+}
+
+func (x *Usage) GetStorage() string {
+	if x != nil {
+		return x.Storage
+	}
+	return ""
+}
+
+// Rules for the previews of an environment.
+type PreviewPolicy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most previews at a time; 10 by default.
+	Max *int32 `protobuf:"varint,1,opt,name=max,proto3,oneof" json:"max,omitempty"`
+	// The longest `ttl` that a fork may ask for; `604800s`, a week, by default.
+	MaxTtl *durationpb.Duration `protobuf:"bytes,2,opt,name=max_ttl,json=maxTtl,proto3" json:"max_ttl,omitempty"`
+	// The domain of the previews' hosts. With `preview.example.com`, the host `shop.example.com` becomes
+	// `shop-pr-42.preview.example.com` in the preview `pr-42`. By default previews have no routes.
+	HostSuffix string `protobuf:"bytes,3,opt,name=host_suffix,json=hostSuffix,proto3" json:"host_suffix,omitempty"`
+	// The ids of the secrets that are copied; by default none.
+	Secrets []string `protobuf:"bytes,4,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// Whether the copies keep their `preDeploy`. A copied variable may lead to the source's database, so by default they do not.
+	RunPreDeploy  bool `protobuf:"varint,5,opt,name=run_pre_deploy,json=runPreDeploy,proto3" json:"run_pre_deploy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewPolicy) Reset() {
+	*x = PreviewPolicy{}
+	mi := &file_berth_v1_environments_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewPolicy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewPolicy) ProtoMessage() {}
+
+func (x *PreviewPolicy) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewPolicy.ProtoReflect.Descriptor instead.
+func (*PreviewPolicy) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PreviewPolicy) GetMax() int32 {
+	if x != nil && x.Max != nil {
+		return *x.Max
+	}
+	return 0
+}
+
+func (x *PreviewPolicy) GetMaxTtl() *durationpb.Duration {
+	if x != nil {
+		return x.MaxTtl
+	}
+	return nil
+}
+
+func (x *PreviewPolicy) GetHostSuffix() string {
+	if x != nil {
+		return x.HostSuffix
+	}
+	return ""
+}
+
+func (x *PreviewPolicy) GetSecrets() []string {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *PreviewPolicy) GetRunPreDeploy() bool {
+	if x != nil {
+		return x.RunPreDeploy
+	}
+	return false
+}
+
+// Where a preview comes from. Whoever has a role in the source has it in the preview too.
+type Preview struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment that was forked.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// That environment's namespace.
+	SourceNamespace string `protobuf:"bytes,2,opt,name=source_namespace,json=sourceNamespace,proto3" json:"source_namespace,omitempty"`
+	// Who forked it first, as in an event's `actor`.
+	Creator string `protobuf:"bytes,3,opt,name=creator,proto3" json:"creator,omitempty"`
+	// The ids of the apps that the last fork copied.
+	Apps          []string `protobuf:"bytes,4,rep,name=apps,proto3" json:"apps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preview) Reset() {
+	*x = Preview{}
+	mi := &file_berth_v1_environments_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preview) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preview) ProtoMessage() {}
+
+func (x *Preview) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preview.ProtoReflect.Descriptor instead.
+func (*Preview) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Preview) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Preview) GetSourceNamespace() string {
+	if x != nil {
+		return x.SourceNamespace
+	}
+	return ""
+}
+
+func (x *Preview) GetCreator() string {
+	if x != nil {
+		return x.Creator
+	}
+	return ""
+}
+
+func (x *Preview) GetApps() []string {
+	if x != nil {
+		return x.Apps
+	}
+	return nil
+}
+
+// The circumstances of a freeze.
+type Freeze struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Why the environment is frozen.
+	Message string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	// Who froze it, as in an event's `actor`.
+	Actor string `protobuf:"bytes,2,opt,name=actor,proto3" json:"actor,omitempty"`
+	// When the freeze ends by itself, if ever.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Freeze) Reset() {
+	*x = Freeze{}
+	mi := &file_berth_v1_environments_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Freeze) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Freeze) ProtoMessage() {}
+
+func (x *Freeze) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Freeze.ProtoReflect.Descriptor instead.
+func (*Freeze) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Freeze) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *Freeze) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *Freeze) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
 // The request of CreateEnvironment.
 type CreateEnvironmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -476,7 +889,7 @@ type CreateEnvironmentRequest struct {
 
 func (x *CreateEnvironmentRequest) Reset() {
 	*x = CreateEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[4]
+	mi := &file_berth_v1_environments_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -488,7 +901,7 @@ func (x *CreateEnvironmentRequest) String() string {
 func (*CreateEnvironmentRequest) ProtoMessage() {}
 
 func (x *CreateEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[4]
+	mi := &file_berth_v1_environments_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -501,7 +914,7 @@ func (x *CreateEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*CreateEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *CreateEnvironmentRequest) GetEnvironmentId() string {
@@ -543,7 +956,7 @@ type GetEnvironmentRequest struct {
 
 func (x *GetEnvironmentRequest) Reset() {
 	*x = GetEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[5]
+	mi := &file_berth_v1_environments_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -555,7 +968,7 @@ func (x *GetEnvironmentRequest) String() string {
 func (*GetEnvironmentRequest) ProtoMessage() {}
 
 func (x *GetEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[5]
+	mi := &file_berth_v1_environments_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -568,7 +981,7 @@ func (x *GetEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*GetEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetEnvironmentRequest) GetEnvironmentId() string {
@@ -584,14 +997,16 @@ type ListEnvironmentsRequest struct {
 	// The most results to return: 50 by default, and never more than 1000.
 	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `nextPageToken` of the page before.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// An AIP-160 filter on `labels`, `id` and a preview's `source`, such as `labels.team = "shop"`.
+	Filter        string `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListEnvironmentsRequest) Reset() {
 	*x = ListEnvironmentsRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[6]
+	mi := &file_berth_v1_environments_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -603,7 +1018,7 @@ func (x *ListEnvironmentsRequest) String() string {
 func (*ListEnvironmentsRequest) ProtoMessage() {}
 
 func (x *ListEnvironmentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[6]
+	mi := &file_berth_v1_environments_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -616,7 +1031,7 @@ func (x *ListEnvironmentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEnvironmentsRequest.ProtoReflect.Descriptor instead.
 func (*ListEnvironmentsRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListEnvironmentsRequest) GetPageSize() int32 {
@@ -629,6 +1044,13 @@ func (x *ListEnvironmentsRequest) GetPageSize() int32 {
 func (x *ListEnvironmentsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListEnvironmentsRequest) GetFilter() string {
+	if x != nil {
+		return x.Filter
 	}
 	return ""
 }
@@ -646,7 +1068,7 @@ type ListEnvironmentsResponse struct {
 
 func (x *ListEnvironmentsResponse) Reset() {
 	*x = ListEnvironmentsResponse{}
-	mi := &file_berth_v1_environments_proto_msgTypes[7]
+	mi := &file_berth_v1_environments_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -658,7 +1080,7 @@ func (x *ListEnvironmentsResponse) String() string {
 func (*ListEnvironmentsResponse) ProtoMessage() {}
 
 func (x *ListEnvironmentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[7]
+	mi := &file_berth_v1_environments_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -671,7 +1093,7 @@ func (x *ListEnvironmentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEnvironmentsResponse.ProtoReflect.Descriptor instead.
 func (*ListEnvironmentsResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{7}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListEnvironmentsResponse) GetEnvironments() []*Environment {
@@ -707,7 +1129,7 @@ type UpdateEnvironmentRequest struct {
 
 func (x *UpdateEnvironmentRequest) Reset() {
 	*x = UpdateEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[8]
+	mi := &file_berth_v1_environments_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -719,7 +1141,7 @@ func (x *UpdateEnvironmentRequest) String() string {
 func (*UpdateEnvironmentRequest) ProtoMessage() {}
 
 func (x *UpdateEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[8]
+	mi := &file_berth_v1_environments_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -732,7 +1154,7 @@ func (x *UpdateEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*UpdateEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{8}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *UpdateEnvironmentRequest) GetEnvironmentId() string {
@@ -789,7 +1211,7 @@ type DeleteEnvironmentRequest struct {
 
 func (x *DeleteEnvironmentRequest) Reset() {
 	*x = DeleteEnvironmentRequest{}
-	mi := &file_berth_v1_environments_proto_msgTypes[9]
+	mi := &file_berth_v1_environments_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -801,7 +1223,7 @@ func (x *DeleteEnvironmentRequest) String() string {
 func (*DeleteEnvironmentRequest) ProtoMessage() {}
 
 func (x *DeleteEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_environments_proto_msgTypes[9]
+	mi := &file_berth_v1_environments_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -814,7 +1236,7 @@ func (x *DeleteEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_environments_proto_rawDescGZIP(), []int{9}
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DeleteEnvironmentRequest) GetEnvironmentId() string {
@@ -852,11 +1274,293 @@ func (x *DeleteEnvironmentRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request of ForkEnvironment.
+type ForkEnvironmentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment to copy.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the preview, such as `pr-42`, in at most 40 characters. Required.
+	EnvironmentId string `protobuf:"bytes,2,opt,name=environment_id,json=environmentId,proto3" json:"environment_id,omitempty"`
+	// Images to run in place of the source's, by the id of the app.
+	Images map[string]string `protobuf:"bytes,3,rep,name=images,proto3" json:"images,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// JSON merge patches to apply on top, by the id of the app, such as `{"web": {"spec": {"replicas": 2}}}`.
+	Patches map[string]*structpb.Struct `protobuf:"bytes,4,rep,name=patches,proto3" json:"patches,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// How long the preview lasts from now; by default a day, or `policy.previews.maxTtl` if that is less.
+	Ttl *durationpb.Duration `protobuf:"bytes,5,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly bool `protobuf:"varint,7,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this change is made, for the revisions and the history.
+	Message       string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForkEnvironmentRequest) Reset() {
+	*x = ForkEnvironmentRequest{}
+	mi := &file_berth_v1_environments_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForkEnvironmentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForkEnvironmentRequest) ProtoMessage() {}
+
+func (x *ForkEnvironmentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForkEnvironmentRequest.ProtoReflect.Descriptor instead.
+func (*ForkEnvironmentRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ForkEnvironmentRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *ForkEnvironmentRequest) GetEnvironmentId() string {
+	if x != nil {
+		return x.EnvironmentId
+	}
+	return ""
+}
+
+func (x *ForkEnvironmentRequest) GetImages() map[string]string {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
+func (x *ForkEnvironmentRequest) GetPatches() map[string]*structpb.Struct {
+	if x != nil {
+		return x.Patches
+	}
+	return nil
+}
+
+func (x *ForkEnvironmentRequest) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+func (x *ForkEnvironmentRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *ForkEnvironmentRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *ForkEnvironmentRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+// The request of FreezeEnvironment.
+type FreezeEnvironmentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	EnvironmentId string `protobuf:"bytes,1,opt,name=environment_id,json=environmentId,proto3" json:"environment_id,omitempty"`
+	// Why it is frozen. Whoever has a write refused is told this.
+	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// When the freeze ends by itself; by default never.
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// Freeze only if the environment still has this etag.
+	Etag string `protobuf:"bytes,4,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FreezeEnvironmentRequest) Reset() {
+	*x = FreezeEnvironmentRequest{}
+	mi := &file_berth_v1_environments_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FreezeEnvironmentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FreezeEnvironmentRequest) ProtoMessage() {}
+
+func (x *FreezeEnvironmentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FreezeEnvironmentRequest.ProtoReflect.Descriptor instead.
+func (*FreezeEnvironmentRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *FreezeEnvironmentRequest) GetEnvironmentId() string {
+	if x != nil {
+		return x.EnvironmentId
+	}
+	return ""
+}
+
+func (x *FreezeEnvironmentRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *FreezeEnvironmentRequest) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+func (x *FreezeEnvironmentRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *FreezeEnvironmentRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *FreezeEnvironmentRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The request of UnfreezeEnvironment.
+type UnfreezeEnvironmentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	EnvironmentId string `protobuf:"bytes,1,opt,name=environment_id,json=environmentId,proto3" json:"environment_id,omitempty"`
+	// Why the freeze ends, for the history.
+	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// Unfreeze only if the environment still has this etag.
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnfreezeEnvironmentRequest) Reset() {
+	*x = UnfreezeEnvironmentRequest{}
+	mi := &file_berth_v1_environments_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnfreezeEnvironmentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnfreezeEnvironmentRequest) ProtoMessage() {}
+
+func (x *UnfreezeEnvironmentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_environments_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnfreezeEnvironmentRequest.ProtoReflect.Descriptor instead.
+func (*UnfreezeEnvironmentRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_environments_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *UnfreezeEnvironmentRequest) GetEnvironmentId() string {
+	if x != nil {
+		return x.EnvironmentId
+	}
+	return ""
+}
+
+func (x *UnfreezeEnvironmentRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *UnfreezeEnvironmentRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *UnfreezeEnvironmentRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *UnfreezeEnvironmentRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
 var File_berth_v1_environments_proto protoreflect.FileDescriptor
 
 const file_berth_v1_environments_proto_rawDesc = "" +
 	"\n" +
-	"\x1bberth/v1/environments.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x04\n" +
+	"\x1bberth/v1/environments.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x06\n" +
 	"\vEnvironment\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12S\n" +
 	"\x06labels\x18\x02 \x03(\v2!.berth.v1.Environment.LabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\x06labels\x12\x12\n" +
@@ -868,7 +1572,14 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\acluster\x18\x06 \x01(\tB\r\xe2A\x01\x05\xbaH\x06r\x04\x88\xb5\x18\x01R\acluster\x12.\n" +
 	"\tnamespace\x18\a \x01(\tB\x10\xe2A\x01\x05\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12(\n" +
 	"\x06policy\x18\b \x01(\v2\x10.berth.v1.PolicyR\x06policy\x12+\n" +
-	"\arouting\x18\t \x01(\v2\x11.berth.v1.RoutingR\arouting\x1a9\n" +
+	"\arouting\x18\t \x01(\v2\x11.berth.v1.RoutingR\arouting\x121\n" +
+	"\apreview\x18F \x01(\v2\x11.berth.v1.PreviewB\x04\xe2A\x01\x03R\apreview\x12A\n" +
+	"\vexpire_time\x18G \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
+	"expireTime\x12A\n" +
+	"\vdelete_time\x18H \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
+	"deleteTime\x12.\n" +
+	"\x06freeze\x18I \x01(\v2\x10.berth.v1.FreezeB\x04\xe2A\x01\x03R\x06freeze\x12+\n" +
+	"\x05usage\x18J \x01(\v2\x0f.berth.v1.UsageB\x04\xe2A\x01\x03R\x05usage\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd9\x01\n" +
@@ -883,7 +1594,7 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
-	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xe4\x06\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xc0\a\n" +
 	"\x06Policy\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
 	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatch\x12/\n" +
@@ -903,10 +1614,39 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\fshared_hosts\x18\x0e \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\vsharedHosts\x128\n" +
 	"\x12required_approvals\x18( \x01(\x05B\t\xbaH\x06\x1a\x04\x18\n" +
 	"(\x00R\x11requiredApprovals\x12%\n" +
-	"\x0erequire_digest\x18) \x01(\bR\rrequireDigestB\x0f\n" +
+	"\x0erequire_digest\x18) \x01(\bR\rrequireDigest\x12%\n" +
+	"\x05quota\x18F \x01(\v2\x0f.berth.v1.QuotaR\x05quota\x123\n" +
+	"\bpreviews\x18G \x01(\v2\x17.berth.v1.PreviewPolicyR\bpreviewsB\x0f\n" +
 	"\r_min_replicasB\x0f\n" +
 	"\r_max_replicasB\v\n" +
-	"\t_max_apps\"\xd1\x01\n" +
+	"\t_max_apps\"\x93\x01\n" +
+	"\x05Quota\x12(\n" +
+	"\x03cpu\x18\x01 \x01(\v2\x16.google.protobuf.ValueR\x03cpu\x12.\n" +
+	"\x06memory\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x06memory\x120\n" +
+	"\astorage\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\astorage\"K\n" +
+	"\x05Usage\x12\x10\n" +
+	"\x03cpu\x18\x01 \x01(\tR\x03cpu\x12\x16\n" +
+	"\x06memory\x18\x02 \x01(\tR\x06memory\x12\x18\n" +
+	"\astorage\x18\x03 \x01(\tR\astorage\"\x87\x02\n" +
+	"\rPreviewPolicy\x12!\n" +
+	"\x03max\x18\x01 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\xe8\a(\x00H\x00R\x03max\x88\x01\x01\x12E\n" +
+	"\amax_ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationB\x11\xbaH\x0e\xaa\x01\v\"\x05\b\x80\xe7\x84\x0f2\x02\b\x01R\x06maxTtl\x120\n" +
+	"\vhost_suffix\x18\x03 \x01(\tB\x0f\xbaH\f\xd8\x01\x01r\a\xa0\xb5\x18\x01\x18\xbd\x01R\n" +
+	"hostSuffix\x12,\n" +
+	"\asecrets\x18\x04 \x03(\tB\x12\xbaH\x0f\x92\x01\f\x10d\x18\x01\"\x06r\x04\xa0\xb5\x18\x01R\asecrets\x12$\n" +
+	"\x0erun_pre_deploy\x18\x05 \x01(\bR\frunPreDeployB\x06\n" +
+	"\x04_max\"z\n" +
+	"\aPreview\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12)\n" +
+	"\x10source_namespace\x18\x02 \x01(\tR\x0fsourceNamespace\x12\x18\n" +
+	"\acreator\x18\x03 \x01(\tR\acreator\x12\x12\n" +
+	"\x04apps\x18\x04 \x03(\tR\x04apps\"u\n" +
+	"\x06Freeze\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage\x12\x14\n" +
+	"\x05actor\x18\x02 \x01(\tR\x05actor\x12;\n" +
+	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"\xd1\x01\n" +
 	"\x18CreateEnvironmentRequest\x120\n" +
 	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\x12?\n" +
 	"\venvironment\x18\x02 \x01(\v2\x15.berth.v1.EnvironmentB\x06\xbaH\x03\xc8\x01\x01R\venvironment\x12\x1d\n" +
@@ -914,11 +1654,12 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"I\n" +
 	"\x15GetEnvironmentRequest\x120\n" +
-	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\"^\n" +
+	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\"\x80\x01\n" +
 	"\x17ListEnvironmentsRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"}\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12 \n" +
+	"\x06filter\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x06filter\"}\n" +
 	"\x18ListEnvironmentsResponse\x129\n" +
 	"\fenvironments\x18\x01 \x03(\v2\x15.berth.v1.EnvironmentR\fenvironments\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8e\x02\n" +
@@ -936,13 +1677,49 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\rallow_missing\x18\x03 \x01(\bR\fallowMissing\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly2\xf3\x04\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xd8\x04\n" +
+	"\x16ForkEnvironmentRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x122\n" +
+	"\x0eenvironment_id\x18\x02 \x01(\tB\v\xbaH\br\x06\x88\xb5\x18\x01\x18(R\renvironmentId\x12X\n" +
+	"\x06images\x18\x03 \x03(\v2,.berth.v1.ForkEnvironmentRequest.ImagesEntryB\x12\xbaH\x0f\x9a\x01\f\x10\xc8\x01*\ar\x05\x10\x01\x18\x80\x04R\x06images\x12R\n" +
+	"\apatches\x18\x04 \x03(\v2-.berth.v1.ForkEnvironmentRequest.PatchesEntryB\t\xbaH\x06\x9a\x01\x03\x10\xc8\x01R\apatches\x127\n" +
+	"\x03ttl\x18\x05 \x01(\v2\x19.google.protobuf.DurationB\n" +
+	"\xbaH\a\xaa\x01\x042\x02\b\x01R\x03ttl\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x06 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\a \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\b \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x1a9\n" +
+	"\vImagesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aS\n" +
+	"\fPatchesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x05value:\x028\x01\"\x85\x02\n" +
+	"\x18FreezeEnvironmentRequest\x120\n" +
+	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\x12\"\n" +
+	"\amessage\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12;\n" +
+	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\x12\x12\n" +
+	"\x04etag\x18\x04 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x05 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\"\xca\x01\n" +
+	"\x1aUnfreezeEnvironmentRequest\x120\n" +
+	"\x0eenvironment_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\renvironmentId\x12\"\n" +
+	"\amessage\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly2\x81\b\n" +
 	"\fEnvironments\x12u\n" +
 	"\x11CreateEnvironment\x12\".berth.v1.CreateEnvironmentRequest\x1a\x15.berth.v1.Environment\"%\x82\xd3\xe4\x93\x02\x1f:\venvironment\"\x10/v1/environments\x12s\n" +
 	"\x0eGetEnvironment\x12\x1f.berth.v1.GetEnvironmentRequest\x1a\x15.berth.v1.Environment\")\x82\xd3\xe4\x93\x02#\x12!/v1/environments/{environment_id}\x12s\n" +
 	"\x10ListEnvironments\x12!.berth.v1.ListEnvironmentsRequest\x1a\".berth.v1.ListEnvironmentsResponse\"\x18\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/environments\x12\x86\x01\n" +
 	"\x11UpdateEnvironment\x12\".berth.v1.UpdateEnvironmentRequest\x1a\x15.berth.v1.Environment\"6\x82\xd3\xe4\x93\x020:\venvironment2!/v1/environments/{environment_id}\x12y\n" +
-	"\x11DeleteEnvironment\x12\".berth.v1.DeleteEnvironmentRequest\x1a\x15.berth.v1.Environment\")\x82\xd3\xe4\x93\x02#*!/v1/environments/{environment_id}B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\x11DeleteEnvironment\x12\".berth.v1.DeleteEnvironmentRequest\x1a\x15.berth.v1.Environment\")\x82\xd3\xe4\x93\x02#*!/v1/environments/{environment_id}\x12z\n" +
+	"\x0fForkEnvironment\x12 .berth.v1.ForkEnvironmentRequest\x1a\x15.berth.v1.Environment\".\x82\xd3\xe4\x93\x02(:\x01*\"#/v1/environments/{environment}:fork\x12\x83\x01\n" +
+	"\x11FreezeEnvironment\x12\".berth.v1.FreezeEnvironmentRequest\x1a\x15.berth.v1.Environment\"3\x82\xd3\xe4\x93\x02-:\x01*\"(/v1/environments/{environment_id}:freeze\x12\x89\x01\n" +
+	"\x13UnfreezeEnvironment\x12$.berth.v1.UnfreezeEnvironmentRequest\x1a\x15.berth.v1.Environment\"5\x82\xd3\xe4\x93\x02/:\x01*\"*/v1/environments/{environment_id}:unfreezeB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_environments_proto_rawDescOnce sync.Once
@@ -956,48 +1733,84 @@ func file_berth_v1_environments_proto_rawDescGZIP() []byte {
 	return file_berth_v1_environments_proto_rawDescData
 }
 
-var file_berth_v1_environments_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_berth_v1_environments_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_berth_v1_environments_proto_goTypes = []any{
-	(*Environment)(nil),              // 0: berth.v1.Environment
-	(*Routing)(nil),                  // 1: berth.v1.Routing
-	(*GatewayReference)(nil),         // 2: berth.v1.GatewayReference
-	(*Policy)(nil),                   // 3: berth.v1.Policy
-	(*CreateEnvironmentRequest)(nil), // 4: berth.v1.CreateEnvironmentRequest
-	(*GetEnvironmentRequest)(nil),    // 5: berth.v1.GetEnvironmentRequest
-	(*ListEnvironmentsRequest)(nil),  // 6: berth.v1.ListEnvironmentsRequest
-	(*ListEnvironmentsResponse)(nil), // 7: berth.v1.ListEnvironmentsResponse
-	(*UpdateEnvironmentRequest)(nil), // 8: berth.v1.UpdateEnvironmentRequest
-	(*DeleteEnvironmentRequest)(nil), // 9: berth.v1.DeleteEnvironmentRequest
-	nil,                              // 10: berth.v1.Environment.LabelsEntry
-	(*timestamppb.Timestamp)(nil),    // 11: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),    // 12: google.protobuf.FieldMask
+	(*Environment)(nil),                // 0: berth.v1.Environment
+	(*Routing)(nil),                    // 1: berth.v1.Routing
+	(*GatewayReference)(nil),           // 2: berth.v1.GatewayReference
+	(*Policy)(nil),                     // 3: berth.v1.Policy
+	(*Quota)(nil),                      // 4: berth.v1.Quota
+	(*Usage)(nil),                      // 5: berth.v1.Usage
+	(*PreviewPolicy)(nil),              // 6: berth.v1.PreviewPolicy
+	(*Preview)(nil),                    // 7: berth.v1.Preview
+	(*Freeze)(nil),                     // 8: berth.v1.Freeze
+	(*CreateEnvironmentRequest)(nil),   // 9: berth.v1.CreateEnvironmentRequest
+	(*GetEnvironmentRequest)(nil),      // 10: berth.v1.GetEnvironmentRequest
+	(*ListEnvironmentsRequest)(nil),    // 11: berth.v1.ListEnvironmentsRequest
+	(*ListEnvironmentsResponse)(nil),   // 12: berth.v1.ListEnvironmentsResponse
+	(*UpdateEnvironmentRequest)(nil),   // 13: berth.v1.UpdateEnvironmentRequest
+	(*DeleteEnvironmentRequest)(nil),   // 14: berth.v1.DeleteEnvironmentRequest
+	(*ForkEnvironmentRequest)(nil),     // 15: berth.v1.ForkEnvironmentRequest
+	(*FreezeEnvironmentRequest)(nil),   // 16: berth.v1.FreezeEnvironmentRequest
+	(*UnfreezeEnvironmentRequest)(nil), // 17: berth.v1.UnfreezeEnvironmentRequest
+	nil,                                // 18: berth.v1.Environment.LabelsEntry
+	nil,                                // 19: berth.v1.ForkEnvironmentRequest.ImagesEntry
+	nil,                                // 20: berth.v1.ForkEnvironmentRequest.PatchesEntry
+	(*timestamppb.Timestamp)(nil),      // 21: google.protobuf.Timestamp
+	(*structpb.Value)(nil),             // 22: google.protobuf.Value
+	(*durationpb.Duration)(nil),        // 23: google.protobuf.Duration
+	(*fieldmaskpb.FieldMask)(nil),      // 24: google.protobuf.FieldMask
+	(*structpb.Struct)(nil),            // 25: google.protobuf.Struct
 }
 var file_berth_v1_environments_proto_depIdxs = []int32{
-	10, // 0: berth.v1.Environment.labels:type_name -> berth.v1.Environment.LabelsEntry
-	11, // 1: berth.v1.Environment.create_time:type_name -> google.protobuf.Timestamp
-	11, // 2: berth.v1.Environment.update_time:type_name -> google.protobuf.Timestamp
+	18, // 0: berth.v1.Environment.labels:type_name -> berth.v1.Environment.LabelsEntry
+	21, // 1: berth.v1.Environment.create_time:type_name -> google.protobuf.Timestamp
+	21, // 2: berth.v1.Environment.update_time:type_name -> google.protobuf.Timestamp
 	3,  // 3: berth.v1.Environment.policy:type_name -> berth.v1.Policy
 	1,  // 4: berth.v1.Environment.routing:type_name -> berth.v1.Routing
-	2,  // 5: berth.v1.Routing.gateway:type_name -> berth.v1.GatewayReference
-	0,  // 6: berth.v1.CreateEnvironmentRequest.environment:type_name -> berth.v1.Environment
-	0,  // 7: berth.v1.ListEnvironmentsResponse.environments:type_name -> berth.v1.Environment
-	0,  // 8: berth.v1.UpdateEnvironmentRequest.environment:type_name -> berth.v1.Environment
-	12, // 9: berth.v1.UpdateEnvironmentRequest.update_mask:type_name -> google.protobuf.FieldMask
-	4,  // 10: berth.v1.Environments.CreateEnvironment:input_type -> berth.v1.CreateEnvironmentRequest
-	5,  // 11: berth.v1.Environments.GetEnvironment:input_type -> berth.v1.GetEnvironmentRequest
-	6,  // 12: berth.v1.Environments.ListEnvironments:input_type -> berth.v1.ListEnvironmentsRequest
-	8,  // 13: berth.v1.Environments.UpdateEnvironment:input_type -> berth.v1.UpdateEnvironmentRequest
-	9,  // 14: berth.v1.Environments.DeleteEnvironment:input_type -> berth.v1.DeleteEnvironmentRequest
-	0,  // 15: berth.v1.Environments.CreateEnvironment:output_type -> berth.v1.Environment
-	0,  // 16: berth.v1.Environments.GetEnvironment:output_type -> berth.v1.Environment
-	7,  // 17: berth.v1.Environments.ListEnvironments:output_type -> berth.v1.ListEnvironmentsResponse
-	0,  // 18: berth.v1.Environments.UpdateEnvironment:output_type -> berth.v1.Environment
-	0,  // 19: berth.v1.Environments.DeleteEnvironment:output_type -> berth.v1.Environment
-	15, // [15:20] is the sub-list for method output_type
-	10, // [10:15] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	7,  // 5: berth.v1.Environment.preview:type_name -> berth.v1.Preview
+	21, // 6: berth.v1.Environment.expire_time:type_name -> google.protobuf.Timestamp
+	21, // 7: berth.v1.Environment.delete_time:type_name -> google.protobuf.Timestamp
+	8,  // 8: berth.v1.Environment.freeze:type_name -> berth.v1.Freeze
+	5,  // 9: berth.v1.Environment.usage:type_name -> berth.v1.Usage
+	2,  // 10: berth.v1.Routing.gateway:type_name -> berth.v1.GatewayReference
+	4,  // 11: berth.v1.Policy.quota:type_name -> berth.v1.Quota
+	6,  // 12: berth.v1.Policy.previews:type_name -> berth.v1.PreviewPolicy
+	22, // 13: berth.v1.Quota.cpu:type_name -> google.protobuf.Value
+	22, // 14: berth.v1.Quota.memory:type_name -> google.protobuf.Value
+	22, // 15: berth.v1.Quota.storage:type_name -> google.protobuf.Value
+	23, // 16: berth.v1.PreviewPolicy.max_ttl:type_name -> google.protobuf.Duration
+	21, // 17: berth.v1.Freeze.expire_time:type_name -> google.protobuf.Timestamp
+	0,  // 18: berth.v1.CreateEnvironmentRequest.environment:type_name -> berth.v1.Environment
+	0,  // 19: berth.v1.ListEnvironmentsResponse.environments:type_name -> berth.v1.Environment
+	0,  // 20: berth.v1.UpdateEnvironmentRequest.environment:type_name -> berth.v1.Environment
+	24, // 21: berth.v1.UpdateEnvironmentRequest.update_mask:type_name -> google.protobuf.FieldMask
+	19, // 22: berth.v1.ForkEnvironmentRequest.images:type_name -> berth.v1.ForkEnvironmentRequest.ImagesEntry
+	20, // 23: berth.v1.ForkEnvironmentRequest.patches:type_name -> berth.v1.ForkEnvironmentRequest.PatchesEntry
+	23, // 24: berth.v1.ForkEnvironmentRequest.ttl:type_name -> google.protobuf.Duration
+	21, // 25: berth.v1.FreezeEnvironmentRequest.expire_time:type_name -> google.protobuf.Timestamp
+	25, // 26: berth.v1.ForkEnvironmentRequest.PatchesEntry.value:type_name -> google.protobuf.Struct
+	9,  // 27: berth.v1.Environments.CreateEnvironment:input_type -> berth.v1.CreateEnvironmentRequest
+	10, // 28: berth.v1.Environments.GetEnvironment:input_type -> berth.v1.GetEnvironmentRequest
+	11, // 29: berth.v1.Environments.ListEnvironments:input_type -> berth.v1.ListEnvironmentsRequest
+	13, // 30: berth.v1.Environments.UpdateEnvironment:input_type -> berth.v1.UpdateEnvironmentRequest
+	14, // 31: berth.v1.Environments.DeleteEnvironment:input_type -> berth.v1.DeleteEnvironmentRequest
+	15, // 32: berth.v1.Environments.ForkEnvironment:input_type -> berth.v1.ForkEnvironmentRequest
+	16, // 33: berth.v1.Environments.FreezeEnvironment:input_type -> berth.v1.FreezeEnvironmentRequest
+	17, // 34: berth.v1.Environments.UnfreezeEnvironment:input_type -> berth.v1.UnfreezeEnvironmentRequest
+	0,  // 35: berth.v1.Environments.CreateEnvironment:output_type -> berth.v1.Environment
+	0,  // 36: berth.v1.Environments.GetEnvironment:output_type -> berth.v1.Environment
+	12, // 37: berth.v1.Environments.ListEnvironments:output_type -> berth.v1.ListEnvironmentsResponse
+	0,  // 38: berth.v1.Environments.UpdateEnvironment:output_type -> berth.v1.Environment
+	0,  // 39: berth.v1.Environments.DeleteEnvironment:output_type -> berth.v1.Environment
+	0,  // 40: berth.v1.Environments.ForkEnvironment:output_type -> berth.v1.Environment
+	0,  // 41: berth.v1.Environments.FreezeEnvironment:output_type -> berth.v1.Environment
+	0,  // 42: berth.v1.Environments.UnfreezeEnvironment:output_type -> berth.v1.Environment
+	35, // [35:43] is the sub-list for method output_type
+	27, // [27:35] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_environments_proto_init() }
@@ -1008,13 +1821,14 @@ func file_berth_v1_environments_proto_init() {
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_environments_proto_msgTypes[1].OneofWrappers = []any{}
 	file_berth_v1_environments_proto_msgTypes[3].OneofWrappers = []any{}
+	file_berth_v1_environments_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_environments_proto_rawDesc), len(file_berth_v1_environments_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

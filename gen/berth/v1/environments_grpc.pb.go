@@ -19,11 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Environments_CreateEnvironment_FullMethodName = "/berth.v1.Environments/CreateEnvironment"
-	Environments_GetEnvironment_FullMethodName    = "/berth.v1.Environments/GetEnvironment"
-	Environments_ListEnvironments_FullMethodName  = "/berth.v1.Environments/ListEnvironments"
-	Environments_UpdateEnvironment_FullMethodName = "/berth.v1.Environments/UpdateEnvironment"
-	Environments_DeleteEnvironment_FullMethodName = "/berth.v1.Environments/DeleteEnvironment"
+	Environments_CreateEnvironment_FullMethodName   = "/berth.v1.Environments/CreateEnvironment"
+	Environments_GetEnvironment_FullMethodName      = "/berth.v1.Environments/GetEnvironment"
+	Environments_ListEnvironments_FullMethodName    = "/berth.v1.Environments/ListEnvironments"
+	Environments_UpdateEnvironment_FullMethodName   = "/berth.v1.Environments/UpdateEnvironment"
+	Environments_DeleteEnvironment_FullMethodName   = "/berth.v1.Environments/DeleteEnvironment"
+	Environments_ForkEnvironment_FullMethodName     = "/berth.v1.Environments/ForkEnvironment"
+	Environments_FreezeEnvironment_FullMethodName   = "/berth.v1.Environments/FreezeEnvironment"
+	Environments_UnfreezeEnvironment_FullMethodName = "/berth.v1.Environments/UnfreezeEnvironment"
 )
 
 // EnvironmentsClient is the client API for Environments service.
@@ -42,7 +45,17 @@ type EnvironmentsClient interface {
 	UpdateEnvironment(ctx context.Context, in *UpdateEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
 	// Deletes an environment that has no apps, and returns it as it was. Its
 	// webhooks go with it, and so does what they have yet to deliver.
+	//
+	// A preview is deleted with its apps, disks and namespace, and a deployer may do
+	// that. It stays, with a `deleteTime`, until its cluster confirms that the apps are gone.
 	DeleteEnvironment(ctx context.Context, in *DeleteEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
+	// Copies an environment's apps into a preview, and returns that. Forking again
+	// updates the preview and extends its life.
+	ForkEnvironment(ctx context.Context, in *ForkEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
+	// Keeps an environment's apps as they are. They can still be rolled back, scaled, paused and resumed.
+	FreezeEnvironment(ctx context.Context, in *FreezeEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
+	// Ends a freeze.
+	UnfreezeEnvironment(ctx context.Context, in *UnfreezeEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
 }
 
 type environmentsClient struct {
@@ -103,6 +116,36 @@ func (c *environmentsClient) DeleteEnvironment(ctx context.Context, in *DeleteEn
 	return out, nil
 }
 
+func (c *environmentsClient) ForkEnvironment(ctx context.Context, in *ForkEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Environment)
+	err := c.cc.Invoke(ctx, Environments_ForkEnvironment_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *environmentsClient) FreezeEnvironment(ctx context.Context, in *FreezeEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Environment)
+	err := c.cc.Invoke(ctx, Environments_FreezeEnvironment_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *environmentsClient) UnfreezeEnvironment(ctx context.Context, in *UnfreezeEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Environment)
+	err := c.cc.Invoke(ctx, Environments_UnfreezeEnvironment_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EnvironmentsServer is the server API for Environments service.
 // All implementations must embed UnimplementedEnvironmentsServer
 // for forward compatibility.
@@ -119,7 +162,17 @@ type EnvironmentsServer interface {
 	UpdateEnvironment(context.Context, *UpdateEnvironmentRequest) (*Environment, error)
 	// Deletes an environment that has no apps, and returns it as it was. Its
 	// webhooks go with it, and so does what they have yet to deliver.
+	//
+	// A preview is deleted with its apps, disks and namespace, and a deployer may do
+	// that. It stays, with a `deleteTime`, until its cluster confirms that the apps are gone.
 	DeleteEnvironment(context.Context, *DeleteEnvironmentRequest) (*Environment, error)
+	// Copies an environment's apps into a preview, and returns that. Forking again
+	// updates the preview and extends its life.
+	ForkEnvironment(context.Context, *ForkEnvironmentRequest) (*Environment, error)
+	// Keeps an environment's apps as they are. They can still be rolled back, scaled, paused and resumed.
+	FreezeEnvironment(context.Context, *FreezeEnvironmentRequest) (*Environment, error)
+	// Ends a freeze.
+	UnfreezeEnvironment(context.Context, *UnfreezeEnvironmentRequest) (*Environment, error)
 	mustEmbedUnimplementedEnvironmentsServer()
 }
 
@@ -144,6 +197,15 @@ func (UnimplementedEnvironmentsServer) UpdateEnvironment(context.Context, *Updat
 }
 func (UnimplementedEnvironmentsServer) DeleteEnvironment(context.Context, *DeleteEnvironmentRequest) (*Environment, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteEnvironment not implemented")
+}
+func (UnimplementedEnvironmentsServer) ForkEnvironment(context.Context, *ForkEnvironmentRequest) (*Environment, error) {
+	return nil, status.Error(codes.Unimplemented, "method ForkEnvironment not implemented")
+}
+func (UnimplementedEnvironmentsServer) FreezeEnvironment(context.Context, *FreezeEnvironmentRequest) (*Environment, error) {
+	return nil, status.Error(codes.Unimplemented, "method FreezeEnvironment not implemented")
+}
+func (UnimplementedEnvironmentsServer) UnfreezeEnvironment(context.Context, *UnfreezeEnvironmentRequest) (*Environment, error) {
+	return nil, status.Error(codes.Unimplemented, "method UnfreezeEnvironment not implemented")
 }
 func (UnimplementedEnvironmentsServer) mustEmbedUnimplementedEnvironmentsServer() {}
 func (UnimplementedEnvironmentsServer) testEmbeddedByValue()                      {}
@@ -256,6 +318,60 @@ func _Environments_DeleteEnvironment_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Environments_ForkEnvironment_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForkEnvironmentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EnvironmentsServer).ForkEnvironment(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Environments_ForkEnvironment_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EnvironmentsServer).ForkEnvironment(ctx, req.(*ForkEnvironmentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Environments_FreezeEnvironment_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FreezeEnvironmentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EnvironmentsServer).FreezeEnvironment(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Environments_FreezeEnvironment_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EnvironmentsServer).FreezeEnvironment(ctx, req.(*FreezeEnvironmentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Environments_UnfreezeEnvironment_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UnfreezeEnvironmentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EnvironmentsServer).UnfreezeEnvironment(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Environments_UnfreezeEnvironment_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EnvironmentsServer).UnfreezeEnvironment(ctx, req.(*UnfreezeEnvironmentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Environments_ServiceDesc is the grpc.ServiceDesc for Environments service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -282,6 +398,18 @@ var Environments_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteEnvironment",
 			Handler:    _Environments_DeleteEnvironment_Handler,
+		},
+		{
+			MethodName: "ForkEnvironment",
+			Handler:    _Environments_ForkEnvironment_Handler,
+		},
+		{
+			MethodName: "FreezeEnvironment",
+			Handler:    _Environments_FreezeEnvironment_Handler,
+		},
+		{
+			MethodName: "UnfreezeEnvironment",
+			Handler:    _Environments_UnfreezeEnvironment_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -155,6 +155,16 @@ const (
 	Event_TASK_SUCCEEDED Event_Type = 62
 	// One failed, or was lost.
 	Event_TASK_FAILED Event_Type = 63
+	// An environment was frozen with `:freeze`.
+	Event_FROZEN Event_Type = 70
+	// That freeze ended.
+	Event_UNFROZEN Event_Type = 71
+	// An admin's write passed a freeze with `breakGlass`. The write has its usual event too.
+	Event_BREAK_GLASS Event_Type = 72
+	// A deleted app was brought back.
+	Event_UNDELETED Event_Type = 73
+	// A write was refused for lack of a role, or by the environment's policy.
+	Event_WRITE_REFUSED Event_Type = 74
 )
 
 // Enum value maps for Event_Type.
@@ -193,6 +203,11 @@ var (
 		61: "TASK_CANCELLED",
 		62: "TASK_SUCCEEDED",
 		63: "TASK_FAILED",
+		70: "FROZEN",
+		71: "UNFROZEN",
+		72: "BREAK_GLASS",
+		73: "UNDELETED",
+		74: "WRITE_REFUSED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":          0,
@@ -228,6 +243,11 @@ var (
 		"TASK_CANCELLED":            61,
 		"TASK_SUCCEEDED":            62,
 		"TASK_FAILED":               63,
+		"FROZEN":                    70,
+		"UNFROZEN":                  71,
+		"BREAK_GLASS":               72,
+		"UNDELETED":                 73,
+		"WRITE_REFUSED":             74,
 	}
 )
 
@@ -487,7 +507,11 @@ type Event struct {
 	// The id of the environment that the event belongs to, if `resource` is in none, as a release is.
 	Environment string `protobuf:"bytes,41,opt,name=environment,proto3" json:"environment,omitempty"`
 	// The task's id, in the types that begin with `TASK_`.
-	Task          string `protobuf:"bytes,60,opt,name=task,proto3" json:"task,omitempty"`
+	Task string `protobuf:"bytes,60,opt,name=task,proto3" json:"task,omitempty"`
+	// The reason of the error, in `WRITE_REFUSED`.
+	Refusal string `protobuf:"bytes,70,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// The old and new values, when an environment is created or changed.
+	Changes       []*ValueChange `protobuf:"bytes,71,rep,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -676,6 +700,84 @@ func (x *Event) GetTask() string {
 	return ""
 }
 
+func (x *Event) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+func (x *Event) GetChanges() []*ValueChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// A field's value before and after a write.
+type ValueChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The field's path, such as `policy.maxReplicas`.
+	Field string `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	// The value before, as JSON; empty if it was not set.
+	OldValue string `protobuf:"bytes,2,opt,name=old_value,json=oldValue,proto3" json:"old_value,omitempty"`
+	// The value after, likewise.
+	NewValue      string `protobuf:"bytes,3,opt,name=new_value,json=newValue,proto3" json:"new_value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValueChange) Reset() {
+	*x = ValueChange{}
+	mi := &file_berth_v1_history_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValueChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValueChange) ProtoMessage() {}
+
+func (x *ValueChange) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_history_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValueChange.ProtoReflect.Descriptor instead.
+func (*ValueChange) Descriptor() ([]byte, []int) {
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ValueChange) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *ValueChange) GetOldValue() string {
+	if x != nil {
+		return x.OldValue
+	}
+	return ""
+}
+
+func (x *ValueChange) GetNewValue() string {
+	if x != nil {
+		return x.NewValue
+	}
+	return ""
+}
+
 // The request of ListRevisions.
 type ListRevisionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -693,7 +795,7 @@ type ListRevisionsRequest struct {
 
 func (x *ListRevisionsRequest) Reset() {
 	*x = ListRevisionsRequest{}
-	mi := &file_berth_v1_history_proto_msgTypes[2]
+	mi := &file_berth_v1_history_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -705,7 +807,7 @@ func (x *ListRevisionsRequest) String() string {
 func (*ListRevisionsRequest) ProtoMessage() {}
 
 func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[2]
+	mi := &file_berth_v1_history_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -718,7 +820,7 @@ func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsRequest.ProtoReflect.Descriptor instead.
 func (*ListRevisionsRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ListRevisionsRequest) GetEnvironment() string {
@@ -762,7 +864,7 @@ type ListRevisionsResponse struct {
 
 func (x *ListRevisionsResponse) Reset() {
 	*x = ListRevisionsResponse{}
-	mi := &file_berth_v1_history_proto_msgTypes[3]
+	mi := &file_berth_v1_history_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -774,7 +876,7 @@ func (x *ListRevisionsResponse) String() string {
 func (*ListRevisionsResponse) ProtoMessage() {}
 
 func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[3]
+	mi := &file_berth_v1_history_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -787,7 +889,7 @@ func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsResponse.ProtoReflect.Descriptor instead.
 func (*ListRevisionsResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListRevisionsResponse) GetRevisions() []*Revision {
@@ -819,7 +921,7 @@ type GetRevisionRequest struct {
 
 func (x *GetRevisionRequest) Reset() {
 	*x = GetRevisionRequest{}
-	mi := &file_berth_v1_history_proto_msgTypes[4]
+	mi := &file_berth_v1_history_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +933,7 @@ func (x *GetRevisionRequest) String() string {
 func (*GetRevisionRequest) ProtoMessage() {}
 
 func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[4]
+	mi := &file_berth_v1_history_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +946,7 @@ func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionRequest.ProtoReflect.Descriptor instead.
 func (*GetRevisionRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetRevisionRequest) GetEnvironment() string {
@@ -887,7 +989,7 @@ type ListAppServiceEventsRequest struct {
 
 func (x *ListAppServiceEventsRequest) Reset() {
 	*x = ListAppServiceEventsRequest{}
-	mi := &file_berth_v1_history_proto_msgTypes[5]
+	mi := &file_berth_v1_history_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -899,7 +1001,7 @@ func (x *ListAppServiceEventsRequest) String() string {
 func (*ListAppServiceEventsRequest) ProtoMessage() {}
 
 func (x *ListAppServiceEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[5]
+	mi := &file_berth_v1_history_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -912,7 +1014,7 @@ func (x *ListAppServiceEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAppServiceEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListAppServiceEventsRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListAppServiceEventsRequest) GetEnvironment() string {
@@ -963,7 +1065,7 @@ type ListAppServiceEventsResponse struct {
 
 func (x *ListAppServiceEventsResponse) Reset() {
 	*x = ListAppServiceEventsResponse{}
-	mi := &file_berth_v1_history_proto_msgTypes[6]
+	mi := &file_berth_v1_history_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -975,7 +1077,7 @@ func (x *ListAppServiceEventsResponse) String() string {
 func (*ListAppServiceEventsResponse) ProtoMessage() {}
 
 func (x *ListAppServiceEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[6]
+	mi := &file_berth_v1_history_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -988,7 +1090,7 @@ func (x *ListAppServiceEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAppServiceEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListAppServiceEventsResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListAppServiceEventsResponse) GetEvents() []*Event {
@@ -1008,8 +1110,8 @@ func (x *ListAppServiceEventsResponse) GetNextPageToken() string {
 // The request of ListEvents.
 type ListEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The id of the environment, or `-` for all that the caller may see. For an
-	// admin of `-`, that includes the events of clusters and tokens.
+	// The id of the environment, or `-` for all that the caller may see. For an admin
+	// or an auditor, that includes the events of the tokens that they may read, and of clusters.
 	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
 	// An AIP-160 filter on `type`, `actor`, `resource` and `time`, such as
 	// `type = ROLLOUT_FAILED AND time > "2026-01-31T00:00:00Z"`.
@@ -1024,7 +1126,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_berth_v1_history_proto_msgTypes[7]
+	mi := &file_berth_v1_history_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1036,7 +1138,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[7]
+	mi := &file_berth_v1_history_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1049,7 +1151,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{7}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListEventsRequest) GetEnvironment() string {
@@ -1093,7 +1195,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_berth_v1_history_proto_msgTypes[8]
+	mi := &file_berth_v1_history_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1207,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_history_proto_msgTypes[8]
+	mi := &file_berth_v1_history_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1220,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_history_proto_rawDescGZIP(), []int{8}
+	return file_berth_v1_history_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -1169,8 +1271,7 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SUPERSEDED\x10\x04\"\xb7\n" +
-	"\n" +
+	"SUPERSEDED\x10\x04\"\xcf\v\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12(\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x14.berth.v1.Event.TypeR\x04type\x12.\n" +
@@ -1197,7 +1298,9 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\x03job\x18\x13 \x01(\tR\x03job\x12\x18\n" +
 	"\arelease\x18( \x01(\tR\arelease\x12 \n" +
 	"\venvironment\x18) \x01(\tR\venvironment\x12\x12\n" +
-	"\x04task\x18< \x01(\tR\x04task\"\xf6\x04\n" +
+	"\x04task\x18< \x01(\tR\x04task\x12\x18\n" +
+	"\arefusal\x18F \x01(\tR\arefusal\x12/\n" +
+	"\achanges\x18G \x03(\v2\x15.berth.v1.ValueChangeR\achanges\"\xc3\x05\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -1235,7 +1338,17 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\fTASK_CREATED\x10<\x12\x12\n" +
 	"\x0eTASK_CANCELLED\x10=\x12\x12\n" +
 	"\x0eTASK_SUCCEEDED\x10>\x12\x0f\n" +
-	"\vTASK_FAILED\x10?\"\xb9\x01\n" +
+	"\vTASK_FAILED\x10?\x12\n" +
+	"\n" +
+	"\x06FROZEN\x10F\x12\f\n" +
+	"\bUNFROZEN\x10G\x12\x0f\n" +
+	"\vBREAK_GLASS\x10H\x12\r\n" +
+	"\tUNDELETED\x10I\x12\x11\n" +
+	"\rWRITE_REFUSED\x10J\"]\n" +
+	"\vValueChange\x12\x14\n" +
+	"\x05field\x18\x01 \x01(\tR\x05field\x12\x1b\n" +
+	"\told_value\x18\x02 \x01(\tR\boldValue\x12\x1b\n" +
+	"\tnew_value\x18\x03 \x01(\tR\bnewValue\"\xb9\x01\n" +
 	"\x14ListRevisionsRequest\x12+\n" +
 	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
 	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12$\n" +
@@ -1288,56 +1401,58 @@ func file_berth_v1_history_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_berth_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_berth_v1_history_proto_goTypes = []any{
 	(Revision_Outcome)(0),                // 0: berth.v1.Revision.Outcome
 	(Event_Type)(0),                      // 1: berth.v1.Event.Type
 	(*Revision)(nil),                     // 2: berth.v1.Revision
 	(*Event)(nil),                        // 3: berth.v1.Event
-	(*ListRevisionsRequest)(nil),         // 4: berth.v1.ListRevisionsRequest
-	(*ListRevisionsResponse)(nil),        // 5: berth.v1.ListRevisionsResponse
-	(*GetRevisionRequest)(nil),           // 6: berth.v1.GetRevisionRequest
-	(*ListAppServiceEventsRequest)(nil),  // 7: berth.v1.ListAppServiceEventsRequest
-	(*ListAppServiceEventsResponse)(nil), // 8: berth.v1.ListAppServiceEventsResponse
-	(*ListEventsRequest)(nil),            // 9: berth.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),           // 10: berth.v1.ListEventsResponse
-	nil,                                  // 11: berth.v1.Revision.AnnotationsEntry
-	(*AppServiceSpec)(nil),               // 12: berth.v1.AppServiceSpec
-	(*timestamppb.Timestamp)(nil),        // 13: google.protobuf.Timestamp
-	(*Problem)(nil),                      // 14: berth.v1.Problem
-	(*Rollback)(nil),                     // 15: berth.v1.Rollback
-	(*Promotion)(nil),                    // 16: berth.v1.Promotion
+	(*ValueChange)(nil),                  // 4: berth.v1.ValueChange
+	(*ListRevisionsRequest)(nil),         // 5: berth.v1.ListRevisionsRequest
+	(*ListRevisionsResponse)(nil),        // 6: berth.v1.ListRevisionsResponse
+	(*GetRevisionRequest)(nil),           // 7: berth.v1.GetRevisionRequest
+	(*ListAppServiceEventsRequest)(nil),  // 8: berth.v1.ListAppServiceEventsRequest
+	(*ListAppServiceEventsResponse)(nil), // 9: berth.v1.ListAppServiceEventsResponse
+	(*ListEventsRequest)(nil),            // 10: berth.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),           // 11: berth.v1.ListEventsResponse
+	nil,                                  // 12: berth.v1.Revision.AnnotationsEntry
+	(*AppServiceSpec)(nil),               // 13: berth.v1.AppServiceSpec
+	(*timestamppb.Timestamp)(nil),        // 14: google.protobuf.Timestamp
+	(*Problem)(nil),                      // 15: berth.v1.Problem
+	(*Rollback)(nil),                     // 16: berth.v1.Rollback
+	(*Promotion)(nil),                    // 17: berth.v1.Promotion
 }
 var file_berth_v1_history_proto_depIdxs = []int32{
-	12, // 0: berth.v1.Revision.spec:type_name -> berth.v1.AppServiceSpec
-	13, // 1: berth.v1.Revision.create_time:type_name -> google.protobuf.Timestamp
+	13, // 0: berth.v1.Revision.spec:type_name -> berth.v1.AppServiceSpec
+	14, // 1: berth.v1.Revision.create_time:type_name -> google.protobuf.Timestamp
 	0,  // 2: berth.v1.Revision.outcome:type_name -> berth.v1.Revision.Outcome
-	13, // 3: berth.v1.Revision.end_time:type_name -> google.protobuf.Timestamp
-	14, // 4: berth.v1.Revision.problems:type_name -> berth.v1.Problem
-	15, // 5: berth.v1.Revision.rollback:type_name -> berth.v1.Rollback
-	16, // 6: berth.v1.Revision.promotion:type_name -> berth.v1.Promotion
-	11, // 7: berth.v1.Revision.annotations:type_name -> berth.v1.Revision.AnnotationsEntry
+	14, // 3: berth.v1.Revision.end_time:type_name -> google.protobuf.Timestamp
+	15, // 4: berth.v1.Revision.problems:type_name -> berth.v1.Problem
+	16, // 5: berth.v1.Revision.rollback:type_name -> berth.v1.Rollback
+	17, // 6: berth.v1.Revision.promotion:type_name -> berth.v1.Promotion
+	12, // 7: berth.v1.Revision.annotations:type_name -> berth.v1.Revision.AnnotationsEntry
 	1,  // 8: berth.v1.Event.type:type_name -> berth.v1.Event.Type
-	13, // 9: berth.v1.Event.time:type_name -> google.protobuf.Timestamp
-	14, // 10: berth.v1.Event.problems:type_name -> berth.v1.Problem
-	15, // 11: berth.v1.Event.rollback:type_name -> berth.v1.Rollback
-	16, // 12: berth.v1.Event.promotion:type_name -> berth.v1.Promotion
-	2,  // 13: berth.v1.ListRevisionsResponse.revisions:type_name -> berth.v1.Revision
-	3,  // 14: berth.v1.ListAppServiceEventsResponse.events:type_name -> berth.v1.Event
-	3,  // 15: berth.v1.ListEventsResponse.events:type_name -> berth.v1.Event
-	4,  // 16: berth.v1.History.ListRevisions:input_type -> berth.v1.ListRevisionsRequest
-	6,  // 17: berth.v1.History.GetRevision:input_type -> berth.v1.GetRevisionRequest
-	7,  // 18: berth.v1.History.ListAppServiceEvents:input_type -> berth.v1.ListAppServiceEventsRequest
-	9,  // 19: berth.v1.History.ListEvents:input_type -> berth.v1.ListEventsRequest
-	5,  // 20: berth.v1.History.ListRevisions:output_type -> berth.v1.ListRevisionsResponse
-	2,  // 21: berth.v1.History.GetRevision:output_type -> berth.v1.Revision
-	8,  // 22: berth.v1.History.ListAppServiceEvents:output_type -> berth.v1.ListAppServiceEventsResponse
-	10, // 23: berth.v1.History.ListEvents:output_type -> berth.v1.ListEventsResponse
-	20, // [20:24] is the sub-list for method output_type
-	16, // [16:20] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	14, // 9: berth.v1.Event.time:type_name -> google.protobuf.Timestamp
+	15, // 10: berth.v1.Event.problems:type_name -> berth.v1.Problem
+	16, // 11: berth.v1.Event.rollback:type_name -> berth.v1.Rollback
+	17, // 12: berth.v1.Event.promotion:type_name -> berth.v1.Promotion
+	4,  // 13: berth.v1.Event.changes:type_name -> berth.v1.ValueChange
+	2,  // 14: berth.v1.ListRevisionsResponse.revisions:type_name -> berth.v1.Revision
+	3,  // 15: berth.v1.ListAppServiceEventsResponse.events:type_name -> berth.v1.Event
+	3,  // 16: berth.v1.ListEventsResponse.events:type_name -> berth.v1.Event
+	5,  // 17: berth.v1.History.ListRevisions:input_type -> berth.v1.ListRevisionsRequest
+	7,  // 18: berth.v1.History.GetRevision:input_type -> berth.v1.GetRevisionRequest
+	8,  // 19: berth.v1.History.ListAppServiceEvents:input_type -> berth.v1.ListAppServiceEventsRequest
+	10, // 20: berth.v1.History.ListEvents:input_type -> berth.v1.ListEventsRequest
+	6,  // 21: berth.v1.History.ListRevisions:output_type -> berth.v1.ListRevisionsResponse
+	2,  // 22: berth.v1.History.GetRevision:output_type -> berth.v1.Revision
+	9,  // 23: berth.v1.History.ListAppServiceEvents:output_type -> berth.v1.ListAppServiceEventsResponse
+	11, // 24: berth.v1.History.ListEvents:output_type -> berth.v1.ListEventsResponse
+	21, // [21:25] is the sub-list for method output_type
+	17, // [17:21] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_history_proto_init() }
@@ -1354,7 +1469,7 @@ func file_berth_v1_history_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_history_proto_rawDesc), len(file_berth_v1_history_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -811,7 +811,9 @@ type Intent struct {
 	// The namespace to run it in.
 	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	// The environment's routing. What serves routes is set only if the app has some.
-	Routing       *Routing `protobuf:"bytes,3,opt,name=routing,proto3" json:"routing,omitempty"`
+	Routing *Routing `protobuf:"bytes,3,opt,name=routing,proto3" json:"routing,omitempty"`
+	// Set if the app is in a preview: the namespace of the environment that was forked.
+	PreviewOf     string `protobuf:"bytes,70,opt,name=preview_of,json=previewOf,proto3" json:"preview_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -865,6 +867,105 @@ func (x *Intent) GetRouting() *Routing {
 		return x.Routing
 	}
 	return nil
+}
+
+func (x *Intent) GetPreviewOf() string {
+	if x != nil {
+		return x.PreviewOf
+	}
+	return ""
+}
+
+// Asks a reconciler to delete the namespace that it made for a preview. It leaves any other alone.
+type RemoveNamespaceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The namespace.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The id of the preview.
+	Environment   string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveNamespaceRequest) Reset() {
+	*x = RemoveNamespaceRequest{}
+	mi := &file_berth_v1_sync_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveNamespaceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveNamespaceRequest) ProtoMessage() {}
+
+func (x *RemoveNamespaceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_sync_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveNamespaceRequest.ProtoReflect.Descriptor instead.
+func (*RemoveNamespaceRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *RemoveNamespaceRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *RemoveNamespaceRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+// Says that the namespace is gone, is being deleted, or is not the preview's.
+type RemoveNamespaceResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveNamespaceResponse) Reset() {
+	*x = RemoveNamespaceResponse{}
+	mi := &file_berth_v1_sync_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveNamespaceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveNamespaceResponse) ProtoMessage() {}
+
+func (x *RemoveNamespaceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_sync_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveNamespaceResponse.ProtoReflect.Descriptor instead.
+func (*RemoveNamespaceResponse) Descriptor() ([]byte, []int) {
+	return file_berth_v1_sync_proto_rawDescGZIP(), []int{11}
 }
 
 var File_berth_v1_sync_proto protoreflect.FileDescriptor
@@ -931,12 +1032,18 @@ const file_berth_v1_sync_proto_rawDesc = "" +
 	"\asecrets\x18\n" +
 	" \x01(\v2\x15.berth.v1.SecretOrderR\asecrets\x122\n" +
 	"\n" +
-	"task_order\x18< \x01(\v2\x13.berth.v1.TaskOrderR\ttaskOrder\"\x8a\x01\n" +
+	"task_order\x18< \x01(\v2\x13.berth.v1.TaskOrderR\ttaskOrder\"\xa9\x01\n" +
 	"\x06Intent\x125\n" +
 	"\vapp_service\x18\x01 \x01(\v2\x14.berth.v1.AppServiceR\n" +
 	"appService\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12+\n" +
-	"\arouting\x18\x03 \x01(\v2\x11.berth.v1.RoutingR\arouting2H\n" +
+	"\arouting\x18\x03 \x01(\v2\x11.berth.v1.RoutingR\arouting\x12\x1d\n" +
+	"\n" +
+	"preview_of\x18F \x01(\tR\tpreviewOf\"X\n" +
+	"\x16RemoveNamespaceRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12 \n" +
+	"\venvironment\x18\x02 \x01(\tR\venvironment\"\x19\n" +
+	"\x17RemoveNamespaceResponse2H\n" +
 	"\vSyncService\x129\n" +
 	"\x04Sync\x12\x15.berth.v1.SyncRequest\x1a\x16.berth.v1.SyncResponse(\x010\x01B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
@@ -952,48 +1059,50 @@ func file_berth_v1_sync_proto_rawDescGZIP() []byte {
 	return file_berth_v1_sync_proto_rawDescData
 }
 
-var file_berth_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_berth_v1_sync_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_berth_v1_sync_proto_goTypes = []any{
-	(*SyncRequest)(nil),           // 0: berth.v1.SyncRequest
-	(*Hello)(nil),                 // 1: berth.v1.Hello
-	(*Inventory)(nil),             // 2: berth.v1.Inventory
-	(*Stamp)(nil),                 // 3: berth.v1.Stamp
-	(*Report)(nil),                // 4: berth.v1.Report
-	(*Stray)(nil),                 // 5: berth.v1.Stray
-	(*AppReport)(nil),             // 6: berth.v1.AppReport
-	(*Orphans)(nil),               // 7: berth.v1.Orphans
-	(*SyncResponse)(nil),          // 8: berth.v1.SyncResponse
-	(*Intent)(nil),                // 9: berth.v1.Intent
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*Autoscaling)(nil),           // 11: berth.v1.Autoscaling
-	(*Routing)(nil),               // 12: berth.v1.Routing
-	(*SecretReport)(nil),          // 13: berth.v1.SecretReport
-	(*TaskReport)(nil),            // 14: berth.v1.TaskReport
-	(*AppServiceStatus)(nil),      // 15: berth.v1.AppServiceStatus
-	(*SecretOrder)(nil),           // 16: berth.v1.SecretOrder
-	(*TaskOrder)(nil),             // 17: berth.v1.TaskOrder
-	(*AppService)(nil),            // 18: berth.v1.AppService
+	(*SyncRequest)(nil),             // 0: berth.v1.SyncRequest
+	(*Hello)(nil),                   // 1: berth.v1.Hello
+	(*Inventory)(nil),               // 2: berth.v1.Inventory
+	(*Stamp)(nil),                   // 3: berth.v1.Stamp
+	(*Report)(nil),                  // 4: berth.v1.Report
+	(*Stray)(nil),                   // 5: berth.v1.Stray
+	(*AppReport)(nil),               // 6: berth.v1.AppReport
+	(*Orphans)(nil),                 // 7: berth.v1.Orphans
+	(*SyncResponse)(nil),            // 8: berth.v1.SyncResponse
+	(*Intent)(nil),                  // 9: berth.v1.Intent
+	(*RemoveNamespaceRequest)(nil),  // 10: berth.v1.RemoveNamespaceRequest
+	(*RemoveNamespaceResponse)(nil), // 11: berth.v1.RemoveNamespaceResponse
+	(*timestamppb.Timestamp)(nil),   // 12: google.protobuf.Timestamp
+	(*Autoscaling)(nil),             // 13: berth.v1.Autoscaling
+	(*Routing)(nil),                 // 14: berth.v1.Routing
+	(*SecretReport)(nil),            // 15: berth.v1.SecretReport
+	(*TaskReport)(nil),              // 16: berth.v1.TaskReport
+	(*AppServiceStatus)(nil),        // 17: berth.v1.AppServiceStatus
+	(*SecretOrder)(nil),             // 18: berth.v1.SecretOrder
+	(*TaskOrder)(nil),               // 19: berth.v1.TaskOrder
+	(*AppService)(nil),              // 20: berth.v1.AppService
 }
 var file_berth_v1_sync_proto_depIdxs = []int32{
 	1,  // 0: berth.v1.SyncRequest.hello:type_name -> berth.v1.Hello
 	4,  // 1: berth.v1.SyncRequest.report:type_name -> berth.v1.Report
 	2,  // 2: berth.v1.SyncRequest.inventory:type_name -> berth.v1.Inventory
 	3,  // 3: berth.v1.Inventory.stamps:type_name -> berth.v1.Stamp
-	10, // 4: berth.v1.Stamp.write_time:type_name -> google.protobuf.Timestamp
-	11, // 5: berth.v1.Stamp.autoscaling:type_name -> berth.v1.Autoscaling
-	12, // 6: berth.v1.Stamp.routing:type_name -> berth.v1.Routing
+	12, // 4: berth.v1.Stamp.write_time:type_name -> google.protobuf.Timestamp
+	13, // 5: berth.v1.Stamp.autoscaling:type_name -> berth.v1.Autoscaling
+	14, // 6: berth.v1.Stamp.routing:type_name -> berth.v1.Routing
 	6,  // 7: berth.v1.Report.apps:type_name -> berth.v1.AppReport
 	7,  // 8: berth.v1.Report.orphans:type_name -> berth.v1.Orphans
 	5,  // 9: berth.v1.Report.strays:type_name -> berth.v1.Stray
-	13, // 10: berth.v1.Report.secrets:type_name -> berth.v1.SecretReport
-	14, // 11: berth.v1.Report.tasks:type_name -> berth.v1.TaskReport
+	15, // 10: berth.v1.Report.secrets:type_name -> berth.v1.SecretReport
+	16, // 11: berth.v1.Report.tasks:type_name -> berth.v1.TaskReport
 	9,  // 12: berth.v1.Stray.intent:type_name -> berth.v1.Intent
-	15, // 13: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
+	17, // 13: berth.v1.AppReport.status:type_name -> berth.v1.AppServiceStatus
 	9,  // 14: berth.v1.SyncResponse.intent:type_name -> berth.v1.Intent
-	16, // 15: berth.v1.SyncResponse.secrets:type_name -> berth.v1.SecretOrder
-	17, // 16: berth.v1.SyncResponse.task_order:type_name -> berth.v1.TaskOrder
-	18, // 17: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
-	12, // 18: berth.v1.Intent.routing:type_name -> berth.v1.Routing
+	18, // 15: berth.v1.SyncResponse.secrets:type_name -> berth.v1.SecretOrder
+	19, // 16: berth.v1.SyncResponse.task_order:type_name -> berth.v1.TaskOrder
+	20, // 17: berth.v1.Intent.app_service:type_name -> berth.v1.AppService
+	14, // 18: berth.v1.Intent.routing:type_name -> berth.v1.Routing
 	0,  // 19: berth.v1.SyncService.Sync:input_type -> berth.v1.SyncRequest
 	8,  // 20: berth.v1.SyncService.Sync:output_type -> berth.v1.SyncResponse
 	20, // [20:21] is the sub-list for method output_type
@@ -1030,7 +1139,7 @@ func file_berth_v1_sync_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_sync_proto_rawDesc), len(file_berth_v1_sync_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

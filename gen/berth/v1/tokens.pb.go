@@ -47,7 +47,11 @@ type Token struct {
 	// When it stops working, if it has a `ttl`.
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// When it was last used, to within a minute; unset if never.
-	LastUseTime   *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=last_use_time,json=lastUseTime,proto3" json:"last_use_time,omitempty"`
+	LastUseTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=last_use_time,json=lastUseTime,proto3" json:"last_use_time,omitempty"`
+	// Who issued it, as in an event's `actor`.
+	Creator string `protobuf:"bytes,70,opt,name=creator,proto3" json:"creator,omitempty"`
+	// Its creator, then that one's creator if it is a token, and so on.
+	Creators      []*Creator `protobuf:"bytes,71,rep,name=creators,proto3" json:"creators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -152,17 +156,33 @@ func (x *Token) GetLastUseTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Token) GetCreator() string {
+	if x != nil {
+		return x.Creator
+	}
+	return ""
+}
+
+func (x *Token) GetCreators() []*Creator {
+	if x != nil {
+		return x.Creators
+	}
+	return nil
+}
+
 // A role, and where it holds.
 type Grant struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `viewer`, `approver`, `deployer` or `admin` of environments, or `reconciler` of a cluster. Required.
+	// `viewer`, `approver`, `auditor`, `deployer` or `admin` of environments, or `reconciler` of a cluster. Required.
 	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
 	// The id of one environment, or `-` for all.
 	Environment string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
 	// Every environment that has all of these labels.
 	Selector map[string]string `protobuf:"bytes,3,rep,name=selector,proto3" json:"selector,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The id of the cluster, for `reconciler`.
-	Cluster       string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	Cluster string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// Labels that `environment` must still have. It is set when the grant was passed on by an admin who holds the environment by a selector.
+	Within        map[string]string `protobuf:"bytes,70,rep,name=within,proto3" json:"within,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -225,6 +245,168 @@ func (x *Grant) GetCluster() string {
 	return ""
 }
 
+func (x *Grant) GetWithin() map[string]string {
+	if x != nil {
+		return x.Within
+	}
+	return nil
+}
+
+// Someone who issued a token.
+type Creator struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What tells them from all others, such as `admin` or `tokens/ID`.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Their name, as in an event's `actor`.
+	Actor string `protobuf:"bytes,2,opt,name=actor,proto3" json:"actor,omitempty"`
+	// Set if they were not an admin of all environments. The token then counts as them where approvals are counted.
+	Delegated     bool `protobuf:"varint,3,opt,name=delegated,proto3" json:"delegated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Creator) Reset() {
+	*x = Creator{}
+	mi := &file_berth_v1_tokens_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Creator) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Creator) ProtoMessage() {}
+
+func (x *Creator) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_tokens_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Creator.ProtoReflect.Descriptor instead.
+func (*Creator) Descriptor() ([]byte, []int) {
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Creator) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Creator) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *Creator) GetDelegated() bool {
+	if x != nil {
+		return x.Delegated
+	}
+	return false
+}
+
+// Someone who holds grants.
+type Holder struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `tokens/{id}`, or `issuers/{name}/rules/{index}` for everyone who meets a rule.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The token's display name, or the groups and claims that the rule asks for.
+	DisplayName string `protobuf:"bytes,2,opt,name=display_name,json=displayName,proto3" json:"display_name,omitempty"`
+	// The grants that reach the environments which the caller may audit.
+	Grants []*Grant `protobuf:"bytes,3,rep,name=grants,proto3" json:"grants,omitempty"`
+	// Who issued the token.
+	Creator string `protobuf:"bytes,4,opt,name=creator,proto3" json:"creator,omitempty"`
+	// When the token stops working, if ever.
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// When the token was last used; unset if never.
+	LastUseTime   *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=last_use_time,json=lastUseTime,proto3" json:"last_use_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holder) Reset() {
+	*x = Holder{}
+	mi := &file_berth_v1_tokens_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holder) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holder) ProtoMessage() {}
+
+func (x *Holder) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_tokens_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holder.ProtoReflect.Descriptor instead.
+func (*Holder) Descriptor() ([]byte, []int) {
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Holder) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Holder) GetDisplayName() string {
+	if x != nil {
+		return x.DisplayName
+	}
+	return ""
+}
+
+func (x *Holder) GetGrants() []*Grant {
+	if x != nil {
+		return x.Grants
+	}
+	return nil
+}
+
+func (x *Holder) GetCreator() string {
+	if x != nil {
+		return x.Creator
+	}
+	return ""
+}
+
+func (x *Holder) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+func (x *Holder) GetLastUseTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastUseTime
+	}
+	return nil
+}
+
 // The request of CreateToken.
 type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -240,7 +422,7 @@ type CreateTokenRequest struct {
 
 func (x *CreateTokenRequest) Reset() {
 	*x = CreateTokenRequest{}
-	mi := &file_berth_v1_tokens_proto_msgTypes[2]
+	mi := &file_berth_v1_tokens_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -252,7 +434,7 @@ func (x *CreateTokenRequest) String() string {
 func (*CreateTokenRequest) ProtoMessage() {}
 
 func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_tokens_proto_msgTypes[2]
+	mi := &file_berth_v1_tokens_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -265,7 +447,7 @@ func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTokenRequest.ProtoReflect.Descriptor instead.
 func (*CreateTokenRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{2}
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CreateTokenRequest) GetToken() *Token {
@@ -300,7 +482,7 @@ type GetTokenRequest struct {
 
 func (x *GetTokenRequest) Reset() {
 	*x = GetTokenRequest{}
-	mi := &file_berth_v1_tokens_proto_msgTypes[3]
+	mi := &file_berth_v1_tokens_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +494,7 @@ func (x *GetTokenRequest) String() string {
 func (*GetTokenRequest) ProtoMessage() {}
 
 func (x *GetTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_tokens_proto_msgTypes[3]
+	mi := &file_berth_v1_tokens_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +507,7 @@ func (x *GetTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTokenRequest.ProtoReflect.Descriptor instead.
 func (*GetTokenRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{3}
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetTokenRequest) GetTokenId() string {
@@ -348,7 +530,7 @@ type ListTokensRequest struct {
 
 func (x *ListTokensRequest) Reset() {
 	*x = ListTokensRequest{}
-	mi := &file_berth_v1_tokens_proto_msgTypes[4]
+	mi := &file_berth_v1_tokens_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -360,7 +542,7 @@ func (x *ListTokensRequest) String() string {
 func (*ListTokensRequest) ProtoMessage() {}
 
 func (x *ListTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_tokens_proto_msgTypes[4]
+	mi := &file_berth_v1_tokens_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -373,7 +555,7 @@ func (x *ListTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTokensRequest.ProtoReflect.Descriptor instead.
 func (*ListTokensRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{4}
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListTokensRequest) GetPageSize() int32 {
@@ -403,7 +585,7 @@ type ListTokensResponse struct {
 
 func (x *ListTokensResponse) Reset() {
 	*x = ListTokensResponse{}
-	mi := &file_berth_v1_tokens_proto_msgTypes[5]
+	mi := &file_berth_v1_tokens_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -415,7 +597,7 @@ func (x *ListTokensResponse) String() string {
 func (*ListTokensResponse) ProtoMessage() {}
 
 func (x *ListTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_tokens_proto_msgTypes[5]
+	mi := &file_berth_v1_tokens_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -428,7 +610,7 @@ func (x *ListTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTokensResponse.ProtoReflect.Descriptor instead.
 func (*ListTokensResponse) Descriptor() ([]byte, []int) {
-	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{5}
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListTokensResponse) GetTokens() []*Token {
@@ -455,14 +637,16 @@ type RevokeTokenRequest struct {
 	// An idempotency key, as an alternative to the Idempotency-Key header.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Run every check and return the result, but store nothing.
-	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Also revoke every token that this one issued, and those that these issued in turn.
+	Cascade       bool `protobuf:"varint,5,opt,name=cascade,proto3" json:"cascade,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RevokeTokenRequest) Reset() {
 	*x = RevokeTokenRequest{}
-	mi := &file_berth_v1_tokens_proto_msgTypes[6]
+	mi := &file_berth_v1_tokens_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -474,7 +658,7 @@ func (x *RevokeTokenRequest) String() string {
 func (*RevokeTokenRequest) ProtoMessage() {}
 
 func (x *RevokeTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_v1_tokens_proto_msgTypes[6]
+	mi := &file_berth_v1_tokens_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -487,7 +671,7 @@ func (x *RevokeTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokenRequest.ProtoReflect.Descriptor instead.
 func (*RevokeTokenRequest) Descriptor() ([]byte, []int) {
-	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{6}
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RevokeTokenRequest) GetTokenId() string {
@@ -518,11 +702,256 @@ func (x *RevokeTokenRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *RevokeTokenRequest) GetCascade() bool {
+	if x != nil {
+		return x.Cascade
+	}
+	return false
+}
+
+// The request of RevokeIssuedTokens.
+type RevokeIssuedTokensRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A token's name, or a person as a token's `creator` shows them, such as `ann@example.com (issuers/corp)`. Required.
+	Creator string `protobuf:"bytes,1,opt,name=creator,proto3" json:"creator,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeIssuedTokensRequest) Reset() {
+	*x = RevokeIssuedTokensRequest{}
+	mi := &file_berth_v1_tokens_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeIssuedTokensRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeIssuedTokensRequest) ProtoMessage() {}
+
+func (x *RevokeIssuedTokensRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_tokens_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeIssuedTokensRequest.ProtoReflect.Descriptor instead.
+func (*RevokeIssuedTokensRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *RevokeIssuedTokensRequest) GetCreator() string {
+	if x != nil {
+		return x.Creator
+	}
+	return ""
+}
+
+func (x *RevokeIssuedTokensRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RevokeIssuedTokensRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The response of RevokeIssuedTokens.
+type RevokeIssuedTokensResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tokens that were revoked, as they were.
+	Tokens []*Token `protobuf:"bytes,1,rep,name=tokens,proto3" json:"tokens,omitempty"`
+	// How many of the creator's tokens go on working, as they are beyond the caller's grants.
+	Remaining     int32 `protobuf:"varint,2,opt,name=remaining,proto3" json:"remaining,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeIssuedTokensResponse) Reset() {
+	*x = RevokeIssuedTokensResponse{}
+	mi := &file_berth_v1_tokens_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeIssuedTokensResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeIssuedTokensResponse) ProtoMessage() {}
+
+func (x *RevokeIssuedTokensResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_tokens_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeIssuedTokensResponse.ProtoReflect.Descriptor instead.
+func (*RevokeIssuedTokensResponse) Descriptor() ([]byte, []int) {
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *RevokeIssuedTokensResponse) GetTokens() []*Token {
+	if x != nil {
+		return x.Tokens
+	}
+	return nil
+}
+
+func (x *RevokeIssuedTokensResponse) GetRemaining() int32 {
+	if x != nil {
+		return x.Remaining
+	}
+	return 0
+}
+
+// The request of ListGrants.
+type ListGrantsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of an environment, to list only the grants that reach it.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The most results to return: 50 by default, and never more than 1000. The first page has all rules besides.
+	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `nextPageToken` of the page before.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListGrantsRequest) Reset() {
+	*x = ListGrantsRequest{}
+	mi := &file_berth_v1_tokens_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListGrantsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListGrantsRequest) ProtoMessage() {}
+
+func (x *ListGrantsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_tokens_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListGrantsRequest.ProtoReflect.Descriptor instead.
+func (*ListGrantsRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListGrantsRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *ListGrantsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListGrantsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// The response of ListGrants.
+type ListGrantsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Who holds grants.
+	Holders []*Holder `protobuf:"bytes,1,rep,name=holders,proto3" json:"holders,omitempty"`
+	// Fetches the next page; empty on the last.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListGrantsResponse) Reset() {
+	*x = ListGrantsResponse{}
+	mi := &file_berth_v1_tokens_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListGrantsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListGrantsResponse) ProtoMessage() {}
+
+func (x *ListGrantsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_tokens_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListGrantsResponse.ProtoReflect.Descriptor instead.
+func (*ListGrantsResponse) Descriptor() ([]byte, []int) {
+	return file_berth_v1_tokens_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListGrantsResponse) GetHolders() []*Holder {
+	if x != nil {
+		return x.Holders
+	}
+	return nil
+}
+
+func (x *ListGrantsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_berth_v1_tokens_proto protoreflect.FileDescriptor
 
 const file_berth_v1_tokens_proto_rawDesc = "" +
 	"\n" +
-	"\x15berth/v1/tokens.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8d\x04\n" +
+	"\x15berth/v1/tokens.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x04\n" +
 	"\x05Token\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12-\n" +
 	"\fdisplay_name\x18\x02 \x01(\tB\n" +
@@ -539,19 +968,37 @@ const file_berth_v1_tokens_proto_rawDesc = "" +
 	"\vexpire_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"expireTime\x12D\n" +
 	"\rlast_use_time\x18\n" +
-	" \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vlastUseTime\"\xe4\x02\n" +
-	"\x05Grant\x12H\n" +
-	"\x04role\x18\x01 \x01(\tB4\xbaH1r/R\x06viewerR\bapproverR\bdeployerR\x05adminR\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vlastUseTime\x12\x1e\n" +
+	"\acreator\x18F \x01(\tB\x04\xe2A\x01\x03R\acreator\x123\n" +
+	"\bcreators\x18G \x03(\v2\x11.berth.v1.CreatorB\x04\xe2A\x01\x03R\bcreators\"\xe3\x03\n" +
+	"\x05Grant\x12Q\n" +
+	"\x04role\x18\x01 \x01(\tB=\xbaH:r8R\x06viewerR\aauditorR\bapproverR\bdeployerR\x05adminR\n" +
 	"reconcilerR\x04role\x12.\n" +
 	"\venvironment\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x90\xb5\x18\x01R\venvironment\x12S\n" +
 	"\bselector\x18\x03 \x03(\v2\x1d.berth.v1.Grant.SelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\bselector\x12&\n" +
-	"\acluster\x18\x04 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\acluster\x1a;\n" +
+	"\acluster\x18\x04 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x88\xb5\x18\x01R\acluster\x129\n" +
+	"\x06within\x18F \x03(\v2\x1b.berth.v1.Grant.WithinEntryB\x04\xe2A\x01\x03R\x06within\x1a;\n" +
 	"\rSelectorEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
+	"\vWithinEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:'\xbaH$\"\"\n" +
 	"\venvironment\n" +
 	"\bselector\n" +
-	"\acluster\x10\x01\"\x87\x01\n" +
+	"\acluster\x10\x01\"M\n" +
+	"\aCreator\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x1c\n" +
+	"\tdelegated\x18\x03 \x01(\bR\tdelegated\"\xff\x01\n" +
+	"\x06Holder\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12'\n" +
+	"\x06grants\x18\x03 \x03(\v2\x0f.berth.v1.GrantR\x06grants\x12\x18\n" +
+	"\acreator\x18\x04 \x01(\tR\acreator\x12;\n" +
+	"\vexpire_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\x12>\n" +
+	"\rlast_use_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vlastUseTime\"\x87\x01\n" +
 	"\x12CreateTokenRequest\x12-\n" +
 	"\x05token\x18\x01 \x01(\v2\x0f.berth.v1.TokenB\x06\xbaH\x03\xc8\x01\x01R\x05token\x12\x1d\n" +
 	"\n" +
@@ -565,13 +1012,30 @@ const file_berth_v1_tokens_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"e\n" +
 	"\x12ListTokensResponse\x12'\n" +
 	"\x06tokens\x18\x01 \x03(\v2\x0f.berth.v1.TokenR\x06tokens\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa3\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xbd\x01\n" +
 	"\x12RevokeTokenRequest\x12$\n" +
 	"\btoken_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\atokenId\x12#\n" +
 	"\rallow_missing\x18\x02 \x01(\bR\fallowMissing\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly2\xf2\x02\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x12\x18\n" +
+	"\acascade\x18\x05 \x01(\bR\acascade\"\x86\x01\n" +
+	"\x19RevokeIssuedTokensRequest\x12%\n" +
+	"\acreator\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\acreator\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"c\n" +
+	"\x1aRevokeIssuedTokensResponse\x12'\n" +
+	"\x06tokens\x18\x01 \x03(\v2\x0f.berth.v1.TokenR\x06tokens\x12\x1c\n" +
+	"\tremaining\x18\x02 \x01(\x05R\tremaining\"\x88\x01\n" +
+	"\x11ListGrantsRequest\x12.\n" +
+	"\venvironment\x18\x01 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x90\xb5\x18\x01R\venvironment\x12$\n" +
+	"\tpage_size\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"h\n" +
+	"\x12ListGrantsResponse\x12*\n" +
+	"\aholders\x18\x01 \x03(\v2\x10.berth.v1.HolderR\aholders\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xd5\x04\n" +
 	"\x06Tokens\x12W\n" +
 	"\vCreateToken\x12\x1c.berth.v1.CreateTokenRequest\x1a\x0f.berth.v1.Token\"\x19\x82\xd3\xe4\x93\x02\x13:\x05token\"\n" +
 	"/v1/tokens\x12U\n" +
@@ -579,7 +1043,11 @@ const file_berth_v1_tokens_proto_rawDesc = "" +
 	"\n" +
 	"ListTokens\x12\x1b.berth.v1.ListTokensRequest\x1a\x1c.berth.v1.ListTokensResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/tokens\x12[\n" +
-	"\vRevokeToken\x12\x1c.berth.v1.RevokeTokenRequest\x1a\x0f.berth.v1.Token\"\x1d\x82\xd3\xe4\x93\x02\x17*\x15/v1/tokens/{token_id}B&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
+	"\vRevokeToken\x12\x1c.berth.v1.RevokeTokenRequest\x1a\x0f.berth.v1.Token\"\x1d\x82\xd3\xe4\x93\x02\x17*\x15/v1/tokens/{token_id}\x12\x83\x01\n" +
+	"\x12RevokeIssuedTokens\x12#.berth.v1.RevokeIssuedTokensRequest\x1a$.berth.v1.RevokeIssuedTokensResponse\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/tokens:revokeIssued\x12[\n" +
+	"\n" +
+	"ListGrants\x12\x1b.berth.v1.ListGrantsRequest\x1a\x1c.berth.v1.ListGrantsResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"/v1/grantsB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
 
 var (
 	file_berth_v1_tokens_proto_rawDescOnce sync.Once
@@ -593,42 +1061,60 @@ func file_berth_v1_tokens_proto_rawDescGZIP() []byte {
 	return file_berth_v1_tokens_proto_rawDescData
 }
 
-var file_berth_v1_tokens_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_berth_v1_tokens_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_berth_v1_tokens_proto_goTypes = []any{
-	(*Token)(nil),                 // 0: berth.v1.Token
-	(*Grant)(nil),                 // 1: berth.v1.Grant
-	(*CreateTokenRequest)(nil),    // 2: berth.v1.CreateTokenRequest
-	(*GetTokenRequest)(nil),       // 3: berth.v1.GetTokenRequest
-	(*ListTokensRequest)(nil),     // 4: berth.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),    // 5: berth.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),    // 6: berth.v1.RevokeTokenRequest
-	nil,                           // 7: berth.v1.Grant.SelectorEntry
-	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Token)(nil),                      // 0: berth.v1.Token
+	(*Grant)(nil),                      // 1: berth.v1.Grant
+	(*Creator)(nil),                    // 2: berth.v1.Creator
+	(*Holder)(nil),                     // 3: berth.v1.Holder
+	(*CreateTokenRequest)(nil),         // 4: berth.v1.CreateTokenRequest
+	(*GetTokenRequest)(nil),            // 5: berth.v1.GetTokenRequest
+	(*ListTokensRequest)(nil),          // 6: berth.v1.ListTokensRequest
+	(*ListTokensResponse)(nil),         // 7: berth.v1.ListTokensResponse
+	(*RevokeTokenRequest)(nil),         // 8: berth.v1.RevokeTokenRequest
+	(*RevokeIssuedTokensRequest)(nil),  // 9: berth.v1.RevokeIssuedTokensRequest
+	(*RevokeIssuedTokensResponse)(nil), // 10: berth.v1.RevokeIssuedTokensResponse
+	(*ListGrantsRequest)(nil),          // 11: berth.v1.ListGrantsRequest
+	(*ListGrantsResponse)(nil),         // 12: berth.v1.ListGrantsResponse
+	nil,                                // 13: berth.v1.Grant.SelectorEntry
+	nil,                                // 14: berth.v1.Grant.WithinEntry
+	(*durationpb.Duration)(nil),        // 15: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),      // 16: google.protobuf.Timestamp
 }
 var file_berth_v1_tokens_proto_depIdxs = []int32{
 	1,  // 0: berth.v1.Token.grants:type_name -> berth.v1.Grant
-	8,  // 1: berth.v1.Token.ttl:type_name -> google.protobuf.Duration
-	9,  // 2: berth.v1.Token.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 3: berth.v1.Token.update_time:type_name -> google.protobuf.Timestamp
-	9,  // 4: berth.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 5: berth.v1.Token.last_use_time:type_name -> google.protobuf.Timestamp
-	7,  // 6: berth.v1.Grant.selector:type_name -> berth.v1.Grant.SelectorEntry
-	0,  // 7: berth.v1.CreateTokenRequest.token:type_name -> berth.v1.Token
-	0,  // 8: berth.v1.ListTokensResponse.tokens:type_name -> berth.v1.Token
-	2,  // 9: berth.v1.Tokens.CreateToken:input_type -> berth.v1.CreateTokenRequest
-	3,  // 10: berth.v1.Tokens.GetToken:input_type -> berth.v1.GetTokenRequest
-	4,  // 11: berth.v1.Tokens.ListTokens:input_type -> berth.v1.ListTokensRequest
-	6,  // 12: berth.v1.Tokens.RevokeToken:input_type -> berth.v1.RevokeTokenRequest
-	0,  // 13: berth.v1.Tokens.CreateToken:output_type -> berth.v1.Token
-	0,  // 14: berth.v1.Tokens.GetToken:output_type -> berth.v1.Token
-	5,  // 15: berth.v1.Tokens.ListTokens:output_type -> berth.v1.ListTokensResponse
-	0,  // 16: berth.v1.Tokens.RevokeToken:output_type -> berth.v1.Token
-	13, // [13:17] is the sub-list for method output_type
-	9,  // [9:13] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	15, // 1: berth.v1.Token.ttl:type_name -> google.protobuf.Duration
+	16, // 2: berth.v1.Token.create_time:type_name -> google.protobuf.Timestamp
+	16, // 3: berth.v1.Token.update_time:type_name -> google.protobuf.Timestamp
+	16, // 4: berth.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
+	16, // 5: berth.v1.Token.last_use_time:type_name -> google.protobuf.Timestamp
+	2,  // 6: berth.v1.Token.creators:type_name -> berth.v1.Creator
+	13, // 7: berth.v1.Grant.selector:type_name -> berth.v1.Grant.SelectorEntry
+	14, // 8: berth.v1.Grant.within:type_name -> berth.v1.Grant.WithinEntry
+	1,  // 9: berth.v1.Holder.grants:type_name -> berth.v1.Grant
+	16, // 10: berth.v1.Holder.expire_time:type_name -> google.protobuf.Timestamp
+	16, // 11: berth.v1.Holder.last_use_time:type_name -> google.protobuf.Timestamp
+	0,  // 12: berth.v1.CreateTokenRequest.token:type_name -> berth.v1.Token
+	0,  // 13: berth.v1.ListTokensResponse.tokens:type_name -> berth.v1.Token
+	0,  // 14: berth.v1.RevokeIssuedTokensResponse.tokens:type_name -> berth.v1.Token
+	3,  // 15: berth.v1.ListGrantsResponse.holders:type_name -> berth.v1.Holder
+	4,  // 16: berth.v1.Tokens.CreateToken:input_type -> berth.v1.CreateTokenRequest
+	5,  // 17: berth.v1.Tokens.GetToken:input_type -> berth.v1.GetTokenRequest
+	6,  // 18: berth.v1.Tokens.ListTokens:input_type -> berth.v1.ListTokensRequest
+	8,  // 19: berth.v1.Tokens.RevokeToken:input_type -> berth.v1.RevokeTokenRequest
+	9,  // 20: berth.v1.Tokens.RevokeIssuedTokens:input_type -> berth.v1.RevokeIssuedTokensRequest
+	11, // 21: berth.v1.Tokens.ListGrants:input_type -> berth.v1.ListGrantsRequest
+	0,  // 22: berth.v1.Tokens.CreateToken:output_type -> berth.v1.Token
+	0,  // 23: berth.v1.Tokens.GetToken:output_type -> berth.v1.Token
+	7,  // 24: berth.v1.Tokens.ListTokens:output_type -> berth.v1.ListTokensResponse
+	0,  // 25: berth.v1.Tokens.RevokeToken:output_type -> berth.v1.Token
+	10, // 26: berth.v1.Tokens.RevokeIssuedTokens:output_type -> berth.v1.RevokeIssuedTokensResponse
+	12, // 27: berth.v1.Tokens.ListGrants:output_type -> berth.v1.ListGrantsResponse
+	22, // [22:28] is the sub-list for method output_type
+	16, // [16:22] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_tokens_proto_init() }
@@ -643,7 +1129,7 @@ func file_berth_v1_tokens_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_tokens_proto_rawDesc), len(file_berth_v1_tokens_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

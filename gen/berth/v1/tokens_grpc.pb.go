@@ -19,17 +19,19 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Tokens_CreateToken_FullMethodName = "/berth.v1.Tokens/CreateToken"
-	Tokens_GetToken_FullMethodName    = "/berth.v1.Tokens/GetToken"
-	Tokens_ListTokens_FullMethodName  = "/berth.v1.Tokens/ListTokens"
-	Tokens_RevokeToken_FullMethodName = "/berth.v1.Tokens/RevokeToken"
+	Tokens_CreateToken_FullMethodName        = "/berth.v1.Tokens/CreateToken"
+	Tokens_GetToken_FullMethodName           = "/berth.v1.Tokens/GetToken"
+	Tokens_ListTokens_FullMethodName         = "/berth.v1.Tokens/ListTokens"
+	Tokens_RevokeToken_FullMethodName        = "/berth.v1.Tokens/RevokeToken"
+	Tokens_RevokeIssuedTokens_FullMethodName = "/berth.v1.Tokens/RevokeIssuedTokens"
+	Tokens_ListGrants_FullMethodName         = "/berth.v1.Tokens/ListGrants"
 )
 
 // TokensClient is the client API for Tokens service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages the tokens that callers send.
+// Manages the tokens that callers send. An environment's admin manages those that are within their own grants.
 type TokensClient interface {
 	// Creates a token, and returns it with its secret. Only a hash of that is
 	// stored, so even a repeat of this call with the same key lacks it.
@@ -40,6 +42,10 @@ type TokensClient interface {
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
 	// Revokes a token, and returns it as it was.
 	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*Token, error)
+	// Revokes every token that a person or a token issued, and those that these issued in turn.
+	RevokeIssuedTokens(ctx context.Context, in *RevokeIssuedTokensRequest, opts ...grpc.CallOption) (*RevokeIssuedTokensResponse, error)
+	// Returns a page of who holds which grants: the rules of OpenID Connect issuers, and then tokens.
+	ListGrants(ctx context.Context, in *ListGrantsRequest, opts ...grpc.CallOption) (*ListGrantsResponse, error)
 }
 
 type tokensClient struct {
@@ -90,11 +96,31 @@ func (c *tokensClient) RevokeToken(ctx context.Context, in *RevokeTokenRequest, 
 	return out, nil
 }
 
+func (c *tokensClient) RevokeIssuedTokens(ctx context.Context, in *RevokeIssuedTokensRequest, opts ...grpc.CallOption) (*RevokeIssuedTokensResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RevokeIssuedTokensResponse)
+	err := c.cc.Invoke(ctx, Tokens_RevokeIssuedTokens_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tokensClient) ListGrants(ctx context.Context, in *ListGrantsRequest, opts ...grpc.CallOption) (*ListGrantsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListGrantsResponse)
+	err := c.cc.Invoke(ctx, Tokens_ListGrants_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TokensServer is the server API for Tokens service.
 // All implementations must embed UnimplementedTokensServer
 // for forward compatibility.
 //
-// Manages the tokens that callers send.
+// Manages the tokens that callers send. An environment's admin manages those that are within their own grants.
 type TokensServer interface {
 	// Creates a token, and returns it with its secret. Only a hash of that is
 	// stored, so even a repeat of this call with the same key lacks it.
@@ -105,6 +131,10 @@ type TokensServer interface {
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
 	// Revokes a token, and returns it as it was.
 	RevokeToken(context.Context, *RevokeTokenRequest) (*Token, error)
+	// Revokes every token that a person or a token issued, and those that these issued in turn.
+	RevokeIssuedTokens(context.Context, *RevokeIssuedTokensRequest) (*RevokeIssuedTokensResponse, error)
+	// Returns a page of who holds which grants: the rules of OpenID Connect issuers, and then tokens.
+	ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error)
 	mustEmbedUnimplementedTokensServer()
 }
 
@@ -126,6 +156,12 @@ func (UnimplementedTokensServer) ListTokens(context.Context, *ListTokensRequest)
 }
 func (UnimplementedTokensServer) RevokeToken(context.Context, *RevokeTokenRequest) (*Token, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeToken not implemented")
+}
+func (UnimplementedTokensServer) RevokeIssuedTokens(context.Context, *RevokeIssuedTokensRequest) (*RevokeIssuedTokensResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RevokeIssuedTokens not implemented")
+}
+func (UnimplementedTokensServer) ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListGrants not implemented")
 }
 func (UnimplementedTokensServer) mustEmbedUnimplementedTokensServer() {}
 func (UnimplementedTokensServer) testEmbeddedByValue()                {}
@@ -220,6 +256,42 @@ func _Tokens_RevokeToken_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Tokens_RevokeIssuedTokens_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RevokeIssuedTokensRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TokensServer).RevokeIssuedTokens(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Tokens_RevokeIssuedTokens_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TokensServer).RevokeIssuedTokens(ctx, req.(*RevokeIssuedTokensRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Tokens_ListGrants_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListGrantsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TokensServer).ListGrants(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Tokens_ListGrants_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TokensServer).ListGrants(ctx, req.(*ListGrantsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Tokens_ServiceDesc is the grpc.ServiceDesc for Tokens service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -242,6 +314,14 @@ var Tokens_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RevokeToken",
 			Handler:    _Tokens_RevokeToken_Handler,
+		},
+		{
+			MethodName: "RevokeIssuedTokens",
+			Handler:    _Tokens_RevokeIssuedTokens_Handler,
+		},
+		{
+			MethodName: "ListGrants",
+			Handler:    _Tokens_ListGrants_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

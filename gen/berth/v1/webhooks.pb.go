@@ -101,7 +101,10 @@ type Webhook struct {
 	// When the webhook was created.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it was last written.
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// Also send the events of every environment that has all of these labels. Only an
+	// admin of all such environments can see or change a webhook that has a selector.
+	Selector      map[string]string `protobuf:"bytes,70,rep,name=selector,proto3" json:"selector,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +191,13 @@ func (x *Webhook) GetCreateTime() *timestamppb.Timestamp {
 func (x *Webhook) GetUpdateTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.UpdateTime
+	}
+	return nil
+}
+
+func (x *Webhook) GetSelector() map[string]string {
+	if x != nil {
+		return x.Selector
 	}
 	return nil
 }
@@ -1081,7 +1091,7 @@ var File_berth_v1_webhooks_proto protoreflect.FileDescriptor
 
 const file_berth_v1_webhooks_proto_rawDesc = "" +
 	"\n" +
-	"\x17berth/v1/webhooks.proto\x12\bberth.v1\x1a\x16berth/v1/history.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x02\n" +
+	"\x17berth/v1/webhooks.proto\x12\bberth.v1\x1a\x16berth/v1/history.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf1\x03\n" +
 	"\aWebhook\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x1a\n" +
 	"\x03url\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03url\x12H\n" +
@@ -1093,7 +1103,11 @@ const file_berth_v1_webhooks_proto_rawDesc = "" +
 	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
-	"updateTime\"\xd9\x02\n" +
+	"updateTime\x12U\n" +
+	"\bselector\x18F \x03(\v2\x1f.berth.v1.Webhook.SelectorEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\bselector\x1a;\n" +
+	"\rSelectorEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd9\x02\n" +
 	"\bDelivery\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\x05event\x18\x02 \x01(\v2\x0f.berth.v1.EventR\x05event\x12.\n" +
@@ -1203,7 +1217,7 @@ func file_berth_v1_webhooks_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_webhooks_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_berth_v1_webhooks_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_berth_v1_webhooks_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_berth_v1_webhooks_proto_goTypes = []any{
 	(Delivery_State)(0),                // 0: berth.v1.Delivery.State
 	(*Webhook)(nil),                    // 1: berth.v1.Webhook
@@ -1219,46 +1233,48 @@ var file_berth_v1_webhooks_proto_goTypes = []any{
 	(*ListDeliveriesRequest)(nil),      // 11: berth.v1.ListDeliveriesRequest
 	(*ListDeliveriesResponse)(nil),     // 12: berth.v1.ListDeliveriesResponse
 	(*RedeliverRequest)(nil),           // 13: berth.v1.RedeliverRequest
-	(Event_Type)(0),                    // 14: berth.v1.Event.Type
-	(*timestamppb.Timestamp)(nil),      // 15: google.protobuf.Timestamp
-	(*Event)(nil),                      // 16: berth.v1.Event
-	(*fieldmaskpb.FieldMask)(nil),      // 17: google.protobuf.FieldMask
+	nil,                                // 14: berth.v1.Webhook.SelectorEntry
+	(Event_Type)(0),                    // 15: berth.v1.Event.Type
+	(*timestamppb.Timestamp)(nil),      // 16: google.protobuf.Timestamp
+	(*Event)(nil),                      // 17: berth.v1.Event
+	(*fieldmaskpb.FieldMask)(nil),      // 18: google.protobuf.FieldMask
 }
 var file_berth_v1_webhooks_proto_depIdxs = []int32{
-	14, // 0: berth.v1.Webhook.event_types:type_name -> berth.v1.Event.Type
-	15, // 1: berth.v1.Webhook.create_time:type_name -> google.protobuf.Timestamp
-	15, // 2: berth.v1.Webhook.update_time:type_name -> google.protobuf.Timestamp
-	16, // 3: berth.v1.Delivery.event:type_name -> berth.v1.Event
-	0,  // 4: berth.v1.Delivery.state:type_name -> berth.v1.Delivery.State
-	3,  // 5: berth.v1.Delivery.attempts:type_name -> berth.v1.Attempt
-	15, // 6: berth.v1.Delivery.next_attempt_time:type_name -> google.protobuf.Timestamp
-	15, // 7: berth.v1.Attempt.time:type_name -> google.protobuf.Timestamp
-	1,  // 8: berth.v1.CreateWebhookRequest.webhook:type_name -> berth.v1.Webhook
-	1,  // 9: berth.v1.ListWebhooksResponse.webhooks:type_name -> berth.v1.Webhook
-	1,  // 10: berth.v1.UpdateWebhookRequest.webhook:type_name -> berth.v1.Webhook
-	17, // 11: berth.v1.UpdateWebhookRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 12: berth.v1.ListDeliveriesResponse.deliveries:type_name -> berth.v1.Delivery
-	4,  // 13: berth.v1.Webhooks.CreateWebhook:input_type -> berth.v1.CreateWebhookRequest
-	5,  // 14: berth.v1.Webhooks.GetWebhook:input_type -> berth.v1.GetWebhookRequest
-	6,  // 15: berth.v1.Webhooks.ListWebhooks:input_type -> berth.v1.ListWebhooksRequest
-	8,  // 16: berth.v1.Webhooks.UpdateWebhook:input_type -> berth.v1.UpdateWebhookRequest
-	9,  // 17: berth.v1.Webhooks.DeleteWebhook:input_type -> berth.v1.DeleteWebhookRequest
-	10, // 18: berth.v1.Webhooks.RotateWebhookSecret:input_type -> berth.v1.RotateWebhookSecretRequest
-	11, // 19: berth.v1.Webhooks.ListDeliveries:input_type -> berth.v1.ListDeliveriesRequest
-	13, // 20: berth.v1.Webhooks.Redeliver:input_type -> berth.v1.RedeliverRequest
-	1,  // 21: berth.v1.Webhooks.CreateWebhook:output_type -> berth.v1.Webhook
-	1,  // 22: berth.v1.Webhooks.GetWebhook:output_type -> berth.v1.Webhook
-	7,  // 23: berth.v1.Webhooks.ListWebhooks:output_type -> berth.v1.ListWebhooksResponse
-	1,  // 24: berth.v1.Webhooks.UpdateWebhook:output_type -> berth.v1.Webhook
-	1,  // 25: berth.v1.Webhooks.DeleteWebhook:output_type -> berth.v1.Webhook
-	1,  // 26: berth.v1.Webhooks.RotateWebhookSecret:output_type -> berth.v1.Webhook
-	12, // 27: berth.v1.Webhooks.ListDeliveries:output_type -> berth.v1.ListDeliveriesResponse
-	2,  // 28: berth.v1.Webhooks.Redeliver:output_type -> berth.v1.Delivery
-	21, // [21:29] is the sub-list for method output_type
-	13, // [13:21] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	15, // 0: berth.v1.Webhook.event_types:type_name -> berth.v1.Event.Type
+	16, // 1: berth.v1.Webhook.create_time:type_name -> google.protobuf.Timestamp
+	16, // 2: berth.v1.Webhook.update_time:type_name -> google.protobuf.Timestamp
+	14, // 3: berth.v1.Webhook.selector:type_name -> berth.v1.Webhook.SelectorEntry
+	17, // 4: berth.v1.Delivery.event:type_name -> berth.v1.Event
+	0,  // 5: berth.v1.Delivery.state:type_name -> berth.v1.Delivery.State
+	3,  // 6: berth.v1.Delivery.attempts:type_name -> berth.v1.Attempt
+	16, // 7: berth.v1.Delivery.next_attempt_time:type_name -> google.protobuf.Timestamp
+	16, // 8: berth.v1.Attempt.time:type_name -> google.protobuf.Timestamp
+	1,  // 9: berth.v1.CreateWebhookRequest.webhook:type_name -> berth.v1.Webhook
+	1,  // 10: berth.v1.ListWebhooksResponse.webhooks:type_name -> berth.v1.Webhook
+	1,  // 11: berth.v1.UpdateWebhookRequest.webhook:type_name -> berth.v1.Webhook
+	18, // 12: berth.v1.UpdateWebhookRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 13: berth.v1.ListDeliveriesResponse.deliveries:type_name -> berth.v1.Delivery
+	4,  // 14: berth.v1.Webhooks.CreateWebhook:input_type -> berth.v1.CreateWebhookRequest
+	5,  // 15: berth.v1.Webhooks.GetWebhook:input_type -> berth.v1.GetWebhookRequest
+	6,  // 16: berth.v1.Webhooks.ListWebhooks:input_type -> berth.v1.ListWebhooksRequest
+	8,  // 17: berth.v1.Webhooks.UpdateWebhook:input_type -> berth.v1.UpdateWebhookRequest
+	9,  // 18: berth.v1.Webhooks.DeleteWebhook:input_type -> berth.v1.DeleteWebhookRequest
+	10, // 19: berth.v1.Webhooks.RotateWebhookSecret:input_type -> berth.v1.RotateWebhookSecretRequest
+	11, // 20: berth.v1.Webhooks.ListDeliveries:input_type -> berth.v1.ListDeliveriesRequest
+	13, // 21: berth.v1.Webhooks.Redeliver:input_type -> berth.v1.RedeliverRequest
+	1,  // 22: berth.v1.Webhooks.CreateWebhook:output_type -> berth.v1.Webhook
+	1,  // 23: berth.v1.Webhooks.GetWebhook:output_type -> berth.v1.Webhook
+	7,  // 24: berth.v1.Webhooks.ListWebhooks:output_type -> berth.v1.ListWebhooksResponse
+	1,  // 25: berth.v1.Webhooks.UpdateWebhook:output_type -> berth.v1.Webhook
+	1,  // 26: berth.v1.Webhooks.DeleteWebhook:output_type -> berth.v1.Webhook
+	1,  // 27: berth.v1.Webhooks.RotateWebhookSecret:output_type -> berth.v1.Webhook
+	12, // 28: berth.v1.Webhooks.ListDeliveries:output_type -> berth.v1.ListDeliveriesResponse
+	2,  // 29: berth.v1.Webhooks.Redeliver:output_type -> berth.v1.Delivery
+	22, // [22:30] is the sub-list for method output_type
+	14, // [14:22] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_webhooks_proto_init() }
@@ -1274,7 +1290,7 @@ func file_berth_v1_webhooks_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_webhooks_proto_rawDesc), len(file_berth_v1_webhooks_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

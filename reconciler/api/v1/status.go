@@ -45,6 +45,9 @@ type AppServiceStatus struct {
 	// The digest of the image that the pods run, if their nodes report one.
 	ImageDigest string `json:"imageDigest,omitempty"`
 
+	// Every image that the app's pods run now.
+	Images []string `json:"images,omitempty"`
+
 	// The last pods that were ready, and how long they are on probation.
 	Probation *Probation `json:"probation,omitempty"`
 

@@ -235,6 +235,11 @@ func (in *AppServiceStatus) DeepCopyInto(out *AppServiceStatus) {
 		in, out := &in.ObservedTime, &out.ObservedTime
 		*out = (*in).DeepCopy()
 	}
+	if in.Images != nil {
+		in, out := &in.Images, &out.Images
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Probation != nil {
 		in, out := &in.Probation, &out.Probation
 		*out = new(Probation)

@@ -68,7 +68,8 @@ func (a *Authenticator) Authenticate(ctx context.Context, token string) (*Caller
 	// Comparing hashes hides the admin token's length too.
 	hash := sha256.Sum256([]byte(token))
 	switch {
-	case a.open:
+	// An open server honours its own tokens, so that roles can be tried on it.
+	case a.open && !strings.HasPrefix(token, secretPrefix):
 		return anonymous, nil
 	case token == "":
 		return nil, ErrUnauthenticated
@@ -79,7 +80,9 @@ func (a *Authenticator) Authenticate(ctx context.Context, token string) (*Caller
 	if !ok || time.Since(seen.at) > trustFor {
 		var err error
 		seen.at = time.Now()
-		if seen.caller, err = a.identify(ctx, token, hash[:]); err != nil {
+		if seen.caller, err = a.identify(ctx, token, hash[:]); a.open && errors.Is(err, ErrUnauthenticated) {
+			return anonymous, nil
+		} else if err != nil {
 			return nil, err
 		}
 		a.known.Add(hash, seen)
@@ -89,6 +92,9 @@ func (a *Authenticator) Authenticate(ctx context.Context, token string) (*Caller
 
 // Forget has every token looked up afresh, so that this server refuses a revoked one at once.
 func (a *Authenticator) Forget() { a.known.Purge() }
+
+// Rules returns the grants that people get by signing in.
+func (a *Authenticator) Rules() []*pb.Holder { return a.issuers.Rules() }
 
 func (a *Authenticator) identify(ctx context.Context, secret string, hash []byte) (*Caller, error) {
 	if a.issuers != nil && !strings.HasPrefix(secret, secretPrefix) {
@@ -106,7 +112,7 @@ func (a *Authenticator) identify(ctx context.Context, secret string, hash []byte
 		return nil, fmt.Errorf("the token is unknown or was revoked; %w", ErrUnauthenticated)
 	}
 	caller := &Caller{ID: token.GetName(), Actor: token.GetDisplayName() + " (" + token.GetName() + ")", Grants: token.GetGrants()}
-	caller.Issued = token.GetCreateTime().AsTime()
+	caller.Issued, caller.Creators = token.GetCreateTime().AsTime(), token.GetCreators()
 	if token.GetExpireTime() != nil {
 		caller.Expiry = token.GetExpireTime().AsTime()
 	}

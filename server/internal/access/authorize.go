@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -21,10 +20,15 @@ var ErrDenied = errors.New("may not do this")
 // valid. It returns the caller's role in the environment that the request names.
 func Authorize(ctx context.Context, db *store.Store, caller *Caller, method string, request proto.Message) (Role, error) {
 	q := question{db: db, caller: caller, request: request}
-	if allows, ok := rules[method]; ok {
-		return allows(ctx, q)
+	allows, ok := rules[method]
+	if !ok {
+		return None, q.deny("a rule that this server lacks")
 	}
-	return None, q.deny("a rule that this server lacks")
+	role, err := allows(ctx, q)
+	if err != nil {
+		return None, err
+	}
+	return role, q.checkBreakGlass(ctx)
 }
 
 type question struct {
@@ -96,10 +100,10 @@ func (q question) environment() string {
 
 func (q question) require(ctx context.Context, least Role, id string) (Role, error) {
 	role := q.caller.highest(func(grant *pb.Grant) bool {
-		return grant.GetEnvironment() == names.All || id != "" && grant.GetEnvironment() == id
+		return grant.GetEnvironment() == names.All || id != "" && grant.GetEnvironment() == id && !dependsOnLabels(grant)
 	})
-	// Only a selector makes it worth reading the environment.
-	if role < Admin && slices.ContainsFunc(q.caller.Grants, hasSelector) && spec.IsPrintableASCII(id) {
+	// The environment is worth reading only for its labels, or in case it is a preview of one in which the caller has the role.
+	if (role < least || role < Admin && slices.ContainsFunc(q.caller.Grants, dependsOnLabels)) && spec.IsPrintableASCII(id) {
 		environment, err := q.db.GetEnvironment(ctx, id)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return None, err
@@ -112,6 +116,4 @@ func (q question) require(ctx context.Context, least Role, id string) (Role, err
 	return role, nil
 }
 
-func (q question) deny(format string, args ...any) error {
-	return fmt.Errorf("%s %w; it takes %s, which an admin can grant", q.caller.Actor, ErrDenied, fmt.Sprintf(format, args...))
-}
+func (q question) deny(format string, args ...any) error { return q.caller.Deny(format, args...) }

@@ -5,10 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	pb "berth.dev/berth/gen/berth/v1"
-	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec/grants"
 )
 
 // Role is what a caller may do in an environment. Each includes those before it.
@@ -27,7 +25,7 @@ var roleNames = []string{None: "none", Viewer: "viewer", Deployer: "deployer", A
 func (r Role) String() string { return roleNames[r] }
 
 func roleOf(grant *pb.Grant) Role {
-	if isApprover(grant) {
+	if isApprover(grant) || grant.GetRole() == auditor {
 		return Viewer
 	}
 	return max(None, Role(slices.Index(roleNames, grant.GetRole())))
@@ -40,6 +38,8 @@ type Caller struct {
 	// Actor is how the history names the caller.
 	Actor  string
 	Grants []*pb.Grant
+	// Creators are those who issued its token, nearest first.
+	Creators []*pb.Creator
 	// Issued is zero unless the token is one that the database holds.
 	Issued time.Time
 	// Expiry is zero for a token that does not expire.
@@ -48,10 +48,7 @@ type Caller struct {
 
 // RoleIn returns the caller's highest role in an environment.
 func (c *Caller) RoleIn(environment *pb.Environment) Role {
-	id := names.ID(environment.GetName())
-	return c.highest(func(grant *pb.Grant) bool {
-		return grant.GetEnvironment() == names.All || id != "" && grant.GetEnvironment() == id || selects(grant, environment)
-	})
+	return c.highest(func(grant *pb.Grant) bool { return grants.Reaches(grant, environment) })
 }
 
 // RoleEverywhere returns the caller's highest role in "-".
@@ -81,8 +78,4 @@ func (c *Caller) syncs(cluster string) bool {
 	})
 }
 
-func hasSelector(grant *pb.Grant) bool { return len(grant.GetSelector()) > 0 }
-
-func selects(grant *pb.Grant, environment *pb.Environment) bool {
-	return hasSelector(grant) && labels.ValidatedSetSelector(grant.GetSelector()).Matches(labels.Set(environment.GetLabels()))
-}
+func dependsOnLabels(grant *pb.Grant) bool { return len(grants.Condition(grant)) > 0 }

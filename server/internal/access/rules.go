@@ -17,6 +17,7 @@ var rules = map[string]rule{
 	pb.AppServices_RollbackAppService_FullMethodName: inEnvironment(Deployer),
 	pb.AppServices_PauseAppService_FullMethodName:    inEnvironment(Deployer),
 	pb.AppServices_ResumeAppService_FullMethodName:   inEnvironment(Deployer),
+	pb.AppServices_UndeleteAppService_FullMethodName: inEnvironment(Deployer),
 	pb.AppServices_PromoteAppService_FullMethodName:  promoting,
 
 	// Which environments a stored release spans is known only once it is read, so its handlers decide the rest.
@@ -51,11 +52,14 @@ var rules = map[string]rule{
 	pb.Webhooks_ListDeliveries_FullMethodName:      inEnvironment(Admin),
 	pb.Webhooks_Redeliver_FullMethodName:           inEnvironment(Admin),
 
-	pb.Environments_GetEnvironment_FullMethodName:    inEnvironment(Viewer),
-	pb.Environments_ListEnvironments_FullMethodName:  somewhere,
-	pb.Environments_CreateEnvironment_FullMethodName: everywhere(Admin),
-	pb.Environments_UpdateEnvironment_FullMethodName: everywhere(Admin),
-	pb.Environments_DeleteEnvironment_FullMethodName: everywhere(Admin),
+	pb.Environments_GetEnvironment_FullMethodName:      inEnvironment(Viewer),
+	pb.Environments_ListEnvironments_FullMethodName:    somewhere,
+	pb.Environments_CreateEnvironment_FullMethodName:   everywhere(Admin),
+	pb.Environments_UpdateEnvironment_FullMethodName:   everywhere(Admin),
+	pb.Environments_DeleteEnvironment_FullMethodName:   everywhere(Admin),
+	pb.Environments_ForkEnvironment_FullMethodName:     inEnvironment(Deployer),
+	pb.Environments_FreezeEnvironment_FullMethodName:   inEnvironment(Admin),
+	pb.Environments_UnfreezeEnvironment_FullMethodName: inEnvironment(Admin),
 
 	pb.Clusters_GetCluster_FullMethodName:         everywhere(Viewer),
 	pb.Clusters_ListClusters_FullMethodName:       everywhere(Viewer),
@@ -70,10 +74,12 @@ var rules = map[string]rule{
 	pb.Recovery_GetRestore_FullMethodName:        everywhere(Admin),
 	pb.Recovery_AcceptRestore_FullMethodName:     everywhere(Admin),
 
-	pb.Tokens_GetToken_FullMethodName:    everywhere(Admin),
-	pb.Tokens_ListTokens_FullMethodName:  everywhere(Admin),
-	pb.Tokens_CreateToken_FullMethodName: everywhere(Admin),
-	pb.Tokens_RevokeToken_FullMethodName: everywhere(Admin),
+	pb.Tokens_GetToken_FullMethodName:           everywhere(Admin),
+	pb.Tokens_ListTokens_FullMethodName:         everywhere(Admin),
+	pb.Tokens_CreateToken_FullMethodName:        everywhere(Admin),
+	pb.Tokens_RevokeToken_FullMethodName:        everywhere(Admin),
+	pb.Tokens_RevokeIssuedTokens_FullMethodName: administering,
+	pb.Tokens_ListGrants_FullMethodName:         auditing,
 
 	pb.Identity_GetCaller_FullMethodName: anyone,
 	pb.SyncService_Sync_FullMethodName:   syncing,
