@@ -42,6 +42,9 @@ type Config struct {
 	// RetryFor is how long a call is retried while the server is unavailable.
 	// The default is 30 seconds.
 	RetryFor time.Duration
+	// StreamWindow is how many bytes of one stream are held for a reader that is behind,
+	// from 64 KiB up. The default is gRPC's, which grows with the network to 16 MiB.
+	StreamWindow int32
 }
 
 // Client is a connection to a Berth server. It is safe for concurrent use.
@@ -56,7 +59,10 @@ type Client struct {
 	pb.IdentityClient
 	pb.RecoveryClient
 	pb.SyncServiceClient
-	conn *grpc.ClientConn
+	pb.InstancesClient
+	pb.TunnelsClient
+	conn     *grpc.ClientConn
+	retryFor time.Duration
 }
 
 // New returns a client. It connects on the first call, and again as needed.
@@ -64,7 +70,7 @@ func New(config Config) (*Client, error) {
 	if config.Server == "" || strings.HasPrefix(config.Server, "http://") || strings.HasPrefix(config.Server, "https://") {
 		return nil, fmt.Errorf("server address %q: give the host and port of the gRPC API, such as 127.0.0.1:9090", config.Server)
 	}
-	conn, err := grpc.NewClient(config.Server,
+	options := []grpc.DialOption{
 		grpc.WithTransportCredentials(config.transport()),
 		grpc.WithChainUnaryInterceptor(config.retry, config.attempt),
 		grpc.WithStreamInterceptor(config.openStream),
@@ -74,7 +80,11 @@ func New(config Config) (*Client, error) {
 			Backoff:           backoff.Config{BaseDelay: firstDelay, Multiplier: 1.6, Jitter: 0.2, MaxDelay: longestDelay},
 			MinConnectTimeout: 10 * time.Second,
 		}),
-	)
+	}
+	if config.StreamWindow > 0 {
+		options = append(options, grpc.WithStaticStreamWindowSize(config.StreamWindow), grpc.WithStaticConnWindowSize(16<<20))
+	}
+	conn, err := grpc.NewClient(config.Server, options...)
 	if err != nil {
 		return nil, fmt.Errorf("server address %q: %w", config.Server, err)
 	}
@@ -89,7 +99,10 @@ func New(config Config) (*Client, error) {
 		IdentityClient:     pb.NewIdentityClient(conn),
 		RecoveryClient:     pb.NewRecoveryClient(conn),
 		SyncServiceClient:  pb.NewSyncServiceClient(conn),
+		InstancesClient:    pb.NewInstancesClient(conn),
+		TunnelsClient:      pb.NewTunnelsClient(conn),
 		conn:               conn,
+		retryFor:           config.retryFor(),
 	}, nil
 }
 

@@ -24,6 +24,8 @@ var (
 	ErrBeingDeleted     error = reasonError(pb.Failure_BEING_DELETED)
 	ErrEtagMismatch     error = reasonError(pb.Failure_ETAG_MISMATCH)
 	ErrRateLimited      error = reasonError(pb.Failure_RATE_LIMITED)
+	// ErrClusterDisconnected is not retried, as a cluster may be away for long.
+	ErrClusterDisconnected error = reasonError(pb.Failure_CLUSTER_DISCONNECTED)
 
 	// ErrUnavailable matches a server that could not be reached or could not
 	// serve. A write that ends with it may have taken effect.

@@ -31,7 +31,6 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 	if write, ok := request.(interface{ GetRequestId() string }); ok && write.GetRequestId() == "" {
 		ctx = withKey(ctx)
 	}
-	retryFor := cmp.Or(c.RetryFor, 30*time.Second)
 	var pause Backoff
 	var giveUp time.Time
 	wait, waits := request.(*pb.WaitAppServiceRequest)
@@ -43,7 +42,7 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 		}
 		// A proxy may cut a Wait again and again. That is no outage, for as long as the Wait has time left.
 		if served := waits && time.Since(started) > servedAfter && timeLeft(wait, started.Sub(began)) > 0; served || giveUp.IsZero() {
-			pause, giveUp = Backoff{}, time.Now().Add(retryFor)
+			pause, giveUp = Backoff{}, time.Now().Add(c.retryFor())
 		}
 		if time.Until(giveUp) < retryAfter(err) {
 			return err
@@ -56,6 +55,8 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 		}
 	}
 }
+
+func (c Config) retryFor() time.Duration { return cmp.Or(c.RetryFor, 30*time.Second) }
 
 // restOf returns a Wait with what is left of its timeout. Behind a proxy that ends long calls, it would otherwise never end.
 func restOf(wait *pb.WaitAppServiceRequest, elapsed time.Duration) *pb.WaitAppServiceRequest {
@@ -91,6 +92,9 @@ func withKey(ctx context.Context) context.Context {
 }
 
 func isTransient(err error) bool {
+	if Reason(err) == pb.Failure_CLUSTER_DISCONNECTED {
+		return false
+	}
 	return status.Code(err) == codes.Unavailable || Reason(err) == pb.Failure_RATE_LIMITED || isCut(err)
 }
 

@@ -30,6 +30,7 @@ import (
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/observe"
 	"berth.dev/berth/reconciler/internal/queue"
+	"berth.dev/berth/reconciler/internal/tunnel"
 	"berth.dev/berth/reconciler/internal/workload"
 )
 
@@ -39,6 +40,8 @@ type Config struct {
 	Kubernetes *rest.Config
 	// Server is Berth's API. If it is nil, only the operator runs.
 	Server *client.Client
+	// Tunnels carries logs and shells to the same API, so that they cannot crowd the link's connection. The default is Server.
+	Tunnels *client.Client
 	// Cluster is this cluster's id on that server.
 	Cluster string
 	// Namespaces, unless empty, are the only ones to serve.
@@ -83,8 +86,13 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	if config.Server != nil {
+		requests := tunnel.NewMux(cmp.Or(config.Tunnels, config.Server), config.Cluster, config.Log)
+		logTail, err := serveInstances(manager, requests, operator.LogTail)
+		if err != nil {
+			return err
+		}
 		if err := link.Add(ctx, manager, link.Config{
-			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: operator.LogTail,
+			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: logTail, Requests: requests,
 			Mirror: mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair},
 		}); err != nil {
 			return err

@@ -48,7 +48,7 @@ func mayCall(method protoreflect.Name) []string {
 	deployers := append([]string{"deployer", "deployer of all"}, admins...)
 	viewers := append([]string{"viewer", "approver", "viewer of all"}, deployers...)
 	switch method {
-	case "GetLoginOptions":
+	case "GetLoginOptions", "Offer":
 		return append(slices.Collect(maps.Keys(callers)), "no token", "wrong token")
 	case "GetCaller":
 		return slices.Collect(maps.Keys(callers))
@@ -74,7 +74,11 @@ func mayCall(method protoreflect.Name) []string {
 		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone",
 		"PlanRecovery", "RecoverAppService", "GetRestore", "AcceptRestore":
 		return root
-	case "Sync":
+	case "ListInstances":
+		return viewers
+	case "StreamLogs", "Exec", "PortForward":
+		return deployers
+	case "Sync", "Attach":
 		return append(root, "reconciler")
 	default:
 		return nil
@@ -141,6 +145,8 @@ func (ids target) overGRPC(t *testing.T, conn *grpc.ClientConn, method protorefl
 			message.Set(field, protoreflect.ValueOfBool(true))
 		case field.Name() == "timeout":
 			message.Set(field, protoreflect.ValueOfMessage(durationpb.New(0).ProtoReflect()))
+		case field.Name() == "cluster" && field.Kind() == protoreflect.StringKind:
+			message.Set(field, protoreflect.ValueOfString(ids.id("cluster_id")))
 		case field.Name() == "hello":
 			message.Set(field, protoreflect.ValueOfMessage((&pb.Hello{Cluster: ids.id("cluster_id")}).ProtoReflect()))
 		case field.Kind() == protoreflect.StringKind && (field.Name() == "environment" || strings.HasSuffix(string(field.Name()), "_id")):

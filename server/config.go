@@ -19,6 +19,8 @@ type Config struct {
 	Store *store.Store
 	// REST and GRPC are where to serve. Serve closes them.
 	REST, GRPC net.Listener
+	// AdvertiseAddress is where the other servers reach GRPC. The default is its own address, or the machine's if it listens on all.
+	AdvertiseAddress string
 	// TLS, if set, secures both listeners.
 	TLS *tls.Config
 	// AllowPlaintext permits listeners beyond loopback without TLS, behind a proxy or mesh that encrypts.

@@ -27,8 +27,10 @@ import (
 	"berth.dev/berth/server/internal/admin"
 	"berth.dev/berth/server/internal/apps"
 	"berth.dev/berth/server/internal/gate"
+	"berth.dev/berth/server/internal/instances"
 	"berth.dev/berth/server/internal/link"
 	"berth.dev/berth/server/internal/restore"
+	"berth.dev/berth/server/internal/tunnel"
 	"berth.dev/berth/server/internal/webhook"
 )
 
@@ -53,13 +55,20 @@ func Serve(ctx context.Context, config Config) error {
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopServing()
 	restores := restore.NewMonitor(config.Store, config.Log)
-	entry, healthServer := newGate(serving, config, restores)
+	self, grpcTLS, err := tunnel.Identify(cmp.Or(config.AdvertiseAddress, tunnel.AddressOf(config.GRPC)), config.TLS)
+	if err != nil {
+		return err
+	}
+	tunnels := tunnel.NewHub(config.Store, self, config.Log)
+	defer tunnels.Close()
+	entry, healthServer := newGate(serving, config, restores, tunnels)
 	grpcServer := entry.Server
 
 	// The gateway's link to the gRPC server never leaves the process.
 	pipe := bufconn.Listen(1 << 20)
 	conn, err := grpc.NewClient("passthrough:///gateway",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return pipe.DialContext(ctx) }),
+		grpc.WithStaticStreamWindowSize(tunnel.Window), grpc.WithStaticConnWindowSize(16*tunnel.Window),
 		grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return err
@@ -71,7 +80,7 @@ func Serve(ctx context.Context, config Config) error {
 	}
 
 	config.Log.Info("serving", "rest", config.REST.Addr().String(), "grpc", config.GRPC.Addr().String())
-	group.Go(func() error { return grpcServer.Serve(secure(config.GRPC, config.TLS, "h2")) })
+	group.Go(func() error { return grpcServer.Serve(secure(config.GRPC, grpcTLS, "h2")) })
 	group.Go(func() error { return grpcServer.Serve(pipe) })
 	group.Go(func() error {
 		var workers sync.WaitGroup
@@ -107,7 +116,7 @@ func secure(listener net.Listener, config *tls.Config, protocols ...string) net.
 	return tls.NewListener(listener, config)
 }
 
-func newGate(serving context.Context, config Config, restores *restore.Monitor) (*gate.Gate, *health.Server) {
+func newGate(serving context.Context, config Config, restores *restore.Monitor, tunnels *tunnel.Hub) (*gate.Gate, *health.Server) {
 	auth := access.NewAuthenticator(config.Store, config.OIDC, config.AdminToken)
 	entry := gate.New(serving, gate.Config{
 		Store: config.Store, Auth: auth, Restores: restores, Limits: access.NewLimits(config.RateLimit, config.inFlightPerCaller(), config.MaxStreams),
@@ -116,6 +125,7 @@ func newGate(serving context.Context, config Config, restores *restore.Monitor) 
 		grpc.ConnectionTimeout(10*time.Second),
 		// A little more than REST's, so that the gateway can pass on whatever that has let in.
 		grpc.MaxHeaderListSize(maxHeaderBytes+8<<10),
+		grpc.StaticStreamWindowSize(tunnel.Window), grpc.StaticConnWindowSize(16*tunnel.Window),
 		// Reused goroutines have grown their stacks already.
 		grpc.NumStreamWorkers(64),
 		// Pings find peers that vanished, in both directions.
@@ -124,7 +134,9 @@ func newGate(serving context.Context, config Config, restores *restore.Monitor) 
 	)
 	apps.Register(entry, config.Store, restores, config.Log)
 	admin.Register(entry, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
-	link.Register(entry, config.Store, restores, config.Log)
+	instances.Register(entry, config.Store, tunnels, config.Recheck)
+	link.Register(entry, config.Store, restores, tunnels, config.Log)
+	tunnel.Register(entry, tunnels)
 	healthServer := health.NewServer()
 	for service := range entry.Server.GetServiceInfo() {
 		healthServer.SetServingStatus(service, healthpb.HealthCheckResponse_SERVING)

@@ -4,8 +4,13 @@ export default defineConfig({
   input: "../../gen/openapi/openapi.json",
   output: { path: "src/generated", module: { extension: ".js" } },
   parser: {
-    // src/watch.ts takes its place.
-    patch: { input: (api) => void delete api.paths["/v1/environments/{environment}/appServices:watch"] },
+    patch: {
+      // src/watch.ts and src/logs.ts take their places.
+      input: (api) => {
+        delete api.paths["/v1/environments/{environment}/appServices:watch"];
+        delete api.paths["/v1/environments/{environment}/appServices/{appServiceId}:logs"];
+      },
+    },
   },
   plugins: [
     { name: "@hey-api/client-fetch", throwOnError: true, baseUrl: false },

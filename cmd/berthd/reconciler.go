@@ -62,6 +62,11 @@ func (f *reconcilerFlags) run(ctx context.Context) (err error) {
 			return err
 		}
 		defer f.config.Server.Close()
+		f.server.StreamWindow = 256 << 10
+		if f.config.Tunnels, err = client.New(f.server); err != nil {
+			return err
+		}
+		defer f.config.Tunnels.Close()
 	}
 	tuneCollector(50) // Its heap is mostly a cache, which lasts.
 	stop, err := f.observation.start(ctx, "berth-reconciler")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"os"
 	"strings"
@@ -41,6 +42,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&f.store.URL, "database-url", "", "the Postgres connection string")
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the address of REST, /healthz and /readyz")
 	flags.StringVar(&f.grpcListen, "grpc-listen", "127.0.0.1:9090", "the address of gRPC")
+	flags.StringVar(&f.config.AdvertiseAddress, "advertise-address", "", "the host:port at which other servers reach this one's gRPC (default --grpc-listen, or the machine's address if that names none)")
 	f.observation.add(flags, "/metrics")
 	flags.StringVar(&f.adminTokenFile, "admin-token-file", "", "a file with the first admin's token")
 	flags.BoolVar(&f.config.NoAuth, "no-auth", false, "ask for no token; on loopback only")
@@ -103,6 +105,9 @@ func (f *serverFlags) load() (config server.Config, err error) {
 		if config.TLS, err = tlsfiles.Server(f.certFile, f.keyFile, slog.Default()); err != nil {
 			return config, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
 		}
+	}
+	if _, _, err := net.SplitHostPort(config.AdvertiseAddress); err != nil && config.AdvertiseAddress != "" {
+		return config, fmt.Errorf("--advertise-address: %q is not a host and a port; write it as 10.20.0.5:9090", config.AdvertiseAddress)
 	}
 	for _, text := range f.webhookNetworks {
 		network, err := netip.ParsePrefix(strings.TrimSpace(text))

@@ -54,6 +54,9 @@ reconciler:
   ca: {secret: "", key: ca.crt}
   # Reach the server without TLS.
   allowPlaintext: false
+  # Grant it pods/exec and pods/portforward, for berth exec and berth port-forward.
+  # Each environment must also set policy.allowExec.
+  allowExec: false
   # Serve only these namespaces, which must exist, with a Role in each. Default: all, with a ClusterRole.
   namespaces: []
   # The kinds that dependsOn may name, such as

@@ -1,5 +1,7 @@
 import { createClient } from "./generated/client/index.js";
 import { Operations } from "./generated/sdk.gen.js";
+import type { LogLine } from "./generated/types.gen.js";
+import { type LogOptions, logs } from "./logs.js";
 import { addKey, retrying } from "./retry.js";
 import { pinningWaits } from "./wait.js";
 import { watch, type WatchEvent, type WatchOptions } from "./watch.js";
@@ -20,6 +22,7 @@ export interface Config {
 /** A client of Berth's API. A call rejects with a `BerthError` or a `ConnectionError`. */
 export class Berth extends Operations {
   readonly #fetch: typeof fetch;
+  readonly #retryFor: number;
 
   constructor({ url, token, retryFor = 30_000, answerWithin = 60_000, fetch = globalThis.fetch }: Config) {
     if (!/^https?:\/\//.test(url)) {
@@ -34,6 +37,7 @@ export class Berth extends Operations {
     client.interceptors.request.use(addKey);
     super({ client });
     this.#fetch = fetch;
+    this.#retryFor = retryFor;
   }
 
   /**
@@ -44,5 +48,14 @@ export class Berth extends Operations {
    */
   watchAppServices(options: WatchOptions): AsyncGenerator<WatchEvent, void> {
     return watch(this.client, this.#fetch, options);
+  }
+
+  /**
+   * Yields an app's log lines, and the notices of any that are missing. When the connection to the
+   * server or to the cluster breaks it resumes from the last cursor, so no line is lost or repeated.
+   * A cluster that is away from the start is an error at once.
+   */
+  streamLogs(options: LogOptions): AsyncGenerator<LogLine, void> {
+    return logs(this.client, this.#fetch, this.#retryFor, options);
   }
 }

@@ -1,4 +1,5 @@
 export { Berth, type Config } from "./berth.js";
 export { BerthError, ConnectionError } from "./errors.js";
+export type { LogOptions } from "./logs.js";
 export type { WatchEvent, WatchOptions } from "./watch.js";
 export type * from "./generated/types.gen.js";

@@ -41,6 +41,8 @@ export function retrying(send: typeof fetch, retryFor: number, answerWithin: num
         // Read here, so that a reply that breaks off is retried too.
         return new Response(await response.arrayBuffer(), response);
       } catch (cause) {
+        // A cluster may be away for long.
+        if (cause instanceof BerthError && cause.reason === "CLUSTER_DISCONNECTED") throw cause;
         const error = transient(cause, request.url, request.signal);
         // A proxy may cut a wait again and again. That is no outage, for as long as the wait has time left.
         const served = left > 0 && Date.now() - started > servedAfter;

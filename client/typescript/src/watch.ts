@@ -1,6 +1,7 @@
-import { BerthError, type ConnectionError, errorOf } from "./errors.js";
+import { BerthError, type ConnectionError } from "./errors.js";
 import type { Client } from "./generated/client/index.js";
 import type { ErrorResponse, WatchAppServicesResponse } from "./generated/types.gen.js";
+import { lines } from "./lines.js";
 import { Backoff, sleep, transient } from "./retry.js";
 
 export type WatchEvent = WatchAppServicesResponse;
@@ -20,9 +21,6 @@ export interface WatchOptions {
   /** Hears of each failure that the watch goes on after. */
   onRetry?: (error: BerthError | ConnectionError) => void;
 }
-
-/** Three missed bookmarks, in milliseconds. A connection that is silent for so long is dead. */
-const longestSilence = 45_000;
 
 export async function* watch(
   client: Client,
@@ -47,6 +45,7 @@ export async function* watch(
         served = true;
         yield event;
       }
+      throw new Error("the stream ended");
     } catch (cause) {
       // The token ran out during the stream, and its source may have another.
       const expired = served && cause instanceof BerthError && cause.code === 401 && typeof auth === "function";
@@ -54,35 +53,5 @@ export async function* watch(
       onRetry?.(error);
       await sleep(backoff.next(error), signal);
     }
-  }
-}
-
-/** Yields the whole lines of a response that should never end. */
-async function* lines(send: typeof fetch, request: Request, signal?: AbortSignal): AsyncGenerator<string, never> {
-  const connection = new AbortController();
-  const hangUp = () => connection.abort();
-  const unlessSilent = <T>(answer: Promise<T>) => {
-    const timer = setTimeout(hangUp, longestSilence);
-    return answer.finally(() => clearTimeout(timer));
-  };
-  signal?.throwIfAborted();
-  signal?.addEventListener("abort", hangUp);
-  try {
-    const response = await unlessSilent(send(request, { signal: connection.signal }));
-    if (!response.ok || !response.body) throw await errorOf(response);
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let rest = ""; ;) {
-      const { done, value } = await unlessSilent(reader.read());
-      if (done) throw new Error("the stream ended");
-      const whole = (rest + value).split("\n");
-      rest = whole.pop() ?? "";
-      for (const line of whole) {
-        signal?.throwIfAborted();
-        yield line;
-      }
-    }
-  } finally {
-    signal?.removeEventListener("abort", hangUp);
-    hangUp();
   }
 }

@@ -29,8 +29,6 @@ rules:
   - namespaces
   verbs:
   - create
-  - delete
-  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -48,6 +46,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/log
+  verbs:
+  - get
 - apiGroups:
   - apps
   resources:
@@ -148,6 +152,12 @@ rules:
   - list
   - update
   - watch
+- apiGroups:
+  - metrics.k8s.io
+  resources:
+  - pods
+  verbs:
+  - list
 - apiGroups:
   - networking.k8s.io
   resources:

@@ -40,6 +40,8 @@ metadata:
   {{- else if and (has "appservices" .resources) (eq $.Values.component "operator") -}}
     {{- /* Only the mirror makes, rewrites and deletes them. */ -}}
     {{- $apps = append $apps (set . "verbs" (without .verbs "create" "update" "delete")) -}}
+  {{- else if and (or (has "pods/log" .resources) (has "metrics.k8s.io" .apiGroups)) (eq $.Values.component "operator") -}}
+    {{- /* Only a server asks for these. */ -}}
   {{- else if has "ingressclasses" .resources -}}
     {{- /* An operator that is kept to some namespaces has no right over the cluster, and does without. */ -}}
     {{- if or (eq $.Values.component "reconciler") (not $named) -}}
@@ -51,6 +53,9 @@ metadata:
     {{- /* A reconciler knows its cluster by kube-system, and makes namespaces unless it was given them. */ -}}
     {{- $cluster = append $cluster . -}}
   {{- end -}}
+{{- end -}}
+{{- if and .Values.reconciler.allowExec (eq .Values.component "reconciler") -}}
+  {{- $apps = append $apps (dict "apiGroups" (list "") "resources" (list "pods/exec" "pods/portforward") "verbs" (list "create")) -}}
 {{- end -}}
 {{- range .Values.reconciler.dependencyKinds -}}
   {{- $apps = append $apps (dict "apiGroups" (list .group) "resources" (list .resource) "verbs" (list "get")) -}}

@@ -42,12 +42,13 @@ metadata:
     app.kubernetes.io/instance: "berth"
     app.kubernetes.io/component: reconciler
 rules:
-  - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create","delete","get"]}
+  - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create"]}
   - {"apiGroups":[""],"resourceNames":["kube-system"],"resources":["namespaces"],"verbs":["get"]}
   - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["pods","secrets"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["pods/log"],"verbs":["get"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["apps"],"resources":["replicasets"],"verbs":["list","watch"]}
   - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["create","delete","get","list","update","watch"]}
@@ -57,6 +58,7 @@ rules:
   - {"apiGroups":["berth.dev"],"resources":["appservices/finalizers","appservices/status"],"verbs":["update"]}
   - {"apiGroups":["events.k8s.io"],"resources":["events"],"verbs":["create","patch"]}
   - {"apiGroups":["gateway.networking.k8s.io"],"resources":["httproutes"],"verbs":["create","delete","get","list","update","watch"]}
+  - {"apiGroups":["metrics.k8s.io"],"resources":["pods"],"verbs":["list"]}
   - {"apiGroups":["networking.k8s.io"],"resources":["ingresses"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["create","delete","get","list","update","watch"]}
 ---

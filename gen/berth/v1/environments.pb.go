@@ -349,6 +349,8 @@ type Policy struct {
 	AllowPrivileged bool `protobuf:"varint,11,opt,name=allow_privileged,json=allowPrivileged,proto3" json:"allow_privileged,omitempty"`
 	// Whether a spec may set `adopt`.
 	AllowAdopt bool `protobuf:"varint,12,opt,name=allow_adopt,json=allowAdopt,proto3" json:"allow_adopt,omitempty"`
+	// Whether deployers may run commands in pods, and forward ports to them.
+	AllowExec bool `protobuf:"varint,30,opt,name=allow_exec,json=allowExec,proto3" json:"allow_exec,omitempty"`
 	// Whether apps are kept as they are. They can still be rolled back, scaled, paused and resumed.
 	// An update that replaces the whole policy keeps a freeze. To end one, name `policy.frozen` in the mask.
 	Frozen bool `protobuf:"varint,13,opt,name=frozen,proto3" json:"frozen,omitempty"`
@@ -478,6 +480,13 @@ func (x *Policy) GetAllowPrivileged() bool {
 func (x *Policy) GetAllowAdopt() bool {
 	if x != nil {
 		return x.AllowAdopt
+	}
+	return false
+}
+
+func (x *Policy) GetAllowExec() bool {
+	if x != nil {
+		return x.AllowExec
 	}
 	return false
 }
@@ -1594,7 +1603,7 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
-	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xc0\a\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xdf\a\n" +
 	"\x06Policy\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
 	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatch\x12/\n" +
@@ -1609,7 +1618,9 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	" \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\x12allowedAnnotations\x12)\n" +
 	"\x10allow_privileged\x18\v \x01(\bR\x0fallowPrivileged\x12\x1f\n" +
 	"\vallow_adopt\x18\f \x01(\bR\n" +
-	"allowAdopt\x12\x16\n" +
+	"allowAdopt\x12\x1d\n" +
+	"\n" +
+	"allow_exec\x18\x1e \x01(\bR\tallowExec\x12\x16\n" +
 	"\x06frozen\x18\r \x01(\bR\x06frozen\x124\n" +
 	"\fshared_hosts\x18\x0e \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10d\"\ar\x05\x10\x01\x18\x80\x04R\vsharedHosts\x128\n" +
 	"\x12required_approvals\x18( \x01(\x05B\t\xbaH\x06\x1a\x04\x18\n" +

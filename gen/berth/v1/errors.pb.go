@@ -49,7 +49,7 @@ const (
 	Failure_CURSOR_EXPIRED Failure_Reason = 10
 	// The etag, If-Match or If-None-Match does not hold. HTTP 412.
 	Failure_ETAG_MISMATCH Failure_Reason = 11
-	// The body is over 1 MiB or the spec over 256 KiB. HTTP 413.
+	// The body is over 1 MiB or the spec over 256 KiB, or a log stream would read too many containers. HTTP 413.
 	Failure_TOO_LARGE Failure_Reason = 12
 	// The idempotency key was used for another request. HTTP 422.
 	Failure_IDEMPOTENCY_KEY_REUSED Failure_Reason = 13
@@ -83,6 +83,10 @@ const (
 	Failure_CLUSTER_NOT_CONNECTED Failure_Reason = 27
 	// Recovering the app would change what runs, or its custom resource cannot be trusted. HTTP 400.
 	Failure_NOT_RECOVERABLE Failure_Reason = 28
+	// The call needs the app's cluster, which is away. HTTP 503, with Retry-After.
+	Failure_CLUSTER_DISCONNECTED Failure_Reason = 30
+	// The cluster cannot or may not do this. The message says why. HTTP 400.
+	Failure_CLUSTER_REFUSED Failure_Reason = 31
 	// An app uses the secret, or the key, that the call would remove. HTTP 400.
 	Failure_IN_USE Failure_Reason = 50
 	// The server has no key for secrets, or not the one that they are encrypted with. HTTP 400.
@@ -127,6 +131,8 @@ var (
 		26: "OVERLOADED",
 		27: "CLUSTER_NOT_CONNECTED",
 		28: "NOT_RECOVERABLE",
+		30: "CLUSTER_DISCONNECTED",
+		31: "CLUSTER_REFUSED",
 		50: "IN_USE",
 		51: "NO_SECRET_KEY",
 		40: "APPROVAL_REQUIRED",
@@ -163,6 +169,8 @@ var (
 		"OVERLOADED":             26,
 		"CLUSTER_NOT_CONNECTED":  27,
 		"NOT_RECOVERABLE":        28,
+		"CLUSTER_DISCONNECTED":   30,
+		"CLUSTER_REFUSED":        31,
 		"IN_USE":                 50,
 		"NO_SECRET_KEY":          51,
 		"APPROVAL_REQUIRED":      40,
@@ -241,8 +249,8 @@ var File_berth_v1_errors_proto protoreflect.FileDescriptor
 
 const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xc8\x05\n" +
-	"\aFailure\"\xbc\x05\n" +
+	"\x15berth/v1/errors.proto\x12\bberth.v1\"\xf7\x05\n" +
+	"\aFailure\"\xeb\x05\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rINVALID_FIELD\x10\x01\x12\x14\n" +
@@ -274,7 +282,9 @@ const file_berth_v1_errors_proto_rawDesc = "" +
 	"\n" +
 	"OVERLOADED\x10\x1a\x12\x19\n" +
 	"\x15CLUSTER_NOT_CONNECTED\x10\x1b\x12\x13\n" +
-	"\x0fNOT_RECOVERABLE\x10\x1c\x12\n" +
+	"\x0fNOT_RECOVERABLE\x10\x1c\x12\x18\n" +
+	"\x14CLUSTER_DISCONNECTED\x10\x1e\x12\x13\n" +
+	"\x0fCLUSTER_REFUSED\x10\x1f\x12\n" +
 	"\n" +
 	"\x06IN_USE\x102\x12\x11\n" +
 	"\rNO_SECRET_KEY\x103\x12\x15\n" +

@@ -125,6 +125,10 @@ const (
 	Event_DRIFT_REPAIRED Event_Type = 16
 	// A run of a scheduled job failed, or is stuck.
 	Event_JOB_FAILED Event_Type = 17
+	// Someone ran a command in one of an app's pods.
+	Event_EXEC Event_Type = 30
+	// Someone opened a connection to a port of one of an app's pods.
+	Event_PORT_FORWARD Event_Type = 31
 	// The cluster has shown that nothing holds an older version of a secret any longer.
 	Event_SECRET_ROTATED Event_Type = 50
 	// A secret's older versions were revoked.
@@ -188,6 +192,8 @@ var (
 		15: "RECOVERED",
 		16: "DRIFT_REPAIRED",
 		17: "JOB_FAILED",
+		30: "EXEC",
+		31: "PORT_FORWARD",
 		50: "SECRET_ROTATED",
 		51: "SECRET_REVOKED",
 		40: "RELEASE_CREATED",
@@ -228,6 +234,8 @@ var (
 		"RECOVERED":                 15,
 		"DRIFT_REPAIRED":            16,
 		"JOB_FAILED":                17,
+		"EXEC":                      30,
+		"PORT_FORWARD":              31,
 		"SECRET_ROTATED":            50,
 		"SECRET_REVOKED":            51,
 		"RELEASE_CREATED":           40,
@@ -502,6 +510,14 @@ type Event struct {
 	Object string `protobuf:"bytes,18,opt,name=object,proto3" json:"object,omitempty"`
 	// The job's name, in `JOB_FAILED`.
 	Job string `protobuf:"bytes,19,opt,name=job,proto3" json:"job,omitempty"`
+	// The pod, in `EXEC` and `PORT_FORWARD`.
+	Instance string `protobuf:"bytes,30,opt,name=instance,proto3" json:"instance,omitempty"`
+	// The container, in `EXEC`.
+	Container string `protobuf:"bytes,31,opt,name=container,proto3" json:"container,omitempty"`
+	// The command, in `EXEC`. Viewers do not get it.
+	Command []string `protobuf:"bytes,32,rep,name=command,proto3" json:"command,omitempty"`
+	// The port, in `PORT_FORWARD`.
+	Port int32 `protobuf:"varint,33,opt,name=port,proto3" json:"port,omitempty"`
 	// The resource name of the release that did it, if one did.
 	Release string `protobuf:"bytes,40,opt,name=release,proto3" json:"release,omitempty"`
 	// The id of the environment that the event belongs to, if `resource` is in none, as a release is.
@@ -677,6 +693,34 @@ func (x *Event) GetJob() string {
 		return x.Job
 	}
 	return ""
+}
+
+func (x *Event) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
+}
+
+func (x *Event) GetContainer() string {
+	if x != nil {
+		return x.Container
+	}
+	return ""
+}
+
+func (x *Event) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *Event) GetPort() int32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
 }
 
 func (x *Event) GetRelease() string {
@@ -1271,7 +1315,7 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SUPERSEDED\x10\x04\"\xcf\v\n" +
+	"SUPERSEDED\x10\x04\"\xd3\f\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12(\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x14.berth.v1.Event.TypeR\x04type\x12.\n" +
@@ -1295,12 +1339,16 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\brollback\x18\x10 \x01(\v2\x12.berth.v1.RollbackR\brollback\x121\n" +
 	"\tpromotion\x18\x11 \x01(\v2\x13.berth.v1.PromotionR\tpromotion\x12\x16\n" +
 	"\x06object\x18\x12 \x01(\tR\x06object\x12\x10\n" +
-	"\x03job\x18\x13 \x01(\tR\x03job\x12\x18\n" +
+	"\x03job\x18\x13 \x01(\tR\x03job\x12\x1a\n" +
+	"\binstance\x18\x1e \x01(\tR\binstance\x12\x1c\n" +
+	"\tcontainer\x18\x1f \x01(\tR\tcontainer\x12\x18\n" +
+	"\acommand\x18  \x03(\tR\acommand\x12\x12\n" +
+	"\x04port\x18! \x01(\x05R\x04port\x12\x18\n" +
 	"\arelease\x18( \x01(\tR\arelease\x12 \n" +
 	"\venvironment\x18) \x01(\tR\venvironment\x12\x12\n" +
 	"\x04task\x18< \x01(\tR\x04task\x12\x18\n" +
 	"\arefusal\x18F \x01(\tR\arefusal\x12/\n" +
-	"\achanges\x18G \x03(\v2\x15.berth.v1.ValueChangeR\achanges\"\xc3\x05\n" +
+	"\achanges\x18G \x03(\v2\x15.berth.v1.ValueChangeR\achanges\"\xdf\x05\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -1323,7 +1371,9 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\tRECOVERED\x10\x0f\x12\x12\n" +
 	"\x0eDRIFT_REPAIRED\x10\x10\x12\x0e\n" +
 	"\n" +
-	"JOB_FAILED\x10\x11\x12\x12\n" +
+	"JOB_FAILED\x10\x11\x12\b\n" +
+	"\x04EXEC\x10\x1e\x12\x10\n" +
+	"\fPORT_FORWARD\x10\x1f\x12\x12\n" +
 	"\x0eSECRET_ROTATED\x102\x12\x12\n" +
 	"\x0eSECRET_REVOKED\x103\x12\x13\n" +
 	"\x0fRELEASE_CREATED\x10(\x12\x1d\n" +

@@ -18,6 +18,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/report"
+	"berth.dev/berth/reconciler/internal/tunnel"
 )
 
 // connected is a vector so that the operator alone, which never sets it, has no such series.
@@ -31,6 +32,7 @@ type link struct {
 	cluster  identity
 	mirror   *mirror.Controller
 	reporter *report.Reporter
+	requests *tunnel.Mux
 	log      *slog.Logger
 
 	watermark *Watermark
@@ -47,12 +49,14 @@ type Config struct {
 	Watermark *Watermark
 	Mirror    mirror.Config
 	LogTail   report.LogTail
+	// Requests answers what the server asks of the cluster.
+	Requests *tunnel.Mux
 }
 
 // Add gives a manager the link of a cluster, with its mirror and its reporter.
 func Add(ctx context.Context, manager ctrl.Manager, config Config) (err error) {
 	mirroring := config.Mirror
-	l := &link{server: config.Server, watermark: config.Watermark, log: mirroring.Log}
+	l := &link{server: config.Server, watermark: config.Watermark, requests: config.Requests, log: mirroring.Log}
 	if l.cluster, err = newIdentity(config.Cluster, manager.GetConfig()); err != nil {
 		return err
 	}
@@ -118,7 +122,10 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 		}
 		l.session = newSession(stamps)
 	}
-	hello.Watermark = l.watermark.Get()
+	hello.Watermark, hello.Tunnels = l.watermark.Get(), true
+	// A request has a call of its own, which outlasts this stream.
+	life := ctx
+	serve := func(ticket string) { go l.requests.Serve(life, ticket) }
 	defer l.mirror.Intents.Clear()
 	defer connected.WithLabelValues().Set(0)
 	group, ctx := errgroup.WithContext(ctx)
@@ -136,12 +143,12 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 		}
 		up := newUplink(stream)
 		group.Go(func() error { return l.send(ctx, up, hello, complete) })
-		return l.receive(ctx, up, markComplete)
+		return l.receive(ctx, up, markComplete, serve)
 	})
 	return group.Wait()
 }
 
-func (l *link) receive(ctx context.Context, up *uplink, markComplete func()) error {
+func (l *link) receive(ctx context.Context, up *uplink, markComplete func(), serve func(ticket string)) error {
 	for {
 		response, err := up.stream.Recv()
 		if err != nil {
@@ -156,6 +163,9 @@ func (l *link) receive(ctx context.Context, up *uplink, markComplete func()) err
 		}
 		if intent := response.GetIntent(); intent != nil {
 			l.mirror.Receive(ctx, intent)
+		}
+		if ticket := response.GetTicket(); ticket != "" {
+			serve(ticket)
 		}
 		if response.GetComplete() {
 			markComplete()

@@ -79,7 +79,7 @@ func slim(cached any) (any, error) {
 
 func slimPod(pod *corev1.Pod) {
 	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), nil
-	var slim corev1.PodSpec
+	slim := corev1.PodSpec{NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork}
 	for _, c := range pod.Spec.Containers {
 		slim.Containers = append(slim.Containers, corev1.Container{Name: c.Name, Ports: c.Ports, Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}})
 	}

@@ -24,6 +24,8 @@ type podRecord struct {
 	Config string `json:"config,omitempty"`
 	// Named digests the options that the spec asked for by name, if it did.
 	Named string `json:"named,omitempty"`
+	// Revision is the one that first asked for the pods.
+	Revision int64 `json:"revision,omitempty"`
 	render.PodOptions
 }
 
@@ -45,6 +47,7 @@ type podChoice struct {
 // there, so that neither a new default nor a rollback restarts them. Any other pods get today's.
 func (p *planner) choosePods(desired *appsv1.Deployment, lacksConfig bool) podChoice {
 	w, wanted := p.seen.Stable(), p.newRecord(desired, render.DefaultOptions(p.app))
+	wanted.Revision = p.app.AppGeneration()
 	choice := podChoice{unrecorded: p.seen.LastWrite(desired).Pods}
 	if w.Options != nil {
 		choice.unrecorded = p.newRecord(desired, *w.Options).String()

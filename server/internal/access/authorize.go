@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -80,8 +81,9 @@ func promoting(ctx context.Context, q question) (Role, error) {
 }
 
 func syncing(_ context.Context, q question) (Role, error) {
-	request, _ := q.request.(*pb.SyncRequest)
-	if cluster := request.GetHello().GetCluster(); !q.caller.syncs(cluster) {
+	sync, _ := q.request.(*pb.SyncRequest)
+	attach, _ := q.request.(*pb.AttachRequest)
+	if cluster := cmp.Or(sync.GetHello().GetCluster(), attach.GetCluster()); !q.caller.syncs(cluster) {
 		return None, q.deny("the role reconciler of cluster %q", spec.Clip(cluster))
 	}
 	return None, nil

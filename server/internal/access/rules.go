@@ -42,6 +42,11 @@ var rules = map[string]rule{
 	pb.History_ListAppServiceEvents_FullMethodName: inEnvironment(Viewer),
 	pb.History_ListEvents_FullMethodName:           viewing,
 
+	pb.Instances_ListInstances_FullMethodName: inEnvironment(Viewer),
+	pb.Instances_StreamLogs_FullMethodName:    inEnvironment(Deployer),
+	pb.Instances_Exec_FullMethodName:          inEnvironment(Deployer),
+	pb.Instances_PortForward_FullMethodName:   inEnvironment(Deployer),
+
 	// Even reading takes an admin, as a webhook's URL is often a secret.
 	pb.Webhooks_GetWebhook_FullMethodName:          inEnvironment(Admin),
 	pb.Webhooks_ListWebhooks_FullMethodName:        inEnvironment(Admin),
@@ -83,7 +88,10 @@ var rules = map[string]rule{
 
 	pb.Identity_GetCaller_FullMethodName: anyone,
 	pb.SyncService_Sync_FullMethodName:   syncing,
+	pb.Tunnels_Attach_FullMethodName:     syncing,
 }
 
-// NeedsNoToken reports whether one of Berth's methods is open to all.
-func NeedsNoToken(method string) bool { return method == pb.Identity_GetLoginOptions_FullMethodName }
+// NeedsNoToken reports whether one of Berth's methods is open to all. An offer proves itself by its ticket.
+func NeedsNoToken(method string) bool {
+	return method == pb.Identity_GetLoginOptions_FullMethodName || method == pb.Tunnels_Offer_FullMethodName
+}

@@ -55,6 +55,8 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_ISSUER_UNAVAILABLE:     {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_OVERLOADED:             {codes.Unavailable, http.StatusServiceUnavailable},
 	pb.Failure_SHUTTING_DOWN:          {codes.Unavailable, http.StatusServiceUnavailable},
+	pb.Failure_CLUSTER_DISCONNECTED:   {codes.Unavailable, http.StatusServiceUnavailable},
+	pb.Failure_CLUSTER_REFUSED:        {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_DEADLINE_EXCEEDED:      {codes.DeadlineExceeded, http.StatusGatewayTimeout},
 }
 

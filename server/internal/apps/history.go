@@ -54,7 +54,7 @@ func (s *history) ListAppServiceEvents(ctx context.Context, request *pb.ListAppS
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" {
 		_, err = s.store.GetApp(ctx, gate.AppName(request)) // So that a misspelt name is not just empty.
 	}
-	return &pb.ListAppServiceEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, err
+	return &pb.ListAppServiceEventsResponse{Events: showEvents(page.Items, gate.CallOf(ctx).Role), NextPageToken: page.NextToken}, err
 }
 
 func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
@@ -67,7 +67,17 @@ func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest)
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" && scope.Environment != "" {
 		_, err = s.store.GetEnvironment(ctx, scope.Environment)
 	}
-	return &pb.ListEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, err
+	return &pb.ListEventsResponse{Events: showEvents(page.Items, gate.CallOf(ctx).Role), NextPageToken: page.NextToken}, err
+}
+
+// showEvents keeps commands from viewers, as in a spec. People put passwords there.
+func showEvents(events []*pb.Event, to access.Role) []*pb.Event {
+	if to < access.Deployer {
+		for _, event := range events {
+			event.Command = nil
+		}
+	}
+	return events
 }
 
 // isTenant reports whether the caller's rights may be younger than an environment's id.

@@ -141,6 +141,12 @@ func (g *Gate) guard(ctx context.Context, method string, run func(context.Contex
 	if c.Caller, err = g.Auth.Authenticate(ctx, bearerToken(ctx)); err != nil {
 		return err
 	}
+	if method == pb.Tunnels_Attach_FullMethodName {
+		// Other callers cause these, and must not use up the limits that the cluster's Sync needs.
+		apart := *c.Caller
+		apart.ID += " tunnels"
+		c.Caller = &apart
+	}
 	if err := g.Limits.Call(c.Caller); err != nil {
 		return err
 	}
@@ -167,7 +173,7 @@ func (g *Gate) admit(ctx context.Context, data []byte, request proto.Message) er
 			return err
 		}
 	}
-	if _, syncs := request.(*pb.SyncRequest); syncs {
+	if c.method == pb.SyncService_Sync_FullMethodName || c.method == pb.Tunnels_Attach_FullMethodName {
 		return nil // Not held to strict input: a reconciler may be newer than the server.
 	}
 	if err := spec.Validate(request); err != nil {

@@ -13,18 +13,20 @@ import (
 	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/restore"
+	"berth.dev/berth/server/internal/tunnel"
 	"berth.dev/berth/store"
 )
 
 // Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, db *store.Store, restores *restore.Monitor, log *slog.Logger) {
-	pb.RegisterSyncServiceServer(server, &syncService{store: db, restores: restores, log: log})
+func Register(server grpc.ServiceRegistrar, db *store.Store, restores *restore.Monitor, tunnels *tunnel.Hub, log *slog.Logger) {
+	pb.RegisterSyncServiceServer(server, &syncService{store: db, restores: restores, tunnels: tunnels, log: log})
 }
 
 type syncService struct {
 	pb.UnimplementedSyncServiceServer
 	store    *store.Store
 	restores *restore.Monitor
+	tunnels  *tunnel.Hub
 	log      *slog.Logger
 }
 
@@ -66,6 +68,11 @@ func (s *session) run(ctx context.Context) error {
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	tickets, err := s.tunnels.Hold(ctx, s.connection, s.hello)
+	if err != nil {
+		return err
+	}
+	go func() { fail(s.sendTickets(ctx, tickets)) }()
 	// Nothing interrupts Recv but the handler's return, so the receiver is not waited for.
 	inventoried := make(chan struct{})
 	go func() {
@@ -91,6 +98,20 @@ func (s *session) send(response *pb.SyncResponse) error {
 	s.sending.Lock()
 	defer s.sending.Unlock()
 	return s.stream.Send(response)
+}
+
+// sendTickets passes on the requests that any server has for this cluster.
+func (s *session) sendTickets(ctx context.Context, tickets <-chan string) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case ticket := <-tickets:
+			if err := s.send(&pb.SyncResponse{Ticket: ticket}); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // acknowledge tells a reconciler that can resume that one more message is stored.

@@ -54,7 +54,9 @@ func New(ctx context.Context, conn *grpc.ClientConn, entry *gate.Gate) (http.Han
 		pb.RegisterTokensHandler(ctx, mux, conn),
 		pb.RegisterRecoveryHandler(ctx, mux, conn),
 		pb.RegisterIdentityHandler(ctx, mux, conn),
-		// Registered last, so that it takes the generated handler's place.
+		pb.RegisterInstancesHandler(ctx, mux, conn),
+		// Registered last, so that they take the generated handlers' places.
+		mux.HandlePath(http.MethodGet, logsPath, logs(mux, pb.NewInstancesClient(conn))),
 		mux.HandlePath(http.MethodGet, watchPath, watch(mux, pb.NewAppServicesClient(conn))),
 	)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
