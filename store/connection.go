@@ -23,12 +23,14 @@ type Connection struct {
 	id      uuid.UUID
 	// lostUntil, unless zero, is how far the cluster had seen a history that the database has lost.
 	lostUntil time.Time
+	// tasksReported says that a report may have changed what the cluster is to do next about a task.
+	tasksReported pg.Signal
 }
 
 // Connect opens a cluster's connection, and ends the one before it. The first
 // Kubernetes cluster to connect keeps the id.
 func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (_ *Connection, err error) {
-	c := &Connection{store: s, cluster: hello.GetCluster(), id: uuid.New()}
+	c := &Connection{store: s, cluster: hello.GetCluster(), id: uuid.New(), tasksReported: pg.NewSignal()}
 	if c.lostUntil, err = s.checkWatermark(ctx, hello.GetWatermark()); err != nil {
 		return nil, err
 	}
@@ -91,11 +93,17 @@ func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
 		defer c.store.feed.Announce()
 		defer c.store.reported.Raise()
 	}
+	if len(report.GetTasks()) > 0 {
+		defer c.tasksReported.Raise()
+	}
 	return c.store.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
 		if err := c.heartbeat(ctx, tx, report.GetOrphans()); err != nil {
 			return err
 		}
 		if err := c.keepUntracked(ctx, tx, report.GetStrays()); err != nil {
+			return err
+		}
+		if err := c.recordTasks(ctx, tx, report.GetTasks()); err != nil {
 			return err
 		}
 		return c.record(ctx, tx, report.GetApps())

@@ -26,11 +26,15 @@ var (
 type metrics struct {
 	store               *Store
 	toMirrored, toReady prometheus.Histogram
+	tasksEnded          *prometheus.CounterVec
 }
 
 func newMetrics(s *Store) *metrics {
 	return &metrics{
 		store: s,
+		tasksEnded: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_tasks_ended_total", Help: "Tasks whose end a cluster has reported to this server, or that it has given up.",
+		}, []string{"kind", "state"}),
 		toMirrored: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "berth_intent_to_mirrored_seconds", Help: "Time from a new generation to the cluster's first report on it.",
 			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},
@@ -46,6 +50,7 @@ func newMetrics(s *Store) *metrics {
 func (s *Store) Metrics() prometheus.Collector { return s.metrics }
 
 func (m *metrics) Describe(descs chan<- *prometheus.Desc) {
+	m.tasksEnded.Describe(descs)
 	for _, desc := range []*prometheus.Desc{
 		upDesc, appsDesc, clustersDesc, feedLagDesc, connectionsDesc, maxConnectionsDesc, waitDesc, m.toMirrored.Desc(), m.toReady.Desc(),
 	} {
@@ -59,6 +64,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	out <- m.toMirrored
 	out <- m.toReady
+	m.tasksEnded.Collect(out)
 	pool := m.store.db.Stat()
 	gauge(connectionsDesc, float64(pool.AcquiredConns()), "used")
 	gauge(connectionsDesc, float64(pool.IdleConns()), "idle")

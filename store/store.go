@@ -132,6 +132,7 @@ func (s *Store) startWorkers(ctx context.Context) {
 	s.workers.Go(func() { s.feed.Run(ctx) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "sweep for silent clusters", s.config.Poll, nil, s.sweepSilence) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "end deletes in clusters that are gone", s.config.Poll, nil, s.sweepGone) })
+	s.workers.Go(func() { s.db.Repeat(ctx, "give up overdue tasks", 5*s.config.Poll, nil, s.sweepTasks) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
 }
 

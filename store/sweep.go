@@ -96,6 +96,9 @@ func (s *Store) prune(ctx context.Context) (more bool, err error) {
 				select id from webhooks w
 				where environment is null and not exists (select from deliveries where webhook = w.id and state = 'PENDING' and queue_time >= now() - $2::interval)
 				limit $1 for update skip locked))`},
+		{taskRetention, `
+			delete from tasks where ctid = any (array(
+				select ctid from tasks t where due_time < now() - $2::interval and not ` + isUnfinished + ` limit $1 for update skip locked))`},
 		{deliveryRetention, `
 			delete from deliveries where ctid = any (array(
 				select ctid from deliveries where state in ('DELIVERED', 'FAILED') and queue_time < now() - $2::interval

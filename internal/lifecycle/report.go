@@ -47,7 +47,8 @@ func carryOver(app *pb.AppService, last, report *pb.AppServiceStatus) {
 	report.ImageDigest = cmp.Or(report.GetImageDigest(), last.GetImageDigest())
 	// Having no pods proves nothing, even to a custom resource that was made again and has forgotten the failure.
 	scaledToZero := !hasPods(app) && report.GetObservedGeneration() == app.GetGeneration()
-	if scaledToZero && rolloutHasFailed(app, last) && blamesContainer(Causes(last)) && app.GetDeleteTime() == nil && !hasFailed(report) {
+	// A run of preDeploy that could not start may do so after all, whatever the scale.
+	if scaledToZero && last.GetPreDeploy().GetState() != pb.Task_PENDING.String() && rolloutHasFailed(app, last) && blamesContainer(Causes(last)) && app.GetDeleteTime() == nil && !hasFailed(report) {
 		report.State, report.ReadyGeneration, report.FailedProbation = last.GetState(), last.ReadyGeneration, last.GetFailedProbation()
 		report.Problems, report.Conditions = last.GetProblems(), last.GetConditions()
 	}
@@ -125,5 +126,12 @@ func FailedJobs(before, after *pb.AppServiceStatus) []*pb.JobStatus {
 		return job.GetLastResult() != pb.JobStatus_FAILED || slices.ContainsFunc(before.GetJobs(), func(known *pb.JobStatus) bool {
 			return known.GetName() == job.GetName() && !known.GetLastFinishTime().AsTime().Before(job.GetLastFinishTime().AsTime())
 		})
+	})
+}
+
+// StuckJobs returns the jobs with a run that has got stuck since the report before.
+func StuckJobs(before, after *pb.AppServiceStatus) []*pb.JobStatus {
+	return slices.DeleteFunc(slices.Clone(after.GetJobs()), func(job *pb.JobStatus) bool {
+		return !job.GetStuck() || slices.ContainsFunc(before.GetJobs(), func(known *pb.JobStatus) bool { return known.GetName() == job.GetName() && known.GetStuck() })
 	})
 }

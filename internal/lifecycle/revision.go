@@ -18,7 +18,8 @@ type Revision struct {
 	Rollout int32
 	// Snapshot has what the app asked of the cluster besides its spec. It is nil if that was not recorded.
 	Snapshot *pb.AppService
-	HasPods  bool
+	// HasPods says that being ready proves something of it: it has pods, or is there only for its jobs.
+	HasPods bool
 	// SamePods says that it kept the pods of the revision before.
 	SamePods bool
 	// FailedProbation says that its pods began to crash soon after they were ready.
@@ -30,7 +31,7 @@ func NewRevision(stored, next *pb.AppService, message string) Revision {
 	r := Revision{
 		Revision: &pb.Revision{Message: message},
 		Snapshot: &pb.AppService{Annotations: next.GetAnnotations(), RestartTime: next.GetRestartTime(), PinnedDigest: next.GetPinnedDigest()},
-		HasPods:  hasPods(next),
+		HasPods:  hasPods(next) || spec.IsJobOnly(next.GetSpec()),
 		SamePods: spec.SamePods(stored, next),
 	}
 	if next.GetGeneration() == next.GetRolloutGeneration() {
@@ -49,6 +50,9 @@ func OpenOutcome(app *pb.AppService, rollout int32) pb.Revision_Outcome {
 
 // digest names the bytes that the revision ran or was to run, if those are known.
 func (r *Revision) digest() string { return cmp.Or(r.GetImageDigest(), r.Snapshot.GetPinnedDigest()) }
+
+// Pin returns the pinnedDigest that makes the revision's image run as the bytes that it ran, or "".
+func (r *Revision) Pin() string { return pin(r.GetSpec().GetImage(), r.digest()) }
 
 // Record brings revisions up to date with a report, and returns those that it changed.
 // They are in rising order, and go back to the first that had the pods in question.

@@ -85,6 +85,9 @@ func AutoRollBack(app *pb.AppService, failure Failure, history History) (*pb.App
 	if target.GetRevision() >= failure.Generation || !couldHelp(app, next, failed.GetProblems()) {
 		return app, nil
 	}
+	if err := NoteMigrations(next, history); err != nil || next.GetRollback().GetIrreversible() {
+		return nil, cmp.Or(err, ErrIrreversible)
+	}
 	next.Rollback.Automatic, next.Rollback.Problems = true, failed.GetProblems()
 	return next, nil
 }
@@ -113,7 +116,7 @@ func restore(app *pb.AppService, r *Revision) *pb.AppService {
 	recorded := cmp.Or(r.Snapshot, app) // What was not recorded stays as it is.
 	next := spec.Restore(app, &pb.AppService{
 		Spec: r.GetSpec(), Annotations: recorded.GetAnnotations(), RestartTime: recorded.GetRestartTime(),
-		PinnedDigest: pin(r.GetSpec().GetImage(), r.digest()),
+		PinnedDigest: r.Pin(),
 	})
 	next.Rollback = &pb.Rollback{Revision: r.GetRevision(), UndoneGeneration: app.GetRolloutGeneration()}
 	return next

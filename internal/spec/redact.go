@@ -31,6 +31,16 @@ func RedactRevision(revision *pb.Revision) *pb.Revision {
 	return revision
 }
 
+// RedactTask takes from a task what a viewer may not see. Its problems may quote
+// the values of its revision, which is not at hand, so they lose their messages.
+func RedactTask(task *pb.Task) {
+	redact(task, nil)
+	for _, problem := range task.GetProblems() {
+		problem.Message = ""
+	}
+	task.Redacted = true
+}
+
 // redact does to each field what its option "viewers" says.
 func redact(resource proto.Message, rollback *pb.Rollback) {
 	// These are about a spec that is not at hand, whose values cannot be looked for.

@@ -60,6 +60,9 @@ func (a *audit) checkSpec(s *pb.AppServiceSpec, at spec.Path) {
 			a.checkResources(job.GetResources(), at.Field("jobs").Index(i).Field("resources"))
 		}
 	}
+	if own := s.GetPreDeploy().GetResources(); own != nil {
+		a.checkResources(own, at.Field("preDeploy.resources"))
+	}
 	a.checkPodPrivileges(s, at)
 	a.checkNetwork(s, at)
 	a.checkAnnotations(s.GetPodAnnotations(), at.Field("podAnnotations"))
@@ -111,7 +114,7 @@ func (a *audit) checkScale(s *pb.AppServiceSpec, at spec.Path) {
 	if autoscaling := s.GetAutoscaling(); autoscaling != nil {
 		fewestAt, most, mostAt = at.Field("autoscaling.minReplicas"), autoscaling.GetMaxReplicas(), at.Field("autoscaling.maxReplicas")
 	}
-	if limit := a.policy.GetMinReplicas(); fewest < limit {
+	if limit := a.policy.GetMinReplicas(); fewest < limit && !spec.IsJobOnly(s) {
 		a.broken.Addf(fewestAt, "is %d, and policy.minReplicas asks for at least %d", fewest, limit)
 	}
 	if limit := a.policy.GetMaxReplicas(); a.policy != nil && a.policy.MaxReplicas != nil && most > limit {

@@ -80,8 +80,13 @@ func (w *Writer) Apply(ctx context.Context, app *berthv1.AppService, p plan.Plan
 			return outcome, fmt.Errorf("delete %s: %w", child.KeyOf(object), err)
 		}
 	}
+	if p.Start != nil {
+		if err := w.cluster.Write(ctx, "create", p.Start, func(ctx context.Context) error { return w.cluster.Create(ctx, p.Start) }); err != nil {
+			return outcome, fmt.Errorf("create Job %s: %w", p.Start.Name, err)
+		}
+	}
 	for _, ending := range p.Endings {
-		if err := w.end(ctx, ending); err != nil {
+		if err := End(ctx, w.cluster, ending); err != nil {
 			return outcome, fmt.Errorf("end Job %s: %w", ending.Run.Name, err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/adopt"
 	"berth.dev/berth/reconciler/internal/child"
+	"berth.dev/berth/reconciler/internal/cluster"
 	"berth.dev/berth/reconciler/internal/drift"
 	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/plan"
@@ -112,17 +113,22 @@ func (w *Writer) remove(ctx context.Context, object child.Object) error {
 		return nil
 	}
 	return w.cluster.Write(ctx, "delete", object, func(ctx context.Context) error {
-		return client.IgnoreNotFound(w.cluster.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+		// By default, a Job would leave its pod running.
+		withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
+		return client.IgnoreNotFound(w.cluster.Delete(ctx, object, withPods, client.Preconditions{UID: new(object.GetUID())}))
 	})
 }
 
-// end gives a run a deadline that has passed. Deleting it would lose its result.
-func (w *Writer) end(ctx context.Context, ending plan.Ending) error {
+// End gives a run a deadline that has passed. Deleting it would lose its result.
+func End(ctx context.Context, c *cluster.Client, ending plan.Ending) error {
 	run := ending.Run.DeepCopy()
 	run.Spec.ActiveDeadlineSeconds = new(int64(1))
 	metadata.Annotate(run, snapshot.AnnotationEnded, ending.Message)
 	metadata.Annotate(run, snapshot.AnnotationSucceeded, strconv.FormatBool(ending.Succeeded))
-	return w.cluster.Write(ctx, "patch", run, func(ctx context.Context) error {
-		return client.IgnoreNotFound(w.cluster.Patch(ctx, run, client.MergeFrom(ending.Run)))
+	if ending.Unstarted {
+		metadata.Annotate(run, snapshot.AnnotationUnstarted, "true")
+	}
+	return c.Write(ctx, "patch", run, func(ctx context.Context) error {
+		return client.IgnoreNotFound(c.Patch(ctx, run, client.MergeFrom(ending.Run)))
 	})
 }

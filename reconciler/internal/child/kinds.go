@@ -110,3 +110,6 @@ var CronJobs = kindFor[*batchv1.CronJob, *batchv1.CronJobList]{
 	hashOf:    func(job *batchv1.CronJob) string { return berthv1.Hash(job.Spec) },
 	replaceIn: func(next, desired *batchv1.CronJob) { next.Spec = desired.Spec },
 }
+
+// Jobs are made once and never updated, so they are not among [AllKinds]. They go or stay with the app's other objects.
+var Jobs = kindFor[*batchv1.Job, *batchv1.JobList]{}

@@ -10,6 +10,7 @@ import (
 
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/refusal"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -34,7 +35,7 @@ func (c container) diagnoseStart() *finding.Finding {
 	if asRoot {
 		hint = fmt.Sprintf("Set %ssecurityContext.runAsUser to a number other than 0, or use an image that does.", c.path)
 	}
-	f := c.found(reason.StartFailed, fmt.Sprintf("%s, so container %s cannot start.", causeOf(cause), c.status.Name), hint)
+	f := c.found(reason.StartFailed, fmt.Sprintf("%s, so container %s cannot start.", refusal.Cause(cause), c.status.Name), hint)
 	return new(f.Retried().FatalIf(asRoot || c.isOutOfRestarts()))
 }
 

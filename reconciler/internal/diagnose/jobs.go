@@ -2,17 +2,20 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/finding"
-	"berth.dev/berth/reconciler/internal/refusal"
 	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/runs"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -26,15 +29,15 @@ func (p Pass) checkJobs() (statuses []berthv1.JobStatus, findings []finding.Find
 		status := berthv1.JobStatus{Name: job.Name}
 		if i := slices.IndexFunc(p.App.Status.Jobs, func(known berthv1.JobStatus) bool { return known.Name == job.Name }); i >= 0 {
 			status = p.App.Status.Jobs[i]
-			status.Running = false
+			status.Running, status.Stuck = false, false
 		}
 		known := status.LastFinishTime
 		for _, run := range p.Seen.Runs {
 			switch end := snapshot.RunEnd(run.Job); {
-			case run.Labels[render.LabelJob] != job.Name:
+			case run.Labels[render.LabelJob] != job.Name, runs.IsHeld(run.Job), run.Annotations[snapshot.AnnotationEnded] == runs.Cancelled:
 			case end == nil:
-				status.Running = true
-				findings = append(findings, p.checkRun(job.Name, run)...)
+				ofRun, stuck := p.checkRun(job, run)
+				findings, status.Running, status.Stuck = append(findings, ofRun...), true, status.Stuck || stuck
 			case known == nil || known.Before(&end.LastTransitionTime) || known.Equal(&end.LastTransitionTime) && status.LastResult == succeeded:
 				noteResult(&status, p.resultOf(run, end))
 			}
@@ -50,46 +53,82 @@ func (p Pass) checkJobs() (statuses []berthv1.JobStatus, findings []finding.Find
 }
 
 // checkRun says what is wrong with a run that has not ended. Kubernetes retries one for over ten minutes by default.
-func (p Pass) checkRun(job string, run snapshot.Run) []finding.Finding {
-	if obstacle := snapshot.StartObstacle(cmp.Or(run.LastPod(), new(corev1.Pod))); obstacle != "" {
-		return []finding.Finding{finding.New(reason.JobFailed, "A run of job %s cannot start: %s", job, cmp.Or(causeOf(obstacle), obstacle)).
-			WithHint("The job does not run again while this one waits. Berth ends it once you change the image or the job.")}
+func (p Pass) checkRun(job berthv1.Job, run snapshot.Run) (_ []finding.Finding, stuck bool) {
+	// A node that is on its way is no reason to wake anyone.
+	const patience = time.Minute
+	const blocked = "The job does not run again while this one waits. "
+	isLate := p.Seen.Time.Sub(run.CreationTimestamp.Time) > patience
+	switch obstacle := runs.Obstacle(run); {
+	case obstacle != "":
+		return []finding.Finding{finding.New(reason.JobFailed, "A run of job %s cannot start: %s", job.Name, obstacle).
+			WithHint(blocked + "Berth ends it once you change the image or the job.")}, isLate
+	case len(run.Pods) == 0 && isLate && !runs.IsEnding(run.Job):
+		return []finding.Finding{finding.New(reason.JobFailed, "A run of job %s has no pod, as when a quota or admission refuses it.", job.Name).
+			WithHint(blocked+"See berth task get for task %s.", run.Name)}, true
+	case hangs(job, run, p.Seen.Time):
+		return []finding.Finding{finding.New(reason.JobFailed, "A run of job %s has gone on for over an hour, and the job has missed its last two times.", job.Name).
+			WithHint(blocked+"If it hangs, cancel task %s, and set the job's activeDeadlineSeconds.", run.Name)}, true
 	}
 	main := render.MainContainer(p.App)
 	for i := range run.Pods {
-		if exit := snapshot.LastExit(snapshot.Container(&run.Pods[i], main)); exit != nil && exit.ExitCode != 0 {
-			f := finding.New(reason.JobFailed, "A run of job %s is being tried again. Its command exited with code %d.", job, exit.ExitCode).In(main)
+		if exit := snapshot.LastExit(snapshot.Container(&run.Pods[i], main)); exit != nil && exit.ExitCode != 0 && run.Labels[render.LabelTaskKind] == "" {
+			f := finding.New(reason.JobFailed, "A run of job %s is being tried again. Its command exited with code %d.", job.Name, exit.ExitCode).In(main)
 			f.Pod = run.Pods[i].Name
-			return []finding.Finding{f}
+			return []finding.Finding{f}, false
 		}
 	}
-	return nil
+	return nil, false
+}
+
+// hangs reports whether a run with no deadline has outlasted an hour and two of its job's times.
+func hangs(job berthv1.Job, run snapshot.Run, now time.Time) bool {
+	start := run.CreationTimestamp.Time
+	// The parser panics on some schedules that name a time zone, which Kubernetes refuses anyway.
+	if job.ActiveDeadlineSeconds != nil || job.Suspend || now.Sub(start) < time.Hour || strings.Contains(job.Schedule, "TZ") {
+		return false
+	}
+	schedule, err := cron.ParseStandard("TZ=" + ptr.Deref(job.TimeZone, "UTC") + " " + job.Schedule)
+	if err != nil {
+		return false
+	}
+	second := schedule.Next(schedule.Next(start))
+	return second.After(start) && second.Before(now)
 }
 
 // resultOf returns the status of a job that has had only this run.
 func (p Pass) resultOf(run snapshot.Run, end *batchv1.JobCondition) berthv1.JobStatus {
-	result := berthv1.JobStatus{LastResult: failed, LastFinishTime: &end.LastTransitionTime, Message: end.Message}
-	pod := cmp.Or(run.LastPod(), new(corev1.Pod))
-	exit := snapshot.LastExit(snapshot.Container(pod, render.MainContainer(p.App)))
-	switch status := evictionOf(pod, p.Seen.Events); {
-	case run.Annotations[snapshot.AnnotationEnded] != "":
-		if result.Message = run.Annotations[snapshot.AnnotationEnded]; run.Annotations[snapshot.AnnotationSucceeded] == "true" {
-			result.LastResult = succeeded
-		}
-	case status.Reason == "Evicted":
-		result.Message = "A node evicted its pod. " + status.Message
-	case end.Type == batchv1.JobComplete:
-		result.LastResult, result.Message = succeeded, ""
-	case exit == nil || end.Reason == batchv1.JobReasonDeadlineExceeded:
-	case exit.Reason == "OOMKilled":
-		result.Message, result.Pod = "It was killed for running out of memory.", pod.Name
-	case exit.Reason == "StartError":
-		result.Message = "Its command cannot start: " + causeOf(exit.Message)
-	default:
-		result.Message, result.Pod = fmt.Sprintf("Its command exited with code %d.", exit.ExitCode), pod.Name
+	if pod := run.LastPod(); pod != nil {
+		run.Events = p.Seen.Events[pod.UID]
 	}
-	result.Message = refusal.Shorten(result.Message)
-	return result
+	result := runs.Ended(run, end, render.MainContainer(p.App))
+	return berthv1.JobStatus{LastResult: string(result.State), LastFinishTime: result.End, Message: result.Message, Pod: result.Pod}
+}
+
+// digestOfRuns is the status's imageDigest for an app that has jobs and no pods.
+func (p Pass) digestOfRuns() string {
+	if _, most := render.ReplicaRange(p.App); most > 0 || len(p.App.Spec.Jobs) == 0 || !p.App.Observed() {
+		return ""
+	}
+	var pods []*corev1.Pod
+	for _, run := range p.Seen.Runs {
+		// An older run may have had other bytes under the same tag.
+		pod := run.LastPod()
+		if pod == nil || run.CreationTimestamp.Before(p.App.Status.ObservedTime) {
+			continue
+		}
+		if main := render.MainOf(p.App, &pod.Spec); main != nil && main.Image == p.App.Spec.Image {
+			pods = append(pods, &corev1.Pod{ObjectMeta: pod.ObjectMeta, Status: corev1.PodStatus{ContainerStatuses: pod.Status.ContainerStatuses}})
+		}
+	}
+	return cmp.Or(append([]string{p.App.Status.ImageDigest}, snapshot.Digests(pods, render.MainContainer(p.App), p.App.Spec.Image)...)...)
+}
+
+// nextLookAtRuns keeps an eye on runs that have not ended, as their pods are not watched.
+func (p Pass) nextLookAtRuns() time.Duration {
+	if slices.ContainsFunc(p.Seen.Runs, func(run snapshot.Run) bool { return snapshot.RunEnd(run.Job) == nil }) {
+		return slowRecheckInterval
+	}
+	return 0
 }
 
 func noteResult(status *berthv1.JobStatus, run berthv1.JobStatus) {

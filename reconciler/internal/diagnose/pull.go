@@ -11,6 +11,7 @@ import (
 
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/refusal"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -29,7 +30,7 @@ func (c container) diagnosePull() *finding.Finding {
 	case "InvalidImageName", "ErrImageNeverPull":
 		return new(c.found(reason.ImagePullFailed, cmp.Or(waiting.Message, waiting.Reason), c.imageHint()).FatalIf(true))
 	case "ImagePullBackOff", "ErrImagePull", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
-		f := c.pullFailure(causeOf(waiting.Message))
+		f := c.pullFailure(refusal.Cause(waiting.Message))
 		f.Suspect = c.pod
 		return f
 	default:
@@ -59,9 +60,9 @@ func (c container) pullFailure(cause string) *finding.Finding {
 // explainPull decides how long to wait. It returns nil if a missing Secret is the real problem.
 func (c container) explainPull(events snapshot.Events) *finding.Finding {
 	// Before Kubernetes 1.32, the back-off message has no cause.
-	cause, attempt := causeOf(c.waiting().Message), c.latest(events, "Failed", "Failed to pull image")
+	cause, attempt := refusal.Cause(c.waiting().Message), c.latest(events, "Failed", "Failed to pull image")
 	if cause == "" && attempt != nil {
-		cause = causeOf(attempt.Message)
+		cause = refusal.Cause(attempt.Message)
 	}
 	f := c.pullFailure(cause)
 	// The kubelet goes on showing the last failure while it tries again, however long that takes.

@@ -11,6 +11,7 @@ import (
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/refusal"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -38,7 +39,7 @@ func (e examiner) explainSetUp(events snapshot.Events) *finding.Finding {
 	case missingConfig.MatchString(failure.Message):
 		return e.diagnoseMissingConfig(failure.Message)
 	case failure.Reason == "FailedCreatePodSandBox", nodeIsBehind.MatchString(failure.Message):
-		return new(finding.New(reason.StartFailed, "%s", causeOf(failure.Message)))
+		return new(finding.New(reason.StartFailed, "%s", refusal.Cause(failure.Message)))
 	default:
 		return new(finding.New(reason.VolumePending, "%s", failure.Message).
 			WithHint("Check volumes and storage. A disk that another node still holds is usually released within minutes."))

@@ -3,6 +3,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -50,16 +51,19 @@ func (p Pass) Status() (_ berthv1.AppServiceStatus, recheck time.Duration) {
 	applied, ofObjects := p.checkObjects()
 	reachable, ofAddresses := p.checkAddresses(status.ObservedTime.Time)
 	r := p.followRollout()
-	var ofImages, ofJobs []finding.Finding
+	var ofImages, ofJobs, ofPreDeploy []finding.Finding
+	var migrated bool
+	status.PreDeploy, migrated, ofPreDeploy = p.checkPreDeploy()
 	status.ImageDigest, ofImages = p.checkImages(w, deployment)
+	status.ImageDigest = cmp.Or(status.ImageDigest, p.digestOfRuns())
 	status.Jobs, ofJobs = p.checkJobs()
 	// A pass that stopped before it read the objects knows nothing new of them.
 	if deployment != nil {
 		status.Replicas, status.Addresses = p.countReplicas(w, deployment), p.addresses()
 	}
-	findings := ordered(slices.Concat(p.Plan.Findings, p.Outcome.Findings, ofObjects, r.findings, ofAddresses, ofImages, p.checkAutoscaling(w), ofJobs))
+	findings := ordered(slices.Concat(p.Plan.Findings, p.Outcome.Findings, ofPreDeploy, ofObjects, r.findings, ofAddresses, ofImages, p.checkAutoscaling(w), ofJobs))
 
-	ready := applied && reachable && r.progress == nil && p.isDone(w)
+	ready := migrated && applied && reachable && r.progress == nil && p.isDone(w)
 	status.Rollout, status.FailedProbation = r.progress, r.failedProbation && len(findings) > 0
 	trackReadiness(p.App, &status, ready)
 	var problems []berthv1.Problem
@@ -68,7 +72,7 @@ func (p Pass) Status() (_ berthv1.AppServiceStatus, recheck time.Duration) {
 	}
 	status.Declare(state(status, ready, findings), problems)
 	status.Probation = p.probation(w, status)
-	return status, nextLook(status)
+	return status, cmp.Or(nextLook(status), p.nextLookAtRuns())
 }
 
 // workload returns the stable workload with its Deployment as the pass has left it.
@@ -101,7 +105,7 @@ func nextLook(status berthv1.AppServiceStatus) time.Duration {
 		return 0
 	case status.Rollout != nil, needsWatching && status.State != berthv1.Ready, status.Has(reason.StorageNotResized):
 		return recheckInterval
-	case needsWatching, slices.ContainsFunc(status.Jobs, func(job berthv1.JobStatus) bool { return job.Running }):
+	case needsWatching:
 		return slowRecheckInterval
 	default:
 		return 0

@@ -60,7 +60,7 @@ func (o *Observer) Fill(ctx context.Context, app *berthv1.AppService, desired []
 		seen.Dependencies = append(seen.Dependencies, o.dependency(ctx, app.Namespace, dependency))
 	}
 	for _, read := range []func(context.Context, *berthv1.AppService, []child.Object, *snapshot.Snapshot) error{
-		o.runs, o.neighbours, o.objects, o.workloads, o.configs, o.ingressClasses,
+		o.runs, o.neighbours, o.objects, o.workloads, o.preDeploys, o.configs, o.ingressClasses,
 	} {
 		if err := read(ctx, app, desired, seen); err != nil {
 			return err

@@ -23,9 +23,11 @@ func (o *Observer) runs(ctx context.Context, app *berthv1.AppService, desired []
 	if err := o.Cluster.List(ctx, &jobs, indexed(app, ByApp, app.Name)...); err != nil {
 		return err
 	}
+	// With no pods of its own, only its runs can tell which bytes an app's image stands for.
+	_, mostPods := render.ReplicaRange(app)
 	for i := range jobs.Items {
 		run := snapshot.Run{Job: &jobs.Items[i]}
-		if end := snapshot.RunEnd(run.Job); end == nil || isNews(app, run, end) && (end.Type == batchv1.JobFailed || hasDiskLimit(desired)) {
+		if end := snapshot.RunEnd(run.Job); end == nil || isNews(app, run, end) && (end.Type == batchv1.JobFailed || hasDiskLimit(desired) || mostPods == 0) {
 			var err error
 			if run.Pods, err = o.podsOf(ctx, run.Job); err != nil {
 				return fmt.Errorf("read the pods of Job %s: %w", run.Name, err)
@@ -38,7 +40,8 @@ func (o *Observer) runs(ctx context.Context, app *berthv1.AppService, desired []
 
 // isNews reports whether a run ended after the last one in the app's status.
 func isNews(app *berthv1.AppService, run snapshot.Run, end *batchv1.JobCondition) bool {
-	return !slices.ContainsFunc(app.Status.Jobs, func(known berthv1.JobStatus) bool {
+	isOfSpec := slices.ContainsFunc(app.Spec.Jobs, func(job berthv1.Job) bool { return job.Name == run.Labels[render.LabelJob] })
+	return isOfSpec && !slices.ContainsFunc(app.Status.Jobs, func(known berthv1.JobStatus) bool {
 		return known.Name == run.Labels[render.LabelJob] && known.LastFinishTime != nil && !known.LastFinishTime.Before(&end.LastTransitionTime)
 	})
 }
@@ -62,10 +65,12 @@ func (o *Observer) podsOf(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, 
 		job   types.UID
 		ended bool
 	}{job.UID, snapshot.RunEnd(job) != nil}
-	return remember(o, key, func() ([]corev1.Pod, error) {
-		var pods corev1.PodList
-		err := o.Cluster.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)})
-		slices.SortStableFunc(pods.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-		return pods.Items, err
-	})
+	return remember(o, key, func() ([]corev1.Pod, error) { return o.listPods(ctx, job) })
+}
+
+func (o *Observer) listPods(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := o.Cluster.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)})
+	slices.SortStableFunc(pods.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	return pods.Items, err
 }

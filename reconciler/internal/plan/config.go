@@ -15,7 +15,7 @@ import (
 )
 
 // missingConfig says what the app's pods lack.
-type missingConfig struct{ forContainers, toPull bool }
+type missingConfig struct{ forContainers, toPull, forPreDeploy bool }
 
 // checkConfig notes the Secrets and ConfigMaps that are missing. If the spec asks,
 // it stamps the desired pods with a hash of the data that their containers read.
@@ -30,6 +30,7 @@ func (p *planner) checkConfig(desired []child.Object) (missing missingConfig) {
 		if !use.Optional && (found == nil || use.Item != "" && !slices.Contains(found.Keys, use.Item)) {
 			missing.forContainers = missing.forContainers || use.Use == render.ByPods
 			missing.toPull = missing.toPull || use.Use == render.ToPull
+			missing.forPreDeploy = missing.forPreDeploy || use.Use == render.ByPreDeploy
 			p.noteMissing(use, found != nil)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/runs"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -60,19 +61,15 @@ func (p *planner) rescheduled(c *child.Child) *child.Child {
 	return child.New(p.app, job, live, c.Last)
 }
 
-// Ending stops a run that would never end by itself, and so would keep its job from running again.
-type Ending struct {
-	Run       *batchv1.Job
-	Succeeded bool
-	Message   string
-}
+// Ending stops a run that would never end by itself, and so would keep another from running.
+type Ending = runs.Ending
 
 // stuckAfter is how long a run gets to start, or to end after its command has.
 const stuckAfter = 30 * time.Second
 
 func (p *planner) endStuckRuns() (endings []Ending) {
 	for _, run := range p.seen.Runs {
-		if snapshot.RunEnd(run.Job) != nil || run.Annotations[snapshot.AnnotationEnded] != "" {
+		if runs.IsEnding(run.Job) {
 			continue
 		}
 		pod := cmp.Or(run.LastPod(), new(corev1.Pod))
@@ -80,10 +77,10 @@ func (p *planner) endStuckRuns() (endings []Ending) {
 		other := slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
 		switch {
 		case main.Terminated != nil && other >= 0 && p.seen.Time.Sub(main.Terminated.FinishedAt.Time) > stuckAfter:
-			endings = append(endings, Ending{run.Job, main.Terminated.ExitCode == 0, fmt.Sprintf(
+			endings = append(endings, Ending{Run: run.Job, Succeeded: main.Terminated.ExitCode == 0, Message: fmt.Sprintf(
 				"The command exited with code %d. Berth ended the run, as container %s went on running.", main.Terminated.ExitCode, pod.Status.ContainerStatuses[other].Name)})
 		case main.Terminated == nil && main.Running == nil && p.isOutdated(run) && p.cannotStart(run):
-			endings = append(endings, Ending{run.Job, false, "The run could not start. Berth ended it, as the job has changed since."})
+			endings = append(endings, Ending{Run: run.Job, Unstarted: true, Message: "The run could not start. Berth ended it, as the job has changed since."})
 		}
 	}
 	return endings

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"berth.dev/berth/internal/reason"
@@ -13,6 +14,7 @@ import (
 	"berth.dev/berth/reconciler/internal/adopt"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/predeploy"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -40,6 +42,9 @@ type Plan struct {
 	Steps []Step
 	// Unwanted objects are deleted once all steps are done.
 	Unwanted []child.Object
+	// PreDeploy is what is known of spec.preDeploy, and Start, unless nil, a run of it to make once all steps are done.
+	PreDeploy *predeploy.Record
+	Start     *batchv1.Job
 	// Endings are carried out last.
 	Endings []Ending
 	// ChangesPods says that the spec asks for other pods than the Deployment had.
@@ -117,9 +122,11 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		p.steerRollout(deployment, needsOldPods)
 	}
 
-	plan := Plan{Children: p.children(desired, conflicts, pods.unrecorded), ChangesPods: !pods.areCurrent}
+	record := p.followPreDeploy(deployment)
+	plan := Plan{PreDeploy: record, Children: p.children(desired, conflicts, pods.unrecorded), ChangesPods: !pods.areCurrent}
 	if len(conflicts) == 0 {
 		plan.Hold, plan.Err = p.hold(plan, missing)
+		p.migrate(&plan, missing)
 	}
 	switch plan.Hold {
 	case Waiting:
@@ -128,6 +135,7 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		plan.Steps, plan.Unwanted = p.write(plan)
 		plan.Endings = p.endStuckRuns()
 	}
+	p.servePreDeploy(&plan)
 	plan.Findings = p.findings
 	return plan
 }

@@ -1,4 +1,4 @@
-// Package refusal explains why the API server did not take a write.
+// Package refusal explains why the API server did not take a write, or a node did not start a container.
 package refusal
 
 import (

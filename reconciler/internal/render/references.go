@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -37,6 +38,7 @@ const (
 	// ByPods means that the app's containers read it.
 	ByPods Use = iota
 	ByJob
+	ByPreDeploy
 	// ToPull means that nodes pull the app's images with it.
 	ToPull
 	// ForTLS means that it holds a route's certificate.
@@ -57,6 +59,8 @@ func (s Site) Path(app *berthv1.AppService) string {
 	switch s.Use {
 	case ByJob:
 		return "the env of jobs" // All else that a job uses, the app's pods have used before it.
+	case ByPreDeploy:
+		return "preDeploy.env"
 	case ToPull:
 		return "imagePullSecrets"
 	case ForTLS:
@@ -92,6 +96,10 @@ func References(app *berthv1.AppService, objects []child.Object) []Reference {
 			r.Use = ByJob
 			r.addPod(&object.Spec.JobTemplate.Spec.Template.Spec)
 		}
+	}
+	if app.Spec.PreDeploy != nil {
+		r.Use = ByPreDeploy
+		r.addPod(&PreDeploy(app, 0, time.Time{}).Spec.Template.Spec)
 	}
 	return slices.DeleteFunc(r.found, func(use Reference) bool { return use.Optional && !app.Spec.RestartOnConfigChange })
 }

@@ -22,6 +22,7 @@ import (
 var pinnedPods = map[string]string{
 	"testdata/everything.yaml":        "0187f44561905462",
 	"testdata/named-options.yaml":     "b136aa676cc75b33",
+	"testdata/pre-deploy.yaml":        "b136aa676cc75b33",
 	"testdata/render/autoscaled.yaml": "a82442d91c302080",
 	"testdata/render/database.yaml":   "6254d499e6f4d7e5",
 	"testdata/render/gateway.yaml":    "43e07e073953ebdc",

@@ -9,13 +9,24 @@ import (
 const (
 	AnnotationEnded     = "berth.dev/ended"
 	AnnotationSucceeded = "berth.dev/succeeded"
+	AnnotationUnstarted = "berth.dev/unstarted"
 )
 
-// Run is one run of a job.
+// Run is one run of a job, of preDeploy or of a requested task.
 type Run struct {
 	*batchv1.Job
 	// Pods are read only while they can tell something new. The newest is last.
 	Pods []corev1.Pod
+	// Events, if they were read, are about the last pod, or about the Job if it has none.
+	Events Events
+}
+
+// PreDeploys are the runs of preDeploy under an app's name.
+type PreDeploys struct {
+	// Latest is the app's own last run, or nil.
+	Latest *Run
+	// Busy says that a run has not ended, even one of an earlier app or whose Job has been deleted.
+	Busy bool
 }
 
 // LastPod returns the pod of the latest attempt, or nil.

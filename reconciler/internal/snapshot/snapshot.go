@@ -28,8 +28,10 @@ type Snapshot struct {
 	Written []berthv1.Child
 	// Workloads are the app's Deployments with their pods.
 	Workloads map[Role]Workload
-	// Runs are the Jobs that the app's CronJobs have started.
+	// Runs are the app's Jobs, whatever has started them.
 	Runs []Run
+	// PreDeploys is nil unless a run of preDeploy is due or under way.
+	PreDeploys *PreDeploys
 	// Autoscalers are all that scale the app's Deployment, whoever owns them.
 	Autoscalers []autoscalingv2.HorizontalPodAutoscaler
 	// Budgets are those of others that could cover the app's pods.

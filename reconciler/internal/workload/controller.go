@@ -36,7 +36,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;watch
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;patch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingressclasses,verbs=list
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
@@ -91,7 +91,7 @@ func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controlle
 
 // CleanUp disposes of the objects of an app whose AppService is deleted, or gone.
 func (c *Controller) CleanUp(ctx context.Context, app *berthv1.AppService) error {
-	return c.writer.CleanUp(ctx, app, child.Kinds(c.hasGateways.Load()))
+	return c.writer.CleanUp(ctx, app, append([]child.Kind{child.Jobs}, child.Kinds(c.hasGateways.Load())...))
 }
 
 // NoteRepair has a repair of the AppService itself recorded in its status.

@@ -14,7 +14,11 @@ func (s *appServices) RollbackAppService(ctx context.Context, request *pb.Rollba
 		if err != nil {
 			return nil, err
 		}
-		return lifecycle.RollBack(basis.App, target, basis.Environment.GetPolicy())
+		next, err := lifecycle.RollBack(basis.App, target, basis.Environment.GetPolicy())
+		if err != nil || next == basis.App {
+			return next, err
+		}
+		return next, lifecycle.NoteMigrations(next, basis.Read.History(ctx, basis.App))
 	})
 }
 

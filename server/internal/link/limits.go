@@ -81,7 +81,7 @@ func limitReport(report *pb.Report) error {
 			}
 		}
 	}
-	return nil
+	return limitTasks(report.GetTasks())
 }
 
 // shorten cuts every text and list in a message, and drops the fields that this server does not know.

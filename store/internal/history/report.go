@@ -31,6 +31,9 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 	for _, job := range lifecycle.FailedJobs(before, after) {
 		add(generation, pb.Event_JOB_FAILED, "A run of job %s failed.", job.GetName()).Job = job.GetName()
 	}
+	for _, job := range lifecycle.StuckJobs(before, after) {
+		add(generation, pb.Event_JOB_FAILED, "A run of job %s is stuck, and keeps the job from running again.", job.GetName()).Job = job.GetName()
+	}
 	for _, repair := range after.GetRepairs() {
 		if lifecycle.HasRepair(before.GetRepairs(), repair) {
 			continue

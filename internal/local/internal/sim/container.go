@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,7 +99,7 @@ func (c container) start(digest string) {
 	switch p := c.program(); {
 	case p.noCommand:
 		c.failToStart()
-	case p.finishes() && (c.role == roleInit || c.role == roleMain && belongsToJob(c.pod)):
+	case p.finishes() && c.role == roleInit:
 		c.end(completed)
 	default:
 		c.run()
@@ -195,12 +196,16 @@ func (c container) program() program {
 
 // programOf lets a first argument name the fault, so that a job can fail in the image of a healthy app.
 func (c container) programOf(digest string) program {
+	p := c.registry.programOf(parseImage(c.spec.Image), digest)
 	if len(c.spec.Args) > 0 {
-		if p, faulty := programFor(c.spec.Args[0]); faulty {
-			return p
+		if named, faulty := programFor(c.spec.Args[0]); faulty {
+			p = named
 		}
 	}
-	return c.registry.programOf(parseImage(c.spec.Image), digest)
+	if c.role == roleMain && belongsToJob(c.pod) {
+		return p.running(slices.Concat(c.spec.Command, c.spec.Args))
+	}
+	return p
 }
 
 func preStopSleep(spec corev1.Container) time.Duration {

@@ -109,5 +109,5 @@ func (p program) listensFrom(port int) time.Duration {
 	return p.listensAfter
 }
 
-// finishes tells whether the program gets its work done, if it is run as a task.
+// finishes tells whether the program gets its work done, if it is run as an init container.
 func (p program) finishes() bool { return p.diesAfter == never && !p.neverReady }

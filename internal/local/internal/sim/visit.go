@@ -46,6 +46,7 @@ func (v *visit) advance() {
 			}
 		}
 	}
+	v.keepDeadline(slices.Concat(inits, mains))
 	reportConditions(v.pod)
 }
 

@@ -1,0 +1,36 @@
+package lifecycle
+
+import (
+	"errors"
+	"slices"
+
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/spec/migration"
+)
+
+// ErrIrreversible says that only a person may decide to go back.
+var ErrIrreversible = errors.New("going back would cross a preDeploy that is marked irreversible; deploy a fix, or roll back by hand")
+
+// NoteMigrations gives an app that has been rolled back the migrations which that crosses. history is the app's before.
+func NoteMigrations(restored *pb.AppService, history History) error {
+	rollback := restored.GetRollback()
+	// Several revisions in a row can share one migration, which is named by the first of them.
+	var later *Revision
+	for n := restored.GetGeneration(); n > rollback.GetRevision(); {
+		r, err := history(n)
+		if err != nil || r == nil || r.GetRevision() <= rollback.GetRevision() {
+			return err
+		}
+		n = r.GetRevision() - 1
+		if !migration.Crosses(r.GetSpec(), restored.GetSpec()) || slices.ContainsFunc(r.GetProblems(), hasReason(reason.PreDeployFailed)) {
+			continue
+		}
+		if later != nil && !migration.Crosses(later.GetSpec(), r.GetSpec()) {
+			rollback.CrossedMigrations = rollback.GetCrossedMigrations()[1:]
+		}
+		rollback.CrossedMigrations = slices.Insert(rollback.GetCrossedMigrations(), 0, r.GetRevision())
+		rollback.Irreversible, later = rollback.GetIrreversible() || r.GetSpec().GetPreDeploy().GetIrreversible(), r
+	}
+	return nil
+}
