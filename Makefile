@@ -36,7 +36,7 @@ generate: $(TOOLS)/buf ## Rewrite gen/ and docs/spec.md from proto/, and the CRD
 	go generate ./internal/local/...
 
 manifests: $(TOOLS)/buf ## Rewrite the CRD and the RBAC rules in deploy/ from the markers in reconciler/.
-	$(TOOLS)/controller-gen crd paths=./reconciler/api/... output:crd:dir=deploy/crd
+	$(TOOLS)/controller-gen crd:allowDangerousTypes=true paths=./reconciler/api/... output:crd:dir=deploy/crd
 	$(TOOLS)/controller-gen rbac:roleName=berth-reconciler paths=./reconciler/... output:rbac:dir=deploy/rbac
 
 web: node_modules ## Build the TypeScript SDK, and rewrite the console's files that berthd embeds. Needs Node.

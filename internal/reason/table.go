@@ -64,6 +64,14 @@ var (
 		"Ask the cluster's operators to install it, or change the environment's routing.")
 )
 
+// A canary has not passed.
+var (
+	CanaryFailed = define("CANARY_FAILED", Fatal, Spec,
+		"The stable pods have all the traffic. Deploy a fix, roll back, or restart the app to try the steps again.")
+	CanaryUnchecked = define("CANARY_UNCHECKED", Waiting, Spec,
+		"The step waits for an answer. Check that the canary gets requests, and that the query matches what Prometheus has of its pods.")
+)
+
 // The rollout waits, or has given up.
 var (
 	DeadlineExceeded = define("DEADLINE_EXCEEDED", Waiting, Spec,

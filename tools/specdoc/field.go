@@ -63,6 +63,8 @@ func elementType(field protoreflect.FieldDescriptor) string {
 		return wellKnownTypes[field.Message().FullName()]
 	case protoreflect.Int32Kind:
 		return "integer"
+	case protoreflect.DoubleKind:
+		return "number"
 	case protoreflect.BoolKind:
 		return "boolean"
 	default:

@@ -97,8 +97,12 @@ rules:
   resources:
   - jobs
   verbs:
+  - create
+  - delete
+  - get
   - list
   - patch
+  - update
   - watch
 - apiGroups:
   - berth.dev

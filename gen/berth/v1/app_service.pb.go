@@ -205,7 +205,9 @@ type AppService struct {
 	// rollback or a promotion sets it. A restart or another image clears it.
 	PinnedDigest string `protobuf:"bytes,21,opt,name=pinned_digest,json=pinnedDigest,proto3" json:"pinned_digest,omitempty"`
 	// The versions of Berth's secrets that this generation runs with, ordered by id.
-	Secrets       []*SecretPin `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	Secrets []*SecretPin `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// What Berth asks of the app's canary beyond the spec, if anything.
+	Canary        *CanaryControl `protobuf:"bytes,80,opt,name=canary,proto3" json:"canary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +392,13 @@ func (x *AppService) GetPinnedDigest() string {
 func (x *AppService) GetSecrets() []*SecretPin {
 	if x != nil {
 		return x.Secrets
+	}
+	return nil
+}
+
+func (x *AppService) GetCanary() *CanaryControl {
+	if x != nil {
+		return x.Canary
 	}
 	return nil
 }
@@ -784,7 +793,9 @@ type AppServiceStatus struct {
 	// The run of `spec.preDeploy` that the rollout waits for or has waited for, if any.
 	PreDeploy *PreDeployStatus `protobuf:"bytes,60,opt,name=pre_deploy,json=preDeploy,proto3" json:"pre_deploy,omitempty"`
 	// Every image that the app's pods run now, with init containers, sidecars, jobs and pods of older revisions.
-	Images        []string `protobuf:"bytes,70,rep,name=images,proto3" json:"images,omitempty"`
+	Images []string `protobuf:"bytes,70,rep,name=images,proto3" json:"images,omitempty"`
+	// The canary of the present rollout, while it is under way and after it has failed.
+	Canary        *CanaryStatus `protobuf:"bytes,80,opt,name=canary,proto3" json:"canary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -913,6 +924,13 @@ func (x *AppServiceStatus) GetPreDeploy() *PreDeployStatus {
 func (x *AppServiceStatus) GetImages() []string {
 	if x != nil {
 		return x.Images
+	}
+	return nil
+}
+
+func (x *AppServiceStatus) GetCanary() *CanaryStatus {
+	if x != nil {
+		return x.Canary
 	}
 	return nil
 }
@@ -1404,7 +1422,7 @@ var File_berth_v1_app_service_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\n" +
+	"\x1aberth/v1/app_service.proto\x12\bberth.v1\x1a\x15berth/v1/canary.proto\x1a\x14berth/v1/rules.proto\x1a\x13berth/v1/spec.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd0\n" +
 	"\n" +
 	"\n" +
 	"AppService\x12\x1c\n" +
@@ -1436,7 +1454,8 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"lost_write\x18\x13 \x01(\v2\x13.berth.v1.LostWriteB\x04\xe2A\x01\x03R\tlostWrite\x12+\n" +
 	"\ftrace_parent\x18\x14 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\vtraceParent\x12-\n" +
 	"\rpinned_digest\x18\x15 \x01(\tB\b\xe2A\x01\x03\xa0\xbb\x18\x01R\fpinnedDigest\x123\n" +
-	"\asecrets\x18\x1e \x03(\v2\x13.berth.v1.SecretPinB\x04\xe2A\x01\x03R\asecrets\x1a9\n" +
+	"\asecrets\x18\x1e \x03(\v2\x13.berth.v1.SecretPinB\x04\xe2A\x01\x03R\asecrets\x125\n" +
+	"\x06canary\x18P \x01(\v2\x17.berth.v1.CanaryControlB\x04\xe2A\x01\x03R\x06canary\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -1468,7 +1487,7 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"source_uid\x18\x03 \x01(\tB\x04\xa0\xbb\x18\x01R\tsourceUid\"I\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06orphan\x18\x01 \x01(\bR\x06orphan\x12%\n" +
-	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\xd6\x06\n" +
+	"\x0edelete_storage\x18\x02 \x01(\bR\rdeleteStorage\"\x86\a\n" +
 	"\x10AppServiceStatus\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .berth.v1.AppServiceStatus.StateR\x05state\x124\n" +
 	"\x13observed_generation\x18\x02 \x01(\x05H\x00R\x12observedGeneration\x88\x01\x01\x12.\n" +
@@ -1488,7 +1507,8 @@ const file_berth_v1_app_service_proto_rawDesc = "" +
 	"\x10failed_probation\x18\f \x01(\bR\x0ffailedProbation\x128\n" +
 	"\n" +
 	"pre_deploy\x18< \x01(\v2\x19.berth.v1.PreDeployStatusR\tpreDeploy\x12\x1c\n" +
-	"\x06images\x18F \x03(\tB\x04\xa0\xbb\x18\x01R\x06images\"|\n" +
+	"\x06images\x18F \x03(\tB\x04\xa0\xbb\x18\x01R\x06images\x12.\n" +
+	"\x06canary\x18P \x01(\v2\x16.berth.v1.CanaryStatusR\x06canary\"|\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\x0f\n" +
@@ -1586,7 +1606,9 @@ var file_berth_v1_app_service_proto_goTypes = []any{
 	nil,                           // 16: berth.v1.AppService.AnnotationsEntry
 	(*AppServiceSpec)(nil),        // 17: berth.v1.AppServiceSpec
 	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
-	(*Autoscaling)(nil),           // 19: berth.v1.Autoscaling
+	(*CanaryControl)(nil),         // 19: berth.v1.CanaryControl
+	(*Autoscaling)(nil),           // 20: berth.v1.Autoscaling
+	(*CanaryStatus)(nil),          // 21: berth.v1.CanaryStatus
 }
 var file_berth_v1_app_service_proto_depIdxs = []int32{
 	15, // 0: berth.v1.AppService.labels:type_name -> berth.v1.AppService.LabelsEntry
@@ -1602,27 +1624,29 @@ var file_berth_v1_app_service_proto_depIdxs = []int32{
 	6,  // 10: berth.v1.AppService.promotion:type_name -> berth.v1.Promotion
 	4,  // 11: berth.v1.AppService.lost_write:type_name -> berth.v1.LostWrite
 	3,  // 12: berth.v1.AppService.secrets:type_name -> berth.v1.SecretPin
-	18, // 13: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
-	19, // 14: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
-	13, // 15: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
-	0,  // 16: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
-	11, // 17: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
-	12, // 18: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
-	18, // 19: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
-	13, // 20: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
-	10, // 21: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
-	9,  // 22: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
-	14, // 23: berth.v1.AppServiceStatus.pre_deploy:type_name -> berth.v1.PreDeployStatus
-	18, // 24: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
-	1,  // 25: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
-	18, // 26: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
-	18, // 27: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	18, // 28: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	19, // 13: berth.v1.AppService.canary:type_name -> berth.v1.CanaryControl
+	18, // 14: berth.v1.LostWrite.time:type_name -> google.protobuf.Timestamp
+	20, // 15: berth.v1.LostWrite.autoscaling:type_name -> berth.v1.Autoscaling
+	13, // 16: berth.v1.Rollback.problems:type_name -> berth.v1.Problem
+	0,  // 17: berth.v1.AppServiceStatus.state:type_name -> berth.v1.AppServiceStatus.State
+	11, // 18: berth.v1.AppServiceStatus.replicas:type_name -> berth.v1.ReplicaCounts
+	12, // 19: berth.v1.AppServiceStatus.conditions:type_name -> berth.v1.Condition
+	18, // 20: berth.v1.AppServiceStatus.report_time:type_name -> google.protobuf.Timestamp
+	13, // 21: berth.v1.AppServiceStatus.problems:type_name -> berth.v1.Problem
+	10, // 22: berth.v1.AppServiceStatus.jobs:type_name -> berth.v1.JobStatus
+	9,  // 23: berth.v1.AppServiceStatus.repairs:type_name -> berth.v1.Repair
+	14, // 24: berth.v1.AppServiceStatus.pre_deploy:type_name -> berth.v1.PreDeployStatus
+	21, // 25: berth.v1.AppServiceStatus.canary:type_name -> berth.v1.CanaryStatus
+	18, // 26: berth.v1.Repair.time:type_name -> google.protobuf.Timestamp
+	1,  // 27: berth.v1.JobStatus.last_result:type_name -> berth.v1.JobStatus.Result
+	18, // 28: berth.v1.JobStatus.last_finish_time:type_name -> google.protobuf.Timestamp
+	18, // 29: berth.v1.JobStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	18, // 30: berth.v1.Condition.last_transition_time:type_name -> google.protobuf.Timestamp
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_app_service_proto_init() }
@@ -1630,6 +1654,7 @@ func file_berth_v1_app_service_proto_init() {
 	if File_berth_v1_app_service_proto != nil {
 		return
 	}
+	file_berth_v1_canary_proto_init()
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_spec_proto_init()
 	file_berth_v1_app_service_proto_msgTypes[2].OneofWrappers = []any{}

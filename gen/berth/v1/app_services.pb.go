@@ -1767,6 +1767,215 @@ func (x *UndeleteAppServiceRequest) GetBreakGlass() bool {
 	return false
 }
 
+// The request of AdvanceCanary.
+type AdvanceCanaryRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// Advance only if the app still has this etag.
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this is done, for the history.
+	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	// End all the steps that are left, so that the stable pods are replaced now.
+	All bool `protobuf:"varint,7,opt,name=all,proto3" json:"all,omitempty"`
+	// Advance only if the canary is at this step; by default at whichever it is.
+	Step int32 `protobuf:"varint,8,opt,name=step,proto3" json:"step,omitempty"`
+	// Pass a freeze. It takes an admin of the environment and a `message`, and is an event of its own.
+	BreakGlass    bool `protobuf:"varint,9,opt,name=break_glass,json=breakGlass,proto3" json:"break_glass,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdvanceCanaryRequest) Reset() {
+	*x = AdvanceCanaryRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdvanceCanaryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdvanceCanaryRequest) ProtoMessage() {}
+
+func (x *AdvanceCanaryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdvanceCanaryRequest.ProtoReflect.Descriptor instead.
+func (*AdvanceCanaryRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *AdvanceCanaryRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *AdvanceCanaryRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *AdvanceCanaryRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *AdvanceCanaryRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *AdvanceCanaryRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *AdvanceCanaryRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *AdvanceCanaryRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *AdvanceCanaryRequest) GetStep() int32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+func (x *AdvanceCanaryRequest) GetBreakGlass() bool {
+	if x != nil {
+		return x.BreakGlass
+	}
+	return false
+}
+
+// The request of AbortCanary.
+type AbortCanaryRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the environment.
+	Environment string `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The id of the app.
+	AppServiceId string `protobuf:"bytes,2,opt,name=app_service_id,json=appServiceId,proto3" json:"app_service_id,omitempty"`
+	// Abort only if the app still has this etag.
+	Etag string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	// An idempotency key, as an alternative to the Idempotency-Key header.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Run every check and return the result, but store nothing.
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Why this is done, for the history.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AbortCanaryRequest) Reset() {
+	*x = AbortCanaryRequest{}
+	mi := &file_berth_v1_app_services_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AbortCanaryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AbortCanaryRequest) ProtoMessage() {}
+
+func (x *AbortCanaryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_v1_app_services_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AbortCanaryRequest.ProtoReflect.Descriptor instead.
+func (*AbortCanaryRequest) Descriptor() ([]byte, []int) {
+	return file_berth_v1_app_services_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *AbortCanaryRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *AbortCanaryRequest) GetAppServiceId() string {
+	if x != nil {
+		return x.AppServiceId
+	}
+	return ""
+}
+
+func (x *AbortCanaryRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *AbortCanaryRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *AbortCanaryRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *AbortCanaryRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 var File_berth_v1_app_services_proto protoreflect.FileDescriptor
 
 const file_berth_v1_app_services_proto_rawDesc = "" +
@@ -1943,7 +2152,27 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x12\"\n" +
 	"\amessage\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x1f\n" +
 	"\vbreak_glass\x18\x06 \x01(\bR\n" +
-	"breakGlass2\x96\x12\n" +
+	"breakGlass\"\xc0\x02\n" +
+	"\x14AdvanceCanaryRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage\x12\x10\n" +
+	"\x03all\x18\a \x01(\bR\x03all\x12\x1b\n" +
+	"\x04step\x18\b \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x04step\x12\x1f\n" +
+	"\vbreak_glass\x18\t \x01(\bR\n" +
+	"breakGlass\"\xee\x01\n" +
+	"\x12AbortCanaryRequest\x12+\n" +
+	"\venvironment\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\venvironment\x12/\n" +
+	"\x0eapp_service_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x88\xb5\x18\x01R\fappServiceId\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\"\n" +
+	"\amessage\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\amessage2\xc0\x14\n" +
 	"\vAppServices\x12\x8c\x01\n" +
 	"\x10CreateAppService\x12!.berth.v1.CreateAppServiceRequest\x1a\x14.berth.v1.AppService\"?\x82\xd3\xe4\x93\x029:\vapp_service\"*/v1/environments/{environment}/appServices\x12\x9b\x01\n" +
 	"\x0fApplyAppService\x12 .berth.v1.ApplyAppServiceRequest\x1a\x14.berth.v1.AppService\"P\x82\xd3\xe4\x93\x02J:\vapp_service\x1a;/v1/environments/{environment}/appServices/{app_service_id}\x12\x9d\x01\n" +
@@ -1956,7 +2185,9 @@ const file_berth_v1_app_services_proto_rawDesc = "" +
 	"\x0fScaleAppService\x12 .berth.v1.ScaleAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:scale\x12\x9d\x01\n" +
 	"\x11RestartAppService\x12\".berth.v1.RestartAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:restart\x12\xa0\x01\n" +
 	"\x12RollbackAppService\x12#.berth.v1.RollbackAppServiceRequest\x1a\x14.berth.v1.AppService\"O\x82\xd3\xe4\x93\x02I:\x01*\"D/v1/environments/{environment}/appServices/{app_service_id}:rollback\x12\x9d\x01\n" +
-	"\x11PromoteAppService\x12\".berth.v1.PromoteAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:promote\x12\x97\x01\n" +
+	"\x11PromoteAppService\x12\".berth.v1.PromoteAppServiceRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:promote\x12\x95\x01\n" +
+	"\rAdvanceCanary\x12\x1e.berth.v1.AdvanceCanaryRequest\x1a\x14.berth.v1.AppService\"N\x82\xd3\xe4\x93\x02H:\x01*\"C/v1/environments/{environment}/appServices/{app_service_id}:advance\x12\x8f\x01\n" +
+	"\vAbortCanary\x12\x1c.berth.v1.AbortCanaryRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:abort\x12\x97\x01\n" +
 	"\x0fPauseAppService\x12 .berth.v1.PauseAppServiceRequest\x1a\x14.berth.v1.AppService\"L\x82\xd3\xe4\x93\x02F:\x01*\"A/v1/environments/{environment}/appServices/{app_service_id}:pause\x12\x9a\x01\n" +
 	"\x10ResumeAppService\x12!.berth.v1.ResumeAppServiceRequest\x1a\x14.berth.v1.AppService\"M\x82\xd3\xe4\x93\x02G:\x01*\"B/v1/environments/{environment}/appServices/{app_service_id}:resume\x12\xa0\x01\n" +
 	"\x12UndeleteAppService\x12#.berth.v1.UndeleteAppServiceRequest\x1a\x14.berth.v1.AppService\"O\x82\xd3\xe4\x93\x02I:\x01*\"D/v1/environments/{environment}/appServices/{app_service_id}:undeleteB&Z$berth.dev/berth/gen/berth/v1;berthv1b\x06proto3"
@@ -1974,7 +2205,7 @@ func file_berth_v1_app_services_proto_rawDescGZIP() []byte {
 }
 
 var file_berth_v1_app_services_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_berth_v1_app_services_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_berth_v1_app_services_proto_goTypes = []any{
 	(WatchAppServicesResponse_Type)(0),  // 0: berth.v1.WatchAppServicesResponse.Type
 	(WaitAppServiceResponse_Outcome)(0), // 1: berth.v1.WaitAppServiceResponse.Outcome
@@ -1996,23 +2227,25 @@ var file_berth_v1_app_services_proto_goTypes = []any{
 	(*RollbackAppServiceRequest)(nil),   // 17: berth.v1.RollbackAppServiceRequest
 	(*PromoteAppServiceRequest)(nil),    // 18: berth.v1.PromoteAppServiceRequest
 	(*UndeleteAppServiceRequest)(nil),   // 19: berth.v1.UndeleteAppServiceRequest
-	(*AppService)(nil),                  // 20: berth.v1.AppService
-	(*fieldmaskpb.FieldMask)(nil),       // 21: google.protobuf.FieldMask
-	(*durationpb.Duration)(nil),         // 22: google.protobuf.Duration
-	(*Problem)(nil),                     // 23: berth.v1.Problem
+	(*AdvanceCanaryRequest)(nil),        // 20: berth.v1.AdvanceCanaryRequest
+	(*AbortCanaryRequest)(nil),          // 21: berth.v1.AbortCanaryRequest
+	(*AppService)(nil),                  // 22: berth.v1.AppService
+	(*fieldmaskpb.FieldMask)(nil),       // 23: google.protobuf.FieldMask
+	(*durationpb.Duration)(nil),         // 24: google.protobuf.Duration
+	(*Problem)(nil),                     // 25: berth.v1.Problem
 }
 var file_berth_v1_app_services_proto_depIdxs = []int32{
-	20, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	20, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	20, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
-	21, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
-	20, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
+	22, // 0: berth.v1.CreateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	22, // 1: berth.v1.ApplyAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	22, // 2: berth.v1.UpdateAppServiceRequest.app_service:type_name -> berth.v1.AppService
+	23, // 3: berth.v1.UpdateAppServiceRequest.update_mask:type_name -> google.protobuf.FieldMask
+	22, // 4: berth.v1.ListAppServicesResponse.app_services:type_name -> berth.v1.AppService
 	0,  // 5: berth.v1.WatchAppServicesResponse.type:type_name -> berth.v1.WatchAppServicesResponse.Type
-	20, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
-	22, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
+	22, // 6: berth.v1.WatchAppServicesResponse.app_service:type_name -> berth.v1.AppService
+	24, // 7: berth.v1.WaitAppServiceRequest.timeout:type_name -> google.protobuf.Duration
 	1,  // 8: berth.v1.WaitAppServiceResponse.outcome:type_name -> berth.v1.WaitAppServiceResponse.Outcome
-	20, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
-	23, // 10: berth.v1.WaitAppServiceResponse.problems:type_name -> berth.v1.Problem
+	22, // 9: berth.v1.WaitAppServiceResponse.app_service:type_name -> berth.v1.AppService
+	25, // 10: berth.v1.WaitAppServiceResponse.problems:type_name -> berth.v1.Problem
 	2,  // 11: berth.v1.AppServices.CreateAppService:input_type -> berth.v1.CreateAppServiceRequest
 	3,  // 12: berth.v1.AppServices.ApplyAppService:input_type -> berth.v1.ApplyAppServiceRequest
 	4,  // 13: berth.v1.AppServices.UpdateAppService:input_type -> berth.v1.UpdateAppServiceRequest
@@ -2025,26 +2258,30 @@ var file_berth_v1_app_services_proto_depIdxs = []int32{
 	14, // 20: berth.v1.AppServices.RestartAppService:input_type -> berth.v1.RestartAppServiceRequest
 	17, // 21: berth.v1.AppServices.RollbackAppService:input_type -> berth.v1.RollbackAppServiceRequest
 	18, // 22: berth.v1.AppServices.PromoteAppService:input_type -> berth.v1.PromoteAppServiceRequest
-	15, // 23: berth.v1.AppServices.PauseAppService:input_type -> berth.v1.PauseAppServiceRequest
-	16, // 24: berth.v1.AppServices.ResumeAppService:input_type -> berth.v1.ResumeAppServiceRequest
-	19, // 25: berth.v1.AppServices.UndeleteAppService:input_type -> berth.v1.UndeleteAppServiceRequest
-	20, // 26: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
-	20, // 27: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
-	20, // 28: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
-	20, // 29: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
-	7,  // 30: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
-	20, // 31: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
-	10, // 32: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
-	12, // 33: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
-	20, // 34: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
-	20, // 35: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
-	20, // 36: berth.v1.AppServices.RollbackAppService:output_type -> berth.v1.AppService
-	20, // 37: berth.v1.AppServices.PromoteAppService:output_type -> berth.v1.AppService
-	20, // 38: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
-	20, // 39: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
-	20, // 40: berth.v1.AppServices.UndeleteAppService:output_type -> berth.v1.AppService
-	26, // [26:41] is the sub-list for method output_type
-	11, // [11:26] is the sub-list for method input_type
+	20, // 23: berth.v1.AppServices.AdvanceCanary:input_type -> berth.v1.AdvanceCanaryRequest
+	21, // 24: berth.v1.AppServices.AbortCanary:input_type -> berth.v1.AbortCanaryRequest
+	15, // 25: berth.v1.AppServices.PauseAppService:input_type -> berth.v1.PauseAppServiceRequest
+	16, // 26: berth.v1.AppServices.ResumeAppService:input_type -> berth.v1.ResumeAppServiceRequest
+	19, // 27: berth.v1.AppServices.UndeleteAppService:input_type -> berth.v1.UndeleteAppServiceRequest
+	22, // 28: berth.v1.AppServices.CreateAppService:output_type -> berth.v1.AppService
+	22, // 29: berth.v1.AppServices.ApplyAppService:output_type -> berth.v1.AppService
+	22, // 30: berth.v1.AppServices.UpdateAppService:output_type -> berth.v1.AppService
+	22, // 31: berth.v1.AppServices.GetAppService:output_type -> berth.v1.AppService
+	7,  // 32: berth.v1.AppServices.ListAppServices:output_type -> berth.v1.ListAppServicesResponse
+	22, // 33: berth.v1.AppServices.DeleteAppService:output_type -> berth.v1.AppService
+	10, // 34: berth.v1.AppServices.WatchAppServices:output_type -> berth.v1.WatchAppServicesResponse
+	12, // 35: berth.v1.AppServices.WaitAppService:output_type -> berth.v1.WaitAppServiceResponse
+	22, // 36: berth.v1.AppServices.ScaleAppService:output_type -> berth.v1.AppService
+	22, // 37: berth.v1.AppServices.RestartAppService:output_type -> berth.v1.AppService
+	22, // 38: berth.v1.AppServices.RollbackAppService:output_type -> berth.v1.AppService
+	22, // 39: berth.v1.AppServices.PromoteAppService:output_type -> berth.v1.AppService
+	22, // 40: berth.v1.AppServices.AdvanceCanary:output_type -> berth.v1.AppService
+	22, // 41: berth.v1.AppServices.AbortCanary:output_type -> berth.v1.AppService
+	22, // 42: berth.v1.AppServices.PauseAppService:output_type -> berth.v1.AppService
+	22, // 43: berth.v1.AppServices.ResumeAppService:output_type -> berth.v1.AppService
+	22, // 44: berth.v1.AppServices.UndeleteAppService:output_type -> berth.v1.AppService
+	28, // [28:45] is the sub-list for method output_type
+	11, // [11:28] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
 	11, // [11:11] is the sub-list for extension extendee
 	0,  // [0:11] is the sub-list for field type_name
@@ -2064,7 +2301,7 @@ func file_berth_v1_app_services_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_v1_app_services_proto_rawDesc), len(file_berth_v1_app_services_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   18,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -31,6 +31,8 @@ const (
 	AppServices_RestartAppService_FullMethodName  = "/berth.v1.AppServices/RestartAppService"
 	AppServices_RollbackAppService_FullMethodName = "/berth.v1.AppServices/RollbackAppService"
 	AppServices_PromoteAppService_FullMethodName  = "/berth.v1.AppServices/PromoteAppService"
+	AppServices_AdvanceCanary_FullMethodName      = "/berth.v1.AppServices/AdvanceCanary"
+	AppServices_AbortCanary_FullMethodName        = "/berth.v1.AppServices/AbortCanary"
 	AppServices_PauseAppService_FullMethodName    = "/berth.v1.AppServices/PauseAppService"
 	AppServices_ResumeAppService_FullMethodName   = "/berth.v1.AppServices/ResumeAppService"
 	AppServices_UndeleteAppService_FullMethodName = "/berth.v1.AppServices/UndeleteAppService"
@@ -68,6 +70,10 @@ type AppServicesClient interface {
 	RollbackAppService(ctx context.Context, in *RollbackAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Copies the image of a ready app, such as the same one in staging. Nothing else changes.
 	PromoteAppService(ctx context.Context, in *PromoteAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Ends the present step of the app's canary, whatever its pause and its checks say.
+	AdvanceCanary(ctx context.Context, in *AdvanceCanaryRequest, opts ...grpc.CallOption) (*AppService, error)
+	// Takes all traffic back from the app's canary, and fails the rollout.
+	AbortCanary(ctx context.Context, in *AbortCanaryRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
 	PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
@@ -213,6 +219,26 @@ func (c *appServicesClient) PromoteAppService(ctx context.Context, in *PromoteAp
 	return out, nil
 }
 
+func (c *appServicesClient) AdvanceCanary(ctx context.Context, in *AdvanceCanaryRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_AdvanceCanary_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *appServicesClient) AbortCanary(ctx context.Context, in *AbortCanaryRequest, opts ...grpc.CallOption) (*AppService, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AppService)
+	err := c.cc.Invoke(ctx, AppServices_AbortCanary_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *appServicesClient) PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AppService)
@@ -275,6 +301,10 @@ type AppServicesServer interface {
 	RollbackAppService(context.Context, *RollbackAppServiceRequest) (*AppService, error)
 	// Copies the image of a ready app, such as the same one in staging. Nothing else changes.
 	PromoteAppService(context.Context, *PromoteAppServiceRequest) (*AppService, error)
+	// Ends the present step of the app's canary, whatever its pause and its checks say.
+	AdvanceCanary(context.Context, *AdvanceCanaryRequest) (*AppService, error)
+	// Takes all traffic back from the app's canary, and fails the rollout.
+	AbortCanary(context.Context, *AbortCanaryRequest) (*AppService, error)
 	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
 	PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error)
 	// Ends a pause. Hand edits are undone, and the latest spec rolls out.
@@ -326,6 +356,12 @@ func (UnimplementedAppServicesServer) RollbackAppService(context.Context, *Rollb
 }
 func (UnimplementedAppServicesServer) PromoteAppService(context.Context, *PromoteAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method PromoteAppService not implemented")
+}
+func (UnimplementedAppServicesServer) AdvanceCanary(context.Context, *AdvanceCanaryRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method AdvanceCanary not implemented")
+}
+func (UnimplementedAppServicesServer) AbortCanary(context.Context, *AbortCanaryRequest) (*AppService, error) {
+	return nil, status.Error(codes.Unimplemented, "method AbortCanary not implemented")
 }
 func (UnimplementedAppServicesServer) PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error) {
 	return nil, status.Error(codes.Unimplemented, "method PauseAppService not implemented")
@@ -566,6 +602,42 @@ func _AppServices_PromoteAppService_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AppServices_AdvanceCanary_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdvanceCanaryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).AdvanceCanary(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_AdvanceCanary_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).AdvanceCanary(ctx, req.(*AdvanceCanaryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AppServices_AbortCanary_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AbortCanaryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServicesServer).AbortCanary(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppServices_AbortCanary_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServicesServer).AbortCanary(ctx, req.(*AbortCanaryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AppServices_PauseAppService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PauseAppServiceRequest)
 	if err := dec(in); err != nil {
@@ -670,6 +742,14 @@ var AppServices_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PromoteAppService",
 			Handler:    _AppServices_PromoteAppService_Handler,
+		},
+		{
+			MethodName: "AdvanceCanary",
+			Handler:    _AppServices_AdvanceCanary_Handler,
+		},
+		{
+			MethodName: "AbortCanary",
+			Handler:    _AppServices_AbortCanary_Handler,
 		},
 		{
 			MethodName: "PauseAppService",

@@ -365,7 +365,10 @@ type Policy struct {
 	// The most that the apps may request in all, at their largest scale; by default no limit.
 	Quota *Quota `protobuf:"bytes,70,opt,name=quota,proto3" json:"quota,omitempty"`
 	// Lets deployers fork the environment into previews; by default they cannot.
-	Previews      *PreviewPolicy `protobuf:"bytes,71,opt,name=previews,proto3" json:"previews,omitempty"`
+	Previews *PreviewPolicy `protobuf:"bytes,71,opt,name=previews,proto3" json:"previews,omitempty"`
+	// The steps and the checks of apps whose `rollout.canary` has none. An app takes them up with its next
+	// deploy, unless it has `storage`, the strategy `Recreate`, or `rollout.canary.enabled` set to `false`.
+	Canary        *Canary `protobuf:"bytes,80,opt,name=canary,proto3" json:"canary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -529,6 +532,13 @@ func (x *Policy) GetQuota() *Quota {
 func (x *Policy) GetPreviews() *PreviewPolicy {
 	if x != nil {
 		return x.Previews
+	}
+	return nil
+}
+
+func (x *Policy) GetCanary() *Canary {
+	if x != nil {
+		return x.Canary
 	}
 	return nil
 }
@@ -1569,7 +1579,7 @@ var File_berth_v1_environments_proto protoreflect.FileDescriptor
 
 const file_berth_v1_environments_proto_rawDesc = "" +
 	"\n" +
-	"\x1bberth/v1/environments.proto\x12\bberth.v1\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x06\n" +
+	"\x1bberth/v1/environments.proto\x12\bberth.v1\x1a\x15berth/v1/canary.proto\x1a\x14berth/v1/rules.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x06\n" +
 	"\vEnvironment\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12S\n" +
 	"\x06labels\x18\x02 \x03(\v2!.berth.v1.Environment.LabelsEntryB\x18\xbaH\x15\x9a\x01\x12\x10@\"\x06r\x04\xa8\xb5\x18\x01*\x06r\x04\xb0\xb5\x18\x01R\x06labels\x12\x12\n" +
@@ -1603,7 +1613,7 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"\x10GatewayReference\x12\x1d\n" +
 	"\x04name\x18\x01 \x01(\tB\t\xbaH\x06r\x04\xa0\xb5\x18\x01R\x04name\x12*\n" +
 	"\tnamespace\x18\x02 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01R\tnamespace\x12/\n" +
-	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\xdf\a\n" +
+	"\fsection_name\x18\x03 \x01(\tB\f\xbaH\t\xd8\x01\x01r\x04\xa0\xb5\x18\x01R\vsectionName\"\x89\b\n" +
 	"\x06Policy\x12/\n" +
 	"\fmin_replicas\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\vminReplicas\x88\x01\x01\x12&\n" +
 	"\x0fallow_pod_patch\x18\x02 \x01(\bR\rallowPodPatch\x12/\n" +
@@ -1627,7 +1637,8 @@ const file_berth_v1_environments_proto_rawDesc = "" +
 	"(\x00R\x11requiredApprovals\x12%\n" +
 	"\x0erequire_digest\x18) \x01(\bR\rrequireDigest\x12%\n" +
 	"\x05quota\x18F \x01(\v2\x0f.berth.v1.QuotaR\x05quota\x123\n" +
-	"\bpreviews\x18G \x01(\v2\x17.berth.v1.PreviewPolicyR\bpreviewsB\x0f\n" +
+	"\bpreviews\x18G \x01(\v2\x17.berth.v1.PreviewPolicyR\bpreviews\x12(\n" +
+	"\x06canary\x18P \x01(\v2\x10.berth.v1.CanaryR\x06canaryB\x0f\n" +
 	"\r_min_replicasB\x0f\n" +
 	"\r_max_replicasB\v\n" +
 	"\t_max_apps\"\x93\x01\n" +
@@ -1768,10 +1779,11 @@ var file_berth_v1_environments_proto_goTypes = []any{
 	nil,                                // 19: berth.v1.ForkEnvironmentRequest.ImagesEntry
 	nil,                                // 20: berth.v1.ForkEnvironmentRequest.PatchesEntry
 	(*timestamppb.Timestamp)(nil),      // 21: google.protobuf.Timestamp
-	(*structpb.Value)(nil),             // 22: google.protobuf.Value
-	(*durationpb.Duration)(nil),        // 23: google.protobuf.Duration
-	(*fieldmaskpb.FieldMask)(nil),      // 24: google.protobuf.FieldMask
-	(*structpb.Struct)(nil),            // 25: google.protobuf.Struct
+	(*Canary)(nil),                     // 22: berth.v1.Canary
+	(*structpb.Value)(nil),             // 23: google.protobuf.Value
+	(*durationpb.Duration)(nil),        // 24: google.protobuf.Duration
+	(*fieldmaskpb.FieldMask)(nil),      // 25: google.protobuf.FieldMask
+	(*structpb.Struct)(nil),            // 26: google.protobuf.Struct
 }
 var file_berth_v1_environments_proto_depIdxs = []int32{
 	18, // 0: berth.v1.Environment.labels:type_name -> berth.v1.Environment.LabelsEntry
@@ -1787,41 +1799,42 @@ var file_berth_v1_environments_proto_depIdxs = []int32{
 	2,  // 10: berth.v1.Routing.gateway:type_name -> berth.v1.GatewayReference
 	4,  // 11: berth.v1.Policy.quota:type_name -> berth.v1.Quota
 	6,  // 12: berth.v1.Policy.previews:type_name -> berth.v1.PreviewPolicy
-	22, // 13: berth.v1.Quota.cpu:type_name -> google.protobuf.Value
-	22, // 14: berth.v1.Quota.memory:type_name -> google.protobuf.Value
-	22, // 15: berth.v1.Quota.storage:type_name -> google.protobuf.Value
-	23, // 16: berth.v1.PreviewPolicy.max_ttl:type_name -> google.protobuf.Duration
-	21, // 17: berth.v1.Freeze.expire_time:type_name -> google.protobuf.Timestamp
-	0,  // 18: berth.v1.CreateEnvironmentRequest.environment:type_name -> berth.v1.Environment
-	0,  // 19: berth.v1.ListEnvironmentsResponse.environments:type_name -> berth.v1.Environment
-	0,  // 20: berth.v1.UpdateEnvironmentRequest.environment:type_name -> berth.v1.Environment
-	24, // 21: berth.v1.UpdateEnvironmentRequest.update_mask:type_name -> google.protobuf.FieldMask
-	19, // 22: berth.v1.ForkEnvironmentRequest.images:type_name -> berth.v1.ForkEnvironmentRequest.ImagesEntry
-	20, // 23: berth.v1.ForkEnvironmentRequest.patches:type_name -> berth.v1.ForkEnvironmentRequest.PatchesEntry
-	23, // 24: berth.v1.ForkEnvironmentRequest.ttl:type_name -> google.protobuf.Duration
-	21, // 25: berth.v1.FreezeEnvironmentRequest.expire_time:type_name -> google.protobuf.Timestamp
-	25, // 26: berth.v1.ForkEnvironmentRequest.PatchesEntry.value:type_name -> google.protobuf.Struct
-	9,  // 27: berth.v1.Environments.CreateEnvironment:input_type -> berth.v1.CreateEnvironmentRequest
-	10, // 28: berth.v1.Environments.GetEnvironment:input_type -> berth.v1.GetEnvironmentRequest
-	11, // 29: berth.v1.Environments.ListEnvironments:input_type -> berth.v1.ListEnvironmentsRequest
-	13, // 30: berth.v1.Environments.UpdateEnvironment:input_type -> berth.v1.UpdateEnvironmentRequest
-	14, // 31: berth.v1.Environments.DeleteEnvironment:input_type -> berth.v1.DeleteEnvironmentRequest
-	15, // 32: berth.v1.Environments.ForkEnvironment:input_type -> berth.v1.ForkEnvironmentRequest
-	16, // 33: berth.v1.Environments.FreezeEnvironment:input_type -> berth.v1.FreezeEnvironmentRequest
-	17, // 34: berth.v1.Environments.UnfreezeEnvironment:input_type -> berth.v1.UnfreezeEnvironmentRequest
-	0,  // 35: berth.v1.Environments.CreateEnvironment:output_type -> berth.v1.Environment
-	0,  // 36: berth.v1.Environments.GetEnvironment:output_type -> berth.v1.Environment
-	12, // 37: berth.v1.Environments.ListEnvironments:output_type -> berth.v1.ListEnvironmentsResponse
-	0,  // 38: berth.v1.Environments.UpdateEnvironment:output_type -> berth.v1.Environment
-	0,  // 39: berth.v1.Environments.DeleteEnvironment:output_type -> berth.v1.Environment
-	0,  // 40: berth.v1.Environments.ForkEnvironment:output_type -> berth.v1.Environment
-	0,  // 41: berth.v1.Environments.FreezeEnvironment:output_type -> berth.v1.Environment
-	0,  // 42: berth.v1.Environments.UnfreezeEnvironment:output_type -> berth.v1.Environment
-	35, // [35:43] is the sub-list for method output_type
-	27, // [27:35] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	22, // 13: berth.v1.Policy.canary:type_name -> berth.v1.Canary
+	23, // 14: berth.v1.Quota.cpu:type_name -> google.protobuf.Value
+	23, // 15: berth.v1.Quota.memory:type_name -> google.protobuf.Value
+	23, // 16: berth.v1.Quota.storage:type_name -> google.protobuf.Value
+	24, // 17: berth.v1.PreviewPolicy.max_ttl:type_name -> google.protobuf.Duration
+	21, // 18: berth.v1.Freeze.expire_time:type_name -> google.protobuf.Timestamp
+	0,  // 19: berth.v1.CreateEnvironmentRequest.environment:type_name -> berth.v1.Environment
+	0,  // 20: berth.v1.ListEnvironmentsResponse.environments:type_name -> berth.v1.Environment
+	0,  // 21: berth.v1.UpdateEnvironmentRequest.environment:type_name -> berth.v1.Environment
+	25, // 22: berth.v1.UpdateEnvironmentRequest.update_mask:type_name -> google.protobuf.FieldMask
+	19, // 23: berth.v1.ForkEnvironmentRequest.images:type_name -> berth.v1.ForkEnvironmentRequest.ImagesEntry
+	20, // 24: berth.v1.ForkEnvironmentRequest.patches:type_name -> berth.v1.ForkEnvironmentRequest.PatchesEntry
+	24, // 25: berth.v1.ForkEnvironmentRequest.ttl:type_name -> google.protobuf.Duration
+	21, // 26: berth.v1.FreezeEnvironmentRequest.expire_time:type_name -> google.protobuf.Timestamp
+	26, // 27: berth.v1.ForkEnvironmentRequest.PatchesEntry.value:type_name -> google.protobuf.Struct
+	9,  // 28: berth.v1.Environments.CreateEnvironment:input_type -> berth.v1.CreateEnvironmentRequest
+	10, // 29: berth.v1.Environments.GetEnvironment:input_type -> berth.v1.GetEnvironmentRequest
+	11, // 30: berth.v1.Environments.ListEnvironments:input_type -> berth.v1.ListEnvironmentsRequest
+	13, // 31: berth.v1.Environments.UpdateEnvironment:input_type -> berth.v1.UpdateEnvironmentRequest
+	14, // 32: berth.v1.Environments.DeleteEnvironment:input_type -> berth.v1.DeleteEnvironmentRequest
+	15, // 33: berth.v1.Environments.ForkEnvironment:input_type -> berth.v1.ForkEnvironmentRequest
+	16, // 34: berth.v1.Environments.FreezeEnvironment:input_type -> berth.v1.FreezeEnvironmentRequest
+	17, // 35: berth.v1.Environments.UnfreezeEnvironment:input_type -> berth.v1.UnfreezeEnvironmentRequest
+	0,  // 36: berth.v1.Environments.CreateEnvironment:output_type -> berth.v1.Environment
+	0,  // 37: berth.v1.Environments.GetEnvironment:output_type -> berth.v1.Environment
+	12, // 38: berth.v1.Environments.ListEnvironments:output_type -> berth.v1.ListEnvironmentsResponse
+	0,  // 39: berth.v1.Environments.UpdateEnvironment:output_type -> berth.v1.Environment
+	0,  // 40: berth.v1.Environments.DeleteEnvironment:output_type -> berth.v1.Environment
+	0,  // 41: berth.v1.Environments.ForkEnvironment:output_type -> berth.v1.Environment
+	0,  // 42: berth.v1.Environments.FreezeEnvironment:output_type -> berth.v1.Environment
+	0,  // 43: berth.v1.Environments.UnfreezeEnvironment:output_type -> berth.v1.Environment
+	36, // [36:44] is the sub-list for method output_type
+	28, // [28:36] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_environments_proto_init() }
@@ -1829,6 +1842,7 @@ func file_berth_v1_environments_proto_init() {
 	if File_berth_v1_environments_proto != nil {
 		return
 	}
+	file_berth_v1_canary_proto_init()
 	file_berth_v1_rules_proto_init()
 	file_berth_v1_environments_proto_msgTypes[1].OneofWrappers = []any{}
 	file_berth_v1_environments_proto_msgTypes[3].OneofWrappers = []any{}

@@ -93,7 +93,7 @@ const (
 	Failure_NO_SECRET_KEY Failure_Reason = 51
 	// The environment takes this change only as a release that others approve. HTTP 400.
 	Failure_APPROVAL_REQUIRED Failure_Reason = 40
-	// The release is not in a state in which this can be done. HTTP 400.
+	// The release or the canary is not in a state in which this can be done. HTTP 400.
 	Failure_WRONG_STATE Failure_Reason = 41
 	// The app has all the unfinished tasks that it may have, or that job is running already. HTTP 400.
 	Failure_TOO_MANY_TASKS Failure_Reason = 60

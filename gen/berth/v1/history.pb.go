@@ -169,6 +169,14 @@ const (
 	Event_UNDELETED Event_Type = 73
 	// A write was refused for lack of a role, or by the environment's policy.
 	Event_WRITE_REFUSED Event_Type = 74
+	// A canary has reached a step, or has passed its last.
+	Event_CANARY_PROGRESSED Event_Type = 80
+	// A canary waits for `:advance`.
+	Event_CANARY_WAITING Event_Type = 81
+	// Someone called `:advance`.
+	Event_CANARY_ADVANCED Event_Type = 82
+	// Someone called `:abort`.
+	Event_CANARY_ABORTED Event_Type = 83
 )
 
 // Enum value maps for Event_Type.
@@ -214,6 +222,10 @@ var (
 		72: "BREAK_GLASS",
 		73: "UNDELETED",
 		74: "WRITE_REFUSED",
+		80: "CANARY_PROGRESSED",
+		81: "CANARY_WAITING",
+		82: "CANARY_ADVANCED",
+		83: "CANARY_ABORTED",
 	}
 	Event_Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":          0,
@@ -256,6 +268,10 @@ var (
 		"BREAK_GLASS":               72,
 		"UNDELETED":                 73,
 		"WRITE_REFUSED":             74,
+		"CANARY_PROGRESSED":         80,
+		"CANARY_WAITING":            81,
+		"CANARY_ADVANCED":           82,
+		"CANARY_ABORTED":            83,
 	}
 )
 
@@ -1315,7 +1331,7 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"SUPERSEDED\x10\x04\"\xd3\f\n" +
+	"SUPERSEDED\x10\x04\"\xa7\r\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12(\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x14.berth.v1.Event.TypeR\x04type\x12.\n" +
@@ -1348,7 +1364,7 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\venvironment\x18) \x01(\tR\venvironment\x12\x12\n" +
 	"\x04task\x18< \x01(\tR\x04task\x12\x18\n" +
 	"\arefusal\x18F \x01(\tR\arefusal\x12/\n" +
-	"\achanges\x18G \x03(\v2\x15.berth.v1.ValueChangeR\achanges\"\xdf\x05\n" +
+	"\achanges\x18G \x03(\v2\x15.berth.v1.ValueChangeR\achanges\"\xb3\x06\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aCREATED\x10\x01\x12\v\n" +
@@ -1394,7 +1410,11 @@ const file_berth_v1_history_proto_rawDesc = "" +
 	"\bUNFROZEN\x10G\x12\x0f\n" +
 	"\vBREAK_GLASS\x10H\x12\r\n" +
 	"\tUNDELETED\x10I\x12\x11\n" +
-	"\rWRITE_REFUSED\x10J\"]\n" +
+	"\rWRITE_REFUSED\x10J\x12\x15\n" +
+	"\x11CANARY_PROGRESSED\x10P\x12\x12\n" +
+	"\x0eCANARY_WAITING\x10Q\x12\x13\n" +
+	"\x0fCANARY_ADVANCED\x10R\x12\x12\n" +
+	"\x0eCANARY_ABORTED\x10S\"]\n" +
 	"\vValueChange\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x1b\n" +
 	"\told_value\x18\x02 \x01(\tR\boldValue\x12\x1b\n" +

@@ -567,7 +567,11 @@ type Rollout struct {
 	// it. The time is added to its grace period. It applies to an app that has a
 	// Service and no `lifecycle.preStop`.
 	// Default: the environment's `routing.drainSeconds`, or else 5.
-	DrainSeconds  *int32 `protobuf:"varint,8,opt,name=drain_seconds,json=drainSeconds,proto3,oneof" json:"drain_seconds,omitempty"`
+	DrainSeconds *int32 `protobuf:"varint,8,opt,name=drain_seconds,json=drainSeconds,proto3,oneof" json:"drain_seconds,omitempty"`
+	// Tries new pods on a part of the traffic first. It cannot go with `storage` or the strategy `Recreate`.
+	// Default: the environment's `policy.canary`, or else none.
+	// Restarts no pods.
+	Canary        *Canary `protobuf:"bytes,80,opt,name=canary,proto3" json:"canary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -656,6 +660,13 @@ func (x *Rollout) GetDrainSeconds() int32 {
 		return *x.DrainSeconds
 	}
 	return 0
+}
+
+func (x *Rollout) GetCanary() *Canary {
+	if x != nil {
+		return x.Canary
+	}
+	return nil
 }
 
 // Something that a rollout waits for. Set exactly one field.
@@ -792,7 +803,7 @@ var File_berth_v1_spec_proto protoreflect.FileDescriptor
 
 const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xfd\x15\n" +
+	"\x13berth/v1/spec.proto\x12\bberth.v1\x1a\x15berth/v1/canary.proto\x1a\x18berth/v1/container.proto\x1a\x13berth/v1/data.proto\x1a\x16berth/v1/network.proto\x1a\x12berth/v1/pod.proto\x1a\x14berth/v1/probe.proto\x1a\x14berth/v1/rules.proto\x1a\x17berth/v1/security.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xfd\x15\n" +
 	"\x0eAppServiceSpec\x12%\n" +
 	"\x05image\x18\x01 \x01(\tB\x0f\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04\xa0\xbb\x18\x01R\x05image\x127\n" +
 	"\x0econtainer_name\x18\f \x01(\tB\x10\xbaH\t\xd8\x01\x01r\x04\x98\xb5\x18\x01\xa0\xbb\x18\x01R\rcontainerName\x12U\n" +
@@ -865,7 +876,7 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\x12memory_utilization\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x11memoryUtilization\x88\x01\x01B\x0f\n" +
 	"\r_min_replicasB\x12\n" +
 	"\x10_cpu_utilizationB\x15\n" +
-	"\x13_memory_utilization\"\x8b\b\n" +
+	"\x13_memory_utilization\"\xb5\b\n" +
 	"\aRollout\x12A\n" +
 	"\bstrategy\x18\x01 \x01(\tB%\xbaH\x1e\xd8\x01\x01r\x19R\rRollingUpdateR\bRecreate\xa0\xbb\x18\x01R\bstrategy\x12\x99\x02\n" +
 	"\tmax_surge\x18\x02 \x01(\v2\x16.google.protobuf.ValueB\xe3\x01\xbaH\xdf\x01\xba\x01\xdb\x01\n" +
@@ -879,7 +890,8 @@ const file_berth_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"ready_when\x18\a \x01(\tB \xbaH\x19\xd8\x01\x01r\x14R\tListeningR\aStarted\xa0\xbb\x18\x01R\treadyWhen\x124\n" +
 	"\rdrain_seconds\x18\b \x01(\x05B\n" +
-	"\xbaH\a\x1a\x05\x18\x90\x1c(\x00H\x03R\fdrainSeconds\x88\x01\x01B\x14\n" +
+	"\xbaH\a\x1a\x05\x18\x90\x1c(\x00H\x03R\fdrainSeconds\x88\x01\x01\x12(\n" +
+	"\x06canary\x18P \x01(\v2\x10.berth.v1.CanaryR\x06canaryB\x14\n" +
 	"\x12_min_ready_secondsB\x13\n" +
 	"\x11_deadline_secondsB\x10\n" +
 	"\x0e_auto_rollbackB\x10\n" +
@@ -944,6 +956,7 @@ var file_berth_v1_spec_proto_goTypes = []any{
 	(*structpb.Struct)(nil),    // 27: google.protobuf.Struct
 	(*PreDeploy)(nil),          // 28: berth.v1.PreDeploy
 	(*structpb.Value)(nil),     // 29: google.protobuf.Value
+	(*Canary)(nil),             // 30: berth.v1.Canary
 }
 var file_berth_v1_spec_proto_depIdxs = []int32{
 	9,  // 0: berth.v1.AppServiceSpec.env:type_name -> berth.v1.EnvVar
@@ -978,12 +991,13 @@ var file_berth_v1_spec_proto_depIdxs = []int32{
 	28, // 29: berth.v1.AppServiceSpec.pre_deploy:type_name -> berth.v1.PreDeploy
 	29, // 30: berth.v1.Rollout.max_surge:type_name -> google.protobuf.Value
 	29, // 31: berth.v1.Rollout.max_unavailable:type_name -> google.protobuf.Value
-	4,  // 32: berth.v1.Dependency.resource:type_name -> berth.v1.ResourceCondition
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	30, // 32: berth.v1.Rollout.canary:type_name -> berth.v1.Canary
+	4,  // 33: berth.v1.Dependency.resource:type_name -> berth.v1.ResourceCondition
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_berth_v1_spec_proto_init() }
@@ -991,6 +1005,7 @@ func file_berth_v1_spec_proto_init() {
 	if File_berth_v1_spec_proto != nil {
 		return
 	}
+	file_berth_v1_canary_proto_init()
 	file_berth_v1_container_proto_init()
 	file_berth_v1_data_proto_init()
 	file_berth_v1_network_proto_init()

@@ -195,6 +195,13 @@ var values = map[string]pool{
 	"minReadySeconds": count(0, 1), "deadlineSeconds": count(300),
 	"readyWhen": oneOf("Listening", "Started"), "drainSeconds": count(0, 1),
 
+	// Canaries.
+	"percent": good(10, 50).or(0, 1, 100, 101), "pauseSeconds": count(0, 60), "warmUpSeconds": count(0, 60),
+	"intervalSeconds": count(1, 15), "failureLimit": count(3), "onNoData": oneOf("Hold", "Pass"),
+	"CanaryCheck.name": label("errors", "latency", "saturation"),
+	"query":            good("vector(0)", `sum(up{pod=~"$pods"})`).or("$pods", `"$other"`, `"`, ""),
+	"min":              good(0, 0.5).or(-1e300, 1e-7, "NaN"), "max": good(1, 2.5).or(1e19, 1e21, "Infinity"),
+
 	// Dependencies.
 	"appService":                   label("db"),
 	"ResourceCondition.apiVersion": good("example.com/v1").or("v1", "a/b/c", "/v1", ""),

@@ -86,6 +86,9 @@ func (g *Generator) repair(draft object) *pb.AppService {
 		data, err := json.Marshal(draft)
 		require.NoError(g.tb, err)
 		app := testkit.App(g.tb, string(data))
+		if rollout := app.GetSpec().GetRollout(); rollout != nil && g.oddness == 0 {
+			rollout.Canary = nil // Its steps would wait for time, for people and for metrics.
+		}
 		if err = Check(app); err == nil {
 			return app
 		}

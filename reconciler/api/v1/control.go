@@ -26,6 +26,10 @@ type Control struct {
 
 	// What serves the routes. Default: the cluster's Ingress class.
 	Routing *Routing `json:"routing,omitempty"`
+
+	// What is asked of the app's canary, beyond rollout.canary.
+	// +optional
+	Canary CanaryControl `json:"canary,omitzero"`
 }
 
 // Intent identifies an app in Berth's API, and one generation of it.

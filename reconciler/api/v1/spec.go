@@ -8,6 +8,7 @@ import (
 
 // AppServiceSpec says what should run. Only the image is required.
 // +kubebuilder:validation:XValidation:rule="!has(self.storage) || size(self.storage) == 0 || !has(self.autoscaling) && (!has(self.replicas) || self.replicas <= 1)",message="storage serves one pod, so replicas must be 0 or 1"
+// +kubebuilder:validation:XValidation:rule="!has(self.rollout) || !has(self.rollout.canary) || has(self.rollout.canary.enabled) && !self.rollout.canary.enabled || (!has(self.storage) || size(self.storage) == 0) && (!has(self.rollout.strategy) || self.rollout.strategy != 'Recreate')",message="rollout.canary runs new pods beside the old ones, so it cannot go with storage or the strategy Recreate"
 type AppServiceSpec struct {
 	// The main container.
 	Container `json:",inline"`
@@ -151,6 +152,9 @@ type Rollout struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=3600
 	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
+
+	// Tries new pods on a part of the traffic first.
+	Canary *Canary `json:"canary,omitempty"`
 }
 
 // Dependency is something that a rollout waits for.

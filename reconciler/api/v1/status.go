@@ -81,6 +81,12 @@ type AppServiceStatus struct {
 	// How spec.preDeploy has run.
 	PreDeploy PreDeployStatus `json:"preDeploy,omitzero"`
 
+	// The canary of the present rollout, while it is under way and after it has failed.
+	Canary *CanaryStatus `json:"canary,omitempty"`
+
+	// When the pods of a canary that has lost its routes may stop.
+	CanaryStopTime *metav1.Time `json:"canaryStopTime,omitempty"`
+
 	// What is remembered of a rollout until it is done.
 	Rollout *RolloutProgress `json:"rollout,omitempty"`
 

@@ -20,6 +20,7 @@ import (
 // pinnedPods holds a hash of each app's pod template as released. It is kept by
 // hand, out of the reach of -update. Add lines freely, but do not change one.
 var pinnedPods = map[string]string{
+	"testdata/canary.yaml":            "b136aa676cc75b33",
 	"testdata/everything.yaml":        "0187f44561905462",
 	"testdata/named-options.yaml":     "b136aa676cc75b33",
 	"testdata/pre-deploy.yaml":        "b136aa676cc75b33",
