@@ -23,7 +23,7 @@ $(TOOLS)/release: tools/release/go.mod $(wildcard tools/release/*.go)
 # CRD and the rules, so it has them written from the same markers.
 manifests: chart-files
 chart-files: $(TOOLS)/buf
-	$(TOOLS)/controller-gen crd rbac:roleName=berth-reconciler paths=./reconciler/... output:dir=deploy/chart/files
+	$(TOOLS)/controller-gen crd:allowDangerousTypes=true rbac:roleName=berth-reconciler paths=./reconciler/... output:dir=deploy/chart/files
 	cp deploy/monitoring/*-alerts.yaml deploy/chart/files
 
 plain-manifests: ## Rewrite deploy/manifests from the chart.
