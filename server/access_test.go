@@ -30,6 +30,7 @@ import (
 var callers = map[string]string{
 	"viewer":          `{"role": "viewer", "environment": "dev"}`,
 	"approver":        `{"role": "approver", "environment": "dev"}`,
+	"auditor":         `{"role": "auditor", "environment": "dev"}`,
 	"deployer":        `{"role": "deployer", "environment": "dev"}`,
 	"admin":           `{"role": "admin", "environment": "dev"}`,
 	"admin by label":  `{"role": "admin", "selector": {"team": "shop"}}`,
@@ -46,7 +47,7 @@ func mayCall(method protoreflect.Name) []string {
 	root := []string{"admin of all"}
 	admins := append([]string{"admin", "admin by label"}, root...)
 	deployers := append([]string{"deployer", "deployer of all"}, admins...)
-	viewers := append([]string{"viewer", "approver", "viewer of all"}, deployers...)
+	viewers := append([]string{"viewer", "approver", "auditor", "viewer of all"}, deployers...)
 	switch method {
 	case "GetLoginOptions", "Offer":
 		return append(slices.Collect(maps.Keys(callers)), "no token", "wrong token")
@@ -68,9 +69,17 @@ func mayCall(method protoreflect.Name) []string {
 		return append(deployers, "other team") // These calls name no environment. The tests of releases cover the rest.
 	case "ApproveRelease", "RejectRelease":
 		return []string{"approver"}
+	case "UndeleteAppService", "ForkEnvironment":
+		return deployers
+	case "FreezeEnvironment", "UnfreezeEnvironment":
+		return admins
+	case "CreateToken", "RevokeToken", "RevokeIssuedTokens":
+		return append(admins, "other team") // These calls name no environment. The tests of delegation cover the rest.
+	case "GetToken", "ListTokens", "ListGrants":
+		return append(admins, "other team", "auditor")
 	case "GetCluster", "ListClusters":
 		return append(root, "viewer of all", "deployer of all")
-	case "CreateEnvironment", "UpdateEnvironment", "DeleteEnvironment", "CreateToken", "GetToken", "ListTokens", "RevokeToken",
+	case "CreateEnvironment", "UpdateEnvironment", "DeleteEnvironment",
 		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone",
 		"PlanRecovery", "RecoverAppService", "GetRestore", "AcceptRestore":
 		return root
@@ -149,7 +158,7 @@ func (ids target) overGRPC(t *testing.T, conn *grpc.ClientConn, method protorefl
 			message.Set(field, protoreflect.ValueOfString(ids.id("cluster_id")))
 		case field.Name() == "hello":
 			message.Set(field, protoreflect.ValueOfMessage((&pb.Hello{Cluster: ids.id("cluster_id")}).ProtoReflect()))
-		case field.Kind() == protoreflect.StringKind && (field.Name() == "environment" || strings.HasSuffix(string(field.Name()), "_id")):
+		case field.Kind() == protoreflect.StringKind && (field.Name() == "environment" && method.Name() != "ListGrants" || strings.HasSuffix(string(field.Name()), "_id")):
 			message.Set(field, protoreflect.ValueOfString(ids.id(string(field.Name()))))
 		}
 	}

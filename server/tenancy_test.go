@@ -226,7 +226,7 @@ func TestChangesToTokensPolicyAndClustersAreInTheHistory(t *testing.T) {
 		"admin: clusters/local: Created.",
 		"admin: environments/dev: Created.",
 		"admin: " + name + `: Issued "ci": admin of -.`,
-		"ci (" + name + "): environments/dev: Changed policy.maxReplicas, policy.frozen.",
+		"ci (" + name + "): environments/dev: Changed policy.frozen from unset to true, policy.maxReplicas from unset to 9.",
 		"ci (" + name + "): clusters/local: Changed gone.",
 		"admin: " + name + `: Revoked "ci": admin of -.`,
 	}, got)

@@ -55,7 +55,7 @@ func (c appChange) isCounted() bool {
 
 // concernsOthers reports whether a change must be checked against other apps.
 func (c appChange) concernsOthers() bool {
-	return c.isCounted() || c.changesRelations() || c.relabelsPods() || len(c.newHosts()) > 0
+	return c.concernsQuota() || c.outlivesPreview() || c.isCounted() || c.changesRelations() || c.relabelsPods() || len(c.newHosts()) > 0
 }
 
 // checkAgainstOthers checks the changes that tx has just saved, and records their routes.
@@ -79,10 +79,13 @@ func checkAgainstOthers(ctx context.Context, tx pg.Querier, changes []appChange)
 			return err
 		}
 	}
-	return nil
+	return checkQuotas(ctx, tx, changes)
 }
 
 func (c appChange) check(ctx context.Context, tx pg.Querier) error {
+	if c.outlivesPreview() {
+		return fmt.Errorf("%s %w", c.environment.GetName(), ErrBeingDeleted)
+	}
 	if most := c.environment.GetPolicy().GetMaxApps(); c.isCounted() {
 		full := fmt.Errorf("%w: policy.maxApps is %d; delete an app, or ask an admin to raise it", ErrFull, most)
 		if err := checkRoom(ctx, tx, "app_services", c.to.name.Environment, most, full); err != nil {

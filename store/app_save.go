@@ -10,6 +10,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec/quota"
 	"berth.dev/berth/store/internal/filter"
 	"berth.dev/berth/store/internal/pg"
 )
@@ -55,14 +56,14 @@ const saveAppsSQL = `
 		select * from unnest(
 			(select @cluster::text[]), (select @environment::text[]), (select @id::text[]), (select @uid::text[]::uuid[]),
 			(select @version::bigint[]), (select @resource::bytea[]), (select @report::bytea[]), (select @silent::boolean[]),
-			(select @facts::text[]::jsonb[]), (select @prior_facts::text[]::jsonb[]),
+			(select @requests::text[]), (select @facts::text[]::jsonb[]), (select @prior_facts::text[]::jsonb[]),
 			(select @generation::integer[]), (select @rollout_generation::integer[]), (select @spec::bytea[]),
 			(select @has_pods::boolean[]), (select @same_pods::boolean[]), (select @author::text[]), (select @origin::bytea[]), (select @snapshot::bytea[]),
 			(select @caller::text[]), (select @key::text[]), (select @digest::bytea[]), (select @environment_etag::text[])
 		) with ordinality as w (
 			cluster, environment, id, uid,
 			version, resource, report, silent,
-			facts, prior_facts,
+			requests, facts, prior_facts,
 			generation, rollout_generation, spec,
 			has_pods, same_pods, author, origin, snapshot,
 			caller, key, digest, environment_etag, n)),
@@ -77,17 +78,19 @@ const saveAppsSQL = `
 			for update skip locked))
 		order by environment, id, n),
 	written as (
-		insert into app_services as a (environment, id, uid, version, resource, report, silent, labels, image, state)
-		select environment, id, uid, version + 1, resource, report, silent, facts->'Labels', facts->>'Image', facts->>'State' from current
+		insert into app_services as a (environment, id, uid, version, resource, report, silent, requests, labels, image, state, running)
+		select environment, id, uid, version + 1, resource, report, silent, requests::bigint[],
+			facts->'Labels', facts->>'Image', facts->>'State', facts->'Running' from current
 		on conflict (environment, id) do update
-		set (version, resource, report, silent, labels, image, state) =
-			(excluded.version, excluded.resource, excluded.report, excluded.silent, excluded.labels, excluded.image, excluded.state)
+		set (version, resource, report, silent, requests, labels, image, state, running) =
+			(excluded.version, excluded.resource, excluded.report, excluded.silent, excluded.requests,
+				excluded.labels, excluded.image, excluded.state, excluded.running)
 		where a.uid = excluded.uid
 		returning uid),
 	saved as (select * from current where uid = any (array(select uid from written))),
 	change as (
-		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
-		select cluster, environment, id, uid, false, prior_facts->'Labels', prior_facts->>'Image', prior_facts->>'State' from saved),
+		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state, prior_running)
+		select cluster, environment, id, uid, false, prior_facts->'Labels', prior_facts->>'Image', prior_facts->>'State', prior_facts->'Running' from saved),
 	revision as (
 		insert into revisions (uid, generation, rollout_generation, has_pods, same_pods, spec, author, origin, snapshot, create_time)
 		select uid, generation, rollout_generation, has_pods, same_pods, spec, author, origin, snapshot, now() from saved where spec is not null),
@@ -117,6 +120,7 @@ func (s *Store) saveApps(ctx context.Context, q pg.Querier, changes []appChange)
 		"resource":           pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.to.app) }),
 		"report":             pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.to.Report) }),
 		"silent":             pg.Column(changes, func(c appChange) bool { return c.to.Silent }),
+		"requests":           pg.Column(changes, func(c appChange) string { return requestsLiteral(quota.Of(c.to.app.GetSpec())) }),
 		"facts":              pg.Column(changes, func(c appChange) string { return factsJSON(c.to.app) }),
 		"prior_facts":        pg.Column(changes, func(c appChange) string { return factsJSON(c.from.app) }),
 		"generation":         pg.Column(changes, func(c appChange) int32 { return c.to.app.GetGeneration() }),
@@ -177,13 +181,15 @@ func factsJSON(app *pb.AppService) string {
 }
 
 // removeApp drops a row that the batch's transaction holds locked, and keeps its
-// last state for the feed.
+// last state for the feed, and with its revisions for an undelete.
 func removeApp(batch *pgx.Batch, row appRow) {
 	batch.Queue(`
 		with removed as (delete from app_services where environment = $1 and id = $2 returning *),
 		tombstone as (insert into deleted_app_services select uid, resource from removed),
-		forgotten as (delete from revisions where uid = (select uid from removed))
-		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
-		select $3, environment, id, uid, true, labels, image, state from removed`,
+		kept as (
+			insert into removed_apps (uid, environment, id, resource) select uid, environment, id, resource from removed
+			on conflict (uid) do update set resource = excluded.resource, remove_time = now())
+		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state, prior_running)
+		select $3, environment, id, uid, true, labels, image, state, running from removed`,
 		row.name.Environment, row.name.ID, row.Cluster)
 }

@@ -12,6 +12,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/store/internal/history"
 	"berth.dev/berth/store/internal/pg"
 )
@@ -156,11 +157,22 @@ func (r appRead) change(ctx context.Context, w Write, next *pb.AppService) appCh
 	}
 	row, now := r.row, next.GetUpdateTime().AsTime()
 	row.app, next.Status, next.TraceParent = next, row.Status(next, now), pg.TraceParent(ctx)
-	change := appChange{from: r.row, to: row, environment: r.environment, write: w, events: w.sign(now, history.OfAppWrite(r.row.app, next))}
+	change := appChange{from: r.row, to: row, environment: r.environment, write: w, events: w.sign(now, r.events(w, next)...)}
 	if next.GetGeneration() != r.row.app.GetGeneration() {
 		change.revision = lifecycle.NewRevision(r.row.app, next, w.Message)
 	}
 	return change
+}
+
+func (r appRead) events(w Write, next *pb.AppService) []*pb.Event {
+	event := history.OfAppWrite(r.row.app, next)
+	if w.Method == undeleteMethod {
+		event = history.About(next, pb.Event_UNDELETED, "Brought back, with image %s.", next.GetSpec().GetImage())
+	}
+	if !w.BreakGlass || spec.CheckFreeze(r.row.app, next, r.environment) == nil {
+		return []*pb.Event{event}
+	}
+	return []*pb.Event{history.About(next, pb.Event_BREAK_GLASS, "Passed the freeze. %s", event.GetSummary()), event}
 }
 
 // readApps is written for the planner in the same way as saveAppsSQL.

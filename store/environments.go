@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/store/internal/filter"
 	"berth.dev/berth/store/internal/pg"
 )
 
@@ -30,11 +32,33 @@ func (s *Store) environments() table[*pb.Environment] {
 		store: s, name: "environments", collection: "environments", columns: "resource",
 		scan: pg.Message[*pb.Environment],
 		fixed: func(e *pb.Environment) pgx.NamedArgs {
-			return pgx.NamedArgs{"cluster": e.GetCluster(), "namespace": e.GetNamespace()}
+			return pgx.NamedArgs{"cluster": e.GetCluster(), "namespace": e.GetNamespace(), "source": pgtype.Text{String: e.GetPreview().GetSource(), Valid: e.GetPreview() != nil}}
 		},
 		lock:  `select pg_advisory_xact_lock(` + policyLock + `, hashtext($1))`,
-		saved: announceApps, deleting: detachWebhooks,
+		saved: environmentSaved, deleting: environmentDeleting, after: s.keepPreviewsInStep,
 	}
+}
+
+func environmentSaved(ctx context.Context, tx pg.Querier, id string, stored, next *pb.Environment) error {
+	if _, err := tx.Exec(ctx, `update environments set labels = $2, due_time = $3 where id = $1`, id, labelsOf(next), dueTime(next)); err != nil {
+		return err
+	}
+	return announceApps(ctx, tx, id, stored, next)
+}
+
+// labelsOf is never nil, which would be stored as NULL.
+func labelsOf(environment *pb.Environment) map[string]string {
+	return maps.Collect(maps.All(environment.GetLabels()))
+}
+
+// environmentDeleting keeps the environment's deleted apps and its tokens' history from a later one of the same id.
+func environmentDeleting(ctx context.Context, tx pg.Querier, id string) error {
+	if _, err := tx.Exec(ctx, `
+		with expired as (update removed_apps set remove_time = '-infinity' where environment = $1)
+		update events set reach = array_remove(reach, $1) where reach is not null and $1 = any (reach)`, id); err != nil {
+		return err
+	}
+	return detachWebhooks(ctx, tx, id)
 }
 
 // announceApps puts in the feed the apps that a change to their environment
@@ -47,8 +71,8 @@ func announceApps(ctx context.Context, tx pg.Querier, id string, stored, next *p
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
-		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
-		select $1, environment, id, uid, false, labels, image, state from app_services
+		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state, prior_running)
+		select $1, environment, id, uid, false, labels, image, state, running from app_services
 		where environment = $2 and ($3 or id in (select id from routes where environment = $2))`,
 		next.GetCluster(), id, all)
 	return err
@@ -90,12 +114,21 @@ func (s *Store) visibleEnvironments(ctx context.Context, visible Visibility) ([]
 	if visible == nil {
 		return nil, nil
 	}
-	return pg.Get(ctx, func(ctx context.Context) ([]string, error) {
-		rows, _ := s.db.Query(ctx, `select resource from environments`)
-		all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*pb.Environment, error) { return pg.Message[*pb.Environment](row) })
-		seen := slices.DeleteFunc(all, func(e *pb.Environment) bool { return !visible(e) })
-		return pg.Column(seen, func(e *pb.Environment) string { return names.ID(e.GetName()) }), err
+	all, err := s.AllEnvironments(ctx)
+	maps.DeleteFunc(all, func(_ string, e *pb.Environment) bool { return !visible(e) })
+	return slices.AppendSeq([]string{}, maps.Keys(all)), err
+}
+
+// AllEnvironments returns every environment, by its id.
+func (r Reader) AllEnvironments(ctx context.Context) (map[string]*pb.Environment, error) {
+	all, err := pg.Get(ctx, func(ctx context.Context) ([]*pb.Environment, error) {
+		return messages[*pb.Environment](ctx, r.q, `select resource from environments`)
 	})
+	byID := make(map[string]*pb.Environment, len(all))
+	for _, environment := range all {
+		byID[names.ID(environment.GetName())] = environment
+	}
+	return byID, err
 }
 
 // GetEnvironment returns an environment.
@@ -103,9 +136,17 @@ func (s *Store) GetEnvironment(ctx context.Context, id string) (*pb.Environment,
 	return s.environments().get(ctx, id)
 }
 
-// ListEnvironments returns the visible environments, ordered by id.
-func (s *Store) ListEnvironments(ctx context.Context, visible Visibility, request PageRequest) (Page[*pb.Environment], error) {
-	ids, err := s.visibleEnvironments(ctx, visible)
+// ListEnvironments returns the visible environments that match an AIP-160 filter, ordered by id.
+func (s *Store) ListEnvironments(ctx context.Context, visible Visibility, filterText string, request PageRequest) (Page[*pb.Environment], error) {
+	matches, err := filter.ParseEnvironments(filterText)
+	if err != nil {
+		return Page[*pb.Environment]{}, err
+	}
+	wanted := visible
+	if filterText != "" {
+		wanted = func(e *pb.Environment) bool { return matches(e) && (visible == nil || visible(e)) }
+	}
+	ids, err := s.visibleEnvironments(ctx, wanted)
 	if err != nil {
 		return Page[*pb.Environment]{}, err
 	}
@@ -120,6 +161,8 @@ func (s *Store) WriteEnvironment(ctx context.Context, w Write, id string, verb V
 		err = ErrUnknownCluster
 	case "environment_namespace":
 		err = fmt.Errorf("an environment with this cluster and namespace %w; choose another namespace", ErrAlreadyExists)
+	case "preview_source":
+		err = fmt.Errorf("%s %w; delete its previews and wait until they are gone", names.Environment(id), ErrHasChildren)
 	case "app_environment":
 		err = fmt.Errorf("%s %w; delete its apps and wait until they are gone", names.Environment(id), ErrHasChildren)
 	}

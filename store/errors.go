@@ -15,6 +15,8 @@ var (
 	ErrNotFound           = errors.New("does not exist")
 	ErrAlreadyExists      = errors.New("already exists")
 	ErrHasChildren        = errors.New("is not empty")
+	ErrBeingDeleted       = errors.New("is being deleted; its name is free once the cluster confirms")
+	ErrRevoked            = errors.New("your token has been revoked")
 	ErrEtagMismatch       = errors.New("the precondition does not hold")
 	ErrKeyReused          = errors.New("the idempotency key was used for a different request; use a new key")
 	ErrUnknownCluster     = errors.New("is not a registered cluster; create it first")

@@ -18,6 +18,8 @@ import (
 // Origin says who or what caused a change, as an event does.
 type Origin struct {
 	Actor, Method, RequestID, Message string
+	// BreakGlass says that an admin means the change to pass a freeze.
+	BreakGlass bool
 }
 
 // Itself is the origin of what the server does unasked.
@@ -58,6 +60,11 @@ func record(ctx context.Context, tx pg.Querier, events []*pb.Event) error {
 	return err
 }
 
+// Record adds an event that goes with no change.
+func (s *Store) Record(ctx context.Context, origin Origin, event *pb.Event) error {
+	return pg.Do(ctx, func(ctx context.Context) error { return record(ctx, s.db, origin.sign(time.Now(), event)) })
+}
+
 // EventScope narrows the history.
 type EventScope struct {
 	// Environment and App are ids. An empty one matches everything.
@@ -67,6 +74,8 @@ type EventScope struct {
 	Current bool
 	// Administration includes the events of clusters and tokens, which are in no environment.
 	Administration bool
+	// Audited, unless nil, includes the events of tokens that reached only such environments.
+	Audited Visibility
 }
 
 // ListEvents returns the events in scope that match an AIP-160 filter, newest first.
@@ -77,18 +86,25 @@ func (s *Store) ListEvents(ctx context.Context, scope EventScope, filterText str
 	}
 	args := pgx.NamedArgs{"environment": scope.Environment, "resource": names.App{Environment: scope.Environment, ID: scope.App}.String()}
 	where := condition.SQL(pg.Binder(args))
+	ofTokens := `false`
+	if scope.Audited != nil {
+		ofTokens = `reach is not null and reach <> '{}' and reach <@ @audited::text[]`
+		if args["audited"], err = s.visibleEnvironments(ctx, scope.Audited); err != nil {
+			return Page[*pb.Event]{}, err
+		}
+	}
 	switch {
 	case scope.App != "":
 		where += ` and resource = @resource`
 	case scope.Environment != "":
 		where += ` and environment = @environment`
 	case scope.Visible != nil:
-		where += ` and environment = any (@visible)`
+		where += ` and (environment = any (@visible) or ` + ofTokens + `)`
 		if args["visible"], err = s.visibleEnvironments(ctx, scope.Visible); err != nil {
 			return Page[*pb.Event]{}, err
 		}
 	case !scope.Administration:
-		where += ` and environment <> ''`
+		where += ` and (environment <> '' or ` + ofTokens + `)`
 	}
 	if scope.Current {
 		where += ` and not exists (

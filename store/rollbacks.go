@@ -9,6 +9,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/store/internal/history"
 	"berth.dev/berth/store/internal/pg"
 	"berth.dev/berth/store/internal/queue"
@@ -45,7 +46,7 @@ func (s *Store) undoFailure(ctx context.Context, job *queue.Job[lifecycle.Failur
 	switch {
 	case errors.Is(err, lifecycle.ErrPaused):
 		return queue.ErrNotYet
-	case err == nil || pg.IsOutage(err) || ctx.Err() != nil || refusal == nil && !clash:
+	case err == nil || pg.IsOutage(err) || ctx.Err() != nil || refusal == nil && !clash && !errors.Is(err, spec.ErrPolicy):
 		return err
 	}
 	event := history.About(last.App, pb.Event_ROLLBACK_REFUSED, "Revision %d could not be rolled back: %v.", job.Args.Generation, err)

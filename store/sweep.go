@@ -86,6 +86,7 @@ func (s *Store) prune(ctx context.Context) (more bool, err error) {
 			delete from events where position = any (array(
 				select position from (select position, create_time from events order by position limit $1) oldest
 				where create_time < now() - $2::interval))`},
+		{undeleteRetention, pruneRemovedAppsSQL},
 		{deliveryPatience, `
 			update deliveries set state = 'FAILED' where ctid = any (array(
 				select ctid from deliveries where state = 'PENDING' and queue_time < now() - $2::interval

@@ -37,6 +37,8 @@ type table[T Resource] struct {
 	saved func(ctx context.Context, tx pg.Querier, key string, stored, next T) error
 	// deleting, if set, runs before a row goes, and after that has been recorded.
 	deleting func(ctx context.Context, tx pg.Querier, key string) error
+	// after, if set, ends the transaction of every create, update and delete. It makes the writes that follow from that one.
+	after func(ctx context.Context, tx pg.Querier, w Write, stored, next T) error
 	// lock, if set, is the first statement of every write. It takes the row's id.
 	lock string
 }
@@ -66,40 +68,45 @@ func (t table[T]) list(ctx context.Context, request PageRequest, among []string)
 }
 
 func (t table[T]) write(ctx context.Context, w Write, id string, verb Verb[T]) (Result[T], error) {
+	return write(ctx, t.store, w, false, func(ctx context.Context, tx pg.Querier) (T, error) { return t.apply(ctx, tx, w, id, verb) })
+}
+
+// apply makes one attempt at a write, in a transaction that may hold others.
+func (t table[T]) apply(ctx context.Context, tx pg.Querier, w Write, id string, verb Verb[T]) (reply T, err error) {
 	name, key := t.collection+"/"+id, t.prefix+id
-	return write(ctx, t.store, w, false, func(ctx context.Context, tx pg.Querier) (reply T, err error) {
-		if t.lock != "" {
-			if _, err := tx.Exec(ctx, t.lock, key); err != nil {
-				return reply, err
-			}
-		}
-		stored, err := t.load(ctx, tx, id, "for no key update")
-		if err != nil && !errors.Is(err, ErrNotFound) {
+	if t.lock != "" {
+		if _, err := tx.Exec(ctx, t.lock, key); err != nil {
 			return reply, err
 		}
-		var now time.Time
-		if err := tx.QueryRow(ctx, `select clock_timestamp()`).Scan(&now); err != nil {
-			return reply, err
-		}
-		next, changed, err := decide(w, name, stored, now, verb)
-		if reply = next; !exists(next) {
-			reply = stored
-		}
-		if err == nil {
-			err = t.store.keepReply(ctx, tx, w, reply)
-		}
-		if err != nil || !changed {
-			return reply, err
-		}
-		event := history.OfWrite(stored, next)
-		if event.Resource = name; !exists(next) {
-			return reply, t.remove(ctx, tx, key, w.sign(now, event))
-		}
-		if err := t.save(ctx, tx, key, stored, next); err != nil {
-			return reply, err
-		}
-		return reply, record(ctx, tx, w.sign(next.GetUpdateTime().AsTime(), event))
-	})
+	}
+	stored, err := t.load(ctx, tx, id, "for no key update")
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return reply, err
+	}
+	var now time.Time
+	if err := tx.QueryRow(ctx, `select clock_timestamp()`).Scan(&now); err != nil {
+		return reply, err
+	}
+	next, changed, err := decide(w, name, stored, now, verb)
+	if reply = next; !exists(next) {
+		reply = stored
+	}
+	if err == nil {
+		err = t.store.keepReply(ctx, tx, w, reply)
+	}
+	if err != nil || !changed {
+		return reply, err
+	}
+	event := history.OfWrite(stored, next)
+	if event.Resource = name; !exists(next) {
+		err = t.remove(ctx, tx, key, w.sign(now, event))
+	} else if err = t.save(ctx, tx, key, stored, next); err == nil {
+		err = record(ctx, tx, w.sign(next.GetUpdateTime().AsTime(), event))
+	}
+	if err != nil || t.after == nil {
+		return reply, err
+	}
+	return reply, t.after(ctx, tx, w, stored, next)
 }
 
 func (t table[T]) save(ctx context.Context, tx pg.Querier, key string, stored, next T) error {

@@ -147,11 +147,14 @@ func (s *Store) CreateTask(ctx context.Context, w Write, app names.App, verb Tas
 			return nil, err
 		}
 		if task.GetEtag() == "" {
-			if err := w.checkPreconditions(task.GetName(), (*pb.Task)(nil)); err != nil {
+			if err := w.CheckPreconditions(task.GetName(), (*pb.Task)(nil)); err != nil {
 				return nil, err
 			}
 			stamp((*pb.Task)(nil), task.Task, task.GetName(), read.now)
 			if err := saveTask(ctx, tx, task, w.sign(read.now, history.OfTask(read.row.app.GetUid(), nil, task.Task)...)); err != nil {
+				return nil, err
+			}
+			if err := countTask(ctx, tx, read.environment, task); err != nil {
 				return nil, err
 			}
 		}

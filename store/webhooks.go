@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,9 +29,26 @@ func (s *Store) webhooks(environment string) table[*pb.Webhook] {
 					return err
 				}
 			}
+			if err := saveSelector(ctx, tx, key, next.GetSelector()); err != nil {
+				return err
+			}
 			return reschedule(ctx, tx, key, stored, next)
 		},
 	}
+}
+
+// saveSelector also gives their column of labels to the environments that are older than it.
+func saveSelector(ctx context.Context, tx pg.Querier, key string, selector map[string]string) error {
+	if _, err := tx.Exec(ctx, `update webhooks set selector = nullif($2::jsonb, '{}') where id = $1`, key, maps.Collect(maps.All(selector))); err != nil || len(selector) == 0 {
+		return err
+	}
+	older, err := messages[*pb.Environment](ctx, tx, `select resource from environments where labels is null order by id for no key update`)
+	for _, environment := range older {
+		if err == nil {
+			_, err = tx.Exec(ctx, `update environments set labels = $2 where id = $1`, names.ID(environment.GetName()), labelsOf(environment))
+		}
+	}
+	return err
 }
 
 // reschedule ends every wait, since a change is often the fix for what was failing.

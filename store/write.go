@@ -99,7 +99,7 @@ func decide[T Resource](w Write, name string, stored T, now time.Time, verb Verb
 		return next, false, nil
 	}
 	if err == nil {
-		err = w.checkPreconditions(name, stored)
+		err = w.CheckPreconditions(name, stored)
 	}
 	if err != nil || proto.Equal(stored, next) {
 		return stored, false, err
@@ -141,7 +141,8 @@ func storedReply[T proto.Message](ctx context.Context, q pg.Querier, w Write) (r
 	return reply, proto.Unmarshal(response, reply)
 }
 
-func (w Write) checkPreconditions(name string, stored Resource) error {
+// CheckPreconditions holds the stored resource to the write's etags.
+func (w Write) CheckPreconditions(name string, stored Resource) error {
 	switch {
 	case w.IfAbsent && exists(stored):
 		return fmt.Errorf("%w: %s exists, and If-None-Match asks that it does not", ErrEtagMismatch, name)

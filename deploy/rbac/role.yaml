@@ -29,6 +29,8 @@ rules:
   - namespaces
   verbs:
   - create
+  - delete
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -97,8 +99,12 @@ rules:
   resources:
   - jobs
   verbs:
+  - create
+  - delete
+  - get
   - list
   - patch
+  - update
   - watch
 - apiGroups:
   - berth.dev

@@ -16,7 +16,7 @@ var ErrApprovalRequired = errors.New("this change needs approval")
 // NeedsApproval reports whether only an approved release may make a change. What
 // a freeze allows needs none, since an incident cannot wait for a reviewer.
 func NeedsApproval(stored, next *pb.AppService, policy *pb.Policy) bool {
-	return policy.GetRequiredApprovals() > 0 && CheckFreeze(stored, next, &pb.Policy{Frozen: true}) != nil
+	return policy.GetRequiredApprovals() > 0 && !passesFreeze(stored, next)
 }
 
 // CheckApproval refuses a direct write that needs approval.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -22,6 +23,14 @@ var (
 func (v *Violations) checkPolicy(policy *pb.Policy, at Path) {
 	if policy.MaxReplicas != nil && policy.GetMinReplicas() > policy.GetMaxReplicas() {
 		v.Addf(at.Field("minReplicas"), "must not exceed maxReplicas, which is %d", policy.GetMaxReplicas())
+	}
+	quota := policy.GetQuota()
+	for name, limit := range map[string]*structpb.Value{"cpu": quota.GetCpu(), "memory": quota.GetMemory(), "storage": quota.GetStorage()} {
+		if at := at.Field("quota").Field(name); limit != nil {
+			if amount, ok := v.quantity(limit, at); ok && name != "storage" {
+				v.checkResource(name, amount, at)
+			}
+		}
 	}
 	each := func(rule string, patterns []string, valid func(string) bool, want string) {
 		for i, pattern := range patterns {

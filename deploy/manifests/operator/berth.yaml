@@ -50,7 +50,7 @@ rules:
   - {"apiGroups":["apps"],"resources":["replicasets"],"verbs":["list","watch"]}
   - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["batch"],"resources":["cronjobs"],"verbs":["create","delete","get","list","update","watch"]}
-  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","patch","watch"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["create","delete","get","list","patch","update","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices"],"verbs":["get","list","patch","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices/finalizers","appservices/status"],"verbs":["update"]}
   - {"apiGroups":["events.k8s.io"],"resources":["events"],"verbs":["create","patch"]}

@@ -42,7 +42,7 @@ metadata:
     app.kubernetes.io/instance: "berth"
     app.kubernetes.io/component: reconciler
 rules:
-  - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create"]}
+  - {"apiGroups":[""],"resources":["namespaces"],"verbs":["create","delete","get"]}
   - {"apiGroups":[""],"resourceNames":["kube-system"],"resources":["namespaces"],"verbs":["get"]}
   - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
@@ -53,7 +53,7 @@ rules:
   - {"apiGroups":["apps"],"resources":["replicasets"],"verbs":["list","watch"]}
   - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["batch"],"resources":["cronjobs"],"verbs":["create","delete","get","list","update","watch"]}
-  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","patch","watch"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["create","delete","get","list","patch","update","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices"],"verbs":["create","delete","get","list","patch","update","watch"]}
   - {"apiGroups":["berth.dev"],"resources":["appservices/finalizers","appservices/status"],"verbs":["update"]}
   - {"apiGroups":["events.k8s.io"],"resources":["events"],"verbs":["create","patch"]}

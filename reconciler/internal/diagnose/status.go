@@ -60,6 +60,7 @@ func (p Pass) Status() (_ berthv1.AppServiceStatus, recheck time.Duration) {
 	// A pass that stopped before it read the objects knows nothing new of them.
 	if deployment != nil {
 		status.Replicas, status.Addresses = p.countReplicas(w, deployment), p.addresses()
+		status.Images = p.Seen.Images()
 	}
 	findings := ordered(slices.Concat(p.Plan.Findings, p.Outcome.Findings, ofPreDeploy, ofObjects, r.findings, ofAddresses, ofImages, p.checkAutoscaling(w), ofJobs))
 

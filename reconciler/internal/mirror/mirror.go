@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -33,7 +31,7 @@ func (c *Controller) mirror(ctx context.Context, intent *pb.Intent) error {
 	var present berthv1.AppService
 	switch err := c.client.Get(ctx, client.ObjectKeyFromObject(desired), &present); {
 	case apierrors.IsNotFound(err):
-		return c.create(ctx, desired)
+		return c.create(ctx, desired, intent.GetPreviewOf())
 	case err != nil:
 		return err
 	case present.DeletionTimestamp != nil:
@@ -51,15 +49,14 @@ func (c *Controller) serves(namespace string) bool {
 	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, namespace)
 }
 
-func (c *Controller) create(ctx context.Context, desired *berthv1.AppService) error {
+func (c *Controller) create(ctx context.Context, desired *berthv1.AppService, previewOf string) error {
 	_, again := c.existed.Load(desired.IntentUID())
 	object := desired.DeepCopy()
 	metadata.Merge(object, desired)
 	defer traceWrite(ctx, desired, "create")()
 	err := c.client.Create(ctx, object)
 	if apierrors.IsNotFound(err) {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: desired.Namespace}}
-		if err := client.IgnoreAlreadyExists(c.client.Create(ctx, namespace)); err != nil {
+		if err := c.createNamespace(ctx, desired, previewOf); err != nil {
 			return fmt.Errorf("create namespace %s: %w", desired.Namespace, err)
 		}
 		err = c.client.Create(ctx, object)

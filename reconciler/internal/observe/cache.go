@@ -81,7 +81,10 @@ func slimPod(pod *corev1.Pod) {
 	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), nil
 	slim := corev1.PodSpec{NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork}
 	for _, c := range pod.Spec.Containers {
-		slim.Containers = append(slim.Containers, corev1.Container{Name: c.Name, Ports: c.Ports, Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}})
+		slim.Containers = append(slim.Containers, corev1.Container{Name: c.Name, Image: c.Image, Ports: c.Ports, Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}})
+	}
+	for _, c := range pod.Spec.InitContainers {
+		slim.InitContainers = append(slim.InitContainers, corev1.Container{Name: c.Name, Image: c.Image})
 	}
 	status := pod.Status
 	pod.Spec, pod.Status = slim, corev1.PodStatus{

@@ -170,7 +170,7 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName) *pb.A
 		if mirrored {
 			// What ran before still does.
 			status.Replicas, status.Addresses, status.Jobs = object.Status.Replicas, object.Status.Addresses, object.Status.Jobs
-			status.Repairs = object.Status.Repairs
+			status.Repairs, status.Images = object.Status.Repairs, object.Status.Images
 		}
 		report.News = &pb.AppReport_Status{Status: convertStatus(&status, app.GetGeneration())}
 		if app.GetDeleteTime() != nil {

@@ -61,7 +61,7 @@ var rules = map[string]rule{
 	pb.Environments_ListEnvironments_FullMethodName:    somewhere,
 	pb.Environments_CreateEnvironment_FullMethodName:   everywhere(Admin),
 	pb.Environments_UpdateEnvironment_FullMethodName:   everywhere(Admin),
-	pb.Environments_DeleteEnvironment_FullMethodName:   everywhere(Admin),
+	pb.Environments_DeleteEnvironment_FullMethodName:   deleting,
 	pb.Environments_ForkEnvironment_FullMethodName:     inEnvironment(Deployer),
 	pb.Environments_FreezeEnvironment_FullMethodName:   inEnvironment(Admin),
 	pb.Environments_UnfreezeEnvironment_FullMethodName: inEnvironment(Admin),
@@ -79,10 +79,10 @@ var rules = map[string]rule{
 	pb.Recovery_GetRestore_FullMethodName:        everywhere(Admin),
 	pb.Recovery_AcceptRestore_FullMethodName:     everywhere(Admin),
 
-	pb.Tokens_GetToken_FullMethodName:           everywhere(Admin),
-	pb.Tokens_ListTokens_FullMethodName:         everywhere(Admin),
-	pb.Tokens_CreateToken_FullMethodName:        everywhere(Admin),
-	pb.Tokens_RevokeToken_FullMethodName:        everywhere(Admin),
+	pb.Tokens_GetToken_FullMethodName:           auditing,
+	pb.Tokens_ListTokens_FullMethodName:         auditing,
+	pb.Tokens_CreateToken_FullMethodName:        administering,
+	pb.Tokens_RevokeToken_FullMethodName:        administering,
 	pb.Tokens_RevokeIssuedTokens_FullMethodName: administering,
 	pb.Tokens_ListGrants_FullMethodName:         auditing,
 

@@ -2,11 +2,13 @@ package access
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
 )
 
 // holding lets in whoever has a grant of some kind, and leaves it to the handler to keep them within it.
@@ -23,6 +25,19 @@ var (
 	administering = holding(isAdmin, "admin")
 	auditing      = holding(isAdminOrAuditor, "admin or auditor")
 )
+
+// deleting is asked again by the handler, of the environment as it is under its lock.
+func deleting(ctx context.Context, q question) (Role, error) {
+	role, err := q.require(ctx, Deployer, q.environment())
+	if err != nil || q.caller.RoleEverywhere() == Admin {
+		return role, err
+	}
+	environment, err := q.db.GetEnvironment(ctx, q.environment())
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return None, err
+	}
+	return role, q.caller.CheckDelete(environment)
+}
 
 // CheckDelete decides whether the caller may delete an environment. A preview is its deployers' to delete.
 func (c *Caller) CheckDelete(environment *pb.Environment) error {

@@ -12,7 +12,7 @@ import (
 // Register adds this package's services to a server.
 func Register(server grpc.ServiceRegistrar, db *store.Store, auth *access.Authenticator, login *pb.LoginOptions) {
 	pb.RegisterClustersServer(server, &clusters{store: db})
-	pb.RegisterEnvironmentsServer(server, &environments{store: db})
+	pb.RegisterEnvironmentsServer(server, &environments{store: db, auth: auth})
 	pb.RegisterTokensServer(server, &tokens{store: db, auth: auth})
 	pb.RegisterWebhooksServer(server, &webhooks{store: db})
 	pb.RegisterIdentityServer(server, &identity{login: login})

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/rpc"
 	"berth.dev/berth/store"
@@ -15,6 +19,7 @@ import (
 type environments struct {
 	pb.UnimplementedEnvironmentsServer
 	store *store.Store
+	auth  *access.Authenticator
 }
 
 func (s *environments) CreateEnvironment(ctx context.Context, request *pb.CreateEnvironmentRequest) (*pb.Environment, error) {
@@ -27,11 +32,18 @@ func (s *environments) CreateEnvironment(ctx context.Context, request *pb.Create
 }
 
 func (s *environments) GetEnvironment(ctx context.Context, request *pb.GetEnvironmentRequest) (*pb.Environment, error) {
-	return s.store.GetEnvironment(ctx, request.GetEnvironmentId())
+	environment, err := s.store.GetEnvironment(ctx, request.GetEnvironmentId())
+	if err != nil {
+		return nil, err
+	}
+	return environment, s.store.ShowUsage(ctx, environment)
 }
 
 func (s *environments) ListEnvironments(ctx context.Context, request *pb.ListEnvironmentsRequest) (*pb.ListEnvironmentsResponse, error) {
-	page, err := s.store.ListEnvironments(ctx, gate.CallOf(ctx).Caller.Visibility(), rpc.Page(request))
+	page, err := s.store.ListEnvironments(ctx, gate.CallOf(ctx).Caller.Visibility(), request.GetFilter(), rpc.Page(request))
+	if err == nil {
+		err = s.store.ShowUsage(ctx, page.Items...)
+	}
 	return &pb.ListEnvironmentsResponse{Environments: page.Items, NextPageToken: page.NextToken}, err
 }
 
@@ -56,7 +68,14 @@ func (s *environments) UpdateEnvironment(ctx context.Context, request *pb.Update
 
 func (s *environments) DeleteEnvironment(ctx context.Context, request *pb.DeleteEnvironmentRequest) (*pb.Environment, error) {
 	id := request.GetEnvironmentId()
-	return s.write(ctx, request, id, request.GetEtag(), rpc.Existing(names.Environment(id), rpc.Removing[*pb.Environment]))
+	return s.write(ctx, request, id, request.GetEtag(), rpc.Existing(names.Environment(id), func(stored *pb.Environment) (*pb.Environment, error) {
+		if err := gate.CallOf(ctx).Caller.CheckDelete(stored); err != nil || stored.GetPreview() == nil {
+			return nil, err
+		}
+		next := proto.CloneOf(stored)
+		next.DeleteTime = cmp.Or(stored.GetDeleteTime(), timestamppb.Now())
+		return next, nil
+	}))
 }
 
 func (s *environments) write(ctx context.Context, request rpc.WriteRequest, id, etag string, verb store.Verb[*pb.Environment]) (*pb.Environment, error) {

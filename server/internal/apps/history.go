@@ -60,7 +60,7 @@ func (s *history) ListAppServiceEvents(ctx context.Context, request *pb.ListAppS
 func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
 	scope := store.EventScope{Environment: request.GetEnvironment()}
 	if caller := gate.CallOf(ctx).Caller; scope.Environment == names.All {
-		scope = store.EventScope{Visible: caller.Visibility(), Administration: caller.RoleEverywhere() == access.Admin}
+		scope = store.EventScope{Visible: caller.Visibility(), Administration: caller.AuditsIn(nil), Audited: caller.AuditsIn}
 	}
 	scope.Current = isTenant(ctx)
 	page, err := s.store.ListEvents(ctx, scope, request.GetFilter(), rpc.Page(request))

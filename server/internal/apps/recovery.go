@@ -58,7 +58,7 @@ func recovering(ctx context.Context, name names.App) store.AppVerb {
 	return func(basis store.Basis) (*pb.AppService, error) {
 		switch {
 		case basis.App.GetDeleteTime() != nil:
-			return nil, fmt.Errorf("%s %w", name, errBeingDeleted)
+			return nil, fmt.Errorf("%s %w", name, store.ErrBeingDeleted)
 		case basis.App != nil && basis.App.GetLostWrite() == nil:
 			return basis.App, nil
 		}

@@ -2,6 +2,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,6 @@ import (
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/policy"
-	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/server/internal/rpc"
@@ -40,8 +40,6 @@ type appWriteRequest interface {
 	gate.AppRequest
 	rpc.WriteRequest
 }
-
-var errBeingDeleted = apierror.Define(pb.Failure_BEING_DELETED, "is being deleted; its name is free once the cluster confirms")
 
 func (s *appServices) CreateAppService(ctx context.Context, request *pb.CreateAppServiceRequest) (*pb.AppService, error) {
 	body := request.GetAppService()
@@ -118,7 +116,7 @@ func (s *appServices) DeleteAppService(ctx context.Context, request *pb.DeleteAp
 		case request.GetOrphan() && slices.ContainsFunc(basis.App.GetStatus().GetProblems(), isUnserved):
 			// The cluster has not begun, and may never be able to.
 		case basis.App.GetDeleteTime() != nil && !proto.Equal(deletion, basis.App.GetDeletion()):
-			return nil, fmt.Errorf("it is too late to change orphan or deleteStorage: %s %w", basis.App.GetName(), errBeingDeleted)
+			return nil, fmt.Errorf("it is too late to change orphan or deleteStorage: %s %w", basis.App.GetName(), store.ErrBeingDeleted)
 		case basis.App.GetDeleteTime() != nil:
 			return basis.App, nil
 		}
@@ -132,7 +130,7 @@ func isUnserved(problem *pb.Problem) bool { return problem.GetReason() == reason
 
 // put applies a verb that needs only the stored app, which may be nil.
 func (s *appServices) put(ctx context.Context, request appWriteRequest, etag string, verb store.Verb[*pb.AppService]) (*pb.AppService, error) {
-	return s.write(ctx, request, etag, admitted(ctx, request, func(basis store.Basis) (*pb.AppService, error) { return verb(basis.App) }))
+	return s.write(ctx, request, etag, Admitted(ctx, request.GetAppServiceId(), func(basis store.Basis) (*pb.AppService, error) { return verb(basis.App) }))
 }
 
 // edit is put for an app that must exist.
@@ -142,7 +140,7 @@ func (s *appServices) edit(ctx context.Context, request appWriteRequest, etag st
 
 // revise is edit for a verb that reads more than the app.
 func (s *appServices) revise(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
-	return s.write(ctx, request, etag, admitted(ctx, request, func(basis store.Basis) (*pb.AppService, error) {
+	return s.write(ctx, request, etag, Admitted(ctx, request.GetAppServiceId(), func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App == nil {
 			return nil, store.NotFound(gate.AppName(request).String())
 		}
@@ -150,17 +148,17 @@ func (s *appServices) revise(ctx context.Context, request appWriteRequest, etag 
 	}))
 }
 
-// admitted limits a verb to an app that is not being deleted, and holds its result to policy.
-func admitted(ctx context.Context, request gate.AppRequest, verb store.AppVerb) store.AppVerb {
+// Admitted limits a verb to an app that is not being deleted, and holds its result to policy.
+func Admitted(ctx context.Context, id string, verb store.AppVerb) store.AppVerb {
 	return func(basis store.Basis) (*pb.AppService, error) {
 		if basis.App.GetDeleteTime() != nil {
-			return nil, fmt.Errorf("%s %w", basis.App.GetName(), errBeingDeleted)
+			return nil, fmt.Errorf("%s %w", basis.App.GetName(), store.ErrBeingDeleted)
 		}
 		next, err := verb(basis)
 		if err != nil {
 			return nil, err
 		}
-		if err := spec.CheckID(request.GetAppServiceId(), next.GetSpec()); err != nil {
+		if err := spec.CheckID(id, next.GetSpec()); err != nil {
 			return nil, err
 		}
 		return next, admit(ctx, basis, next)
@@ -184,15 +182,23 @@ func admit(ctx context.Context, basis store.Basis, next *pb.AppService) error {
 	return policy.Check(basis.App, next, basis.Environment.GetPolicy())
 }
 
-// write is where every call on an app ends up, Delete too, so a freeze is checked here.
+// write is where every call on an app ends up, Delete too.
 func (s *appServices) write(ctx context.Context, request appWriteRequest, etag string, verb store.AppVerb) (*pb.AppService, error) {
 	return rpc.Commit(ctx, request, etag, func(w store.Write) (store.Result[*pb.AppService], error) {
-		return s.store.WriteApp(ctx, w, gate.AppName(request), func(basis store.Basis) (*pb.AppService, error) {
-			next, err := verb(basis)
-			if err != nil {
-				return nil, err
-			}
-			return next, spec.CheckFreeze(basis.App, next, basis.Environment.GetPolicy())
-		})
+		return s.store.WriteApp(ctx, w, gate.AppName(request), Guarded(w, verb))
 	})
+}
+
+// Guarded holds a caller's own write to approvals and to a freeze. Breaking the glass passes only the freeze.
+func Guarded(w store.Write, verb store.AppVerb) store.AppVerb {
+	return func(basis store.Basis) (*pb.AppService, error) {
+		next, err := verb(basis)
+		if err != nil {
+			return nil, err
+		}
+		if !w.BreakGlass {
+			err = spec.CheckFreeze(basis.App, next, basis.Environment)
+		}
+		return next, cmp.Or(err, spec.CheckApproval(basis.App, next, basis.Environment.GetPolicy()))
+	}
 }

@@ -27,6 +27,8 @@ type Call struct {
 	// app is the name of the app that a valid request is about, if any.
 	app       string
 	staysOpen bool
+	// request is set once it has been decoded.
+	request proto.Message
 }
 
 type callKey struct{}
@@ -39,7 +41,7 @@ func CallOf(ctx context.Context) *Call {
 
 // Origin is how the history records this call.
 func (c *Call) Origin(request proto.Message) store.Origin {
-	origin := store.Origin{Actor: c.Caller.Actor, Method: path.Base(c.method), RequestID: c.id}
+	origin := store.Origin{Actor: c.Caller.Actor, Method: path.Base(c.method), RequestID: c.id, BreakGlass: access.BreaksGlass(request)}
 	if request, ok := request.(interface{ GetMessage() string }); ok {
 		origin.Message = request.GetMessage()
 	}

@@ -42,12 +42,13 @@ type Gate struct {
 	Server            *grpc.Server
 	serving           context.Context
 	inFlight, parsers *semaphore.Weighted
+	refusals *refusalBudget
 }
 
 // New returns a gate with a new server. Calls that stay open end with serving.
 func New(serving context.Context, config Config, options ...grpc.ServerOption) *Gate {
 	g := &Gate{
-		Config: config, serving: serving,
+		Config: config, serving: serving, refusals: newRefusalBudget(),
 		inFlight: semaphore.NewWeighted(int64(cmp.Or(config.MaxInFlight, math.MaxInt32))),
 		parsers:  semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 	}
@@ -134,6 +135,7 @@ func (g *Gate) guard(ctx context.Context, method string, run func(context.Contex
 		c.identify(ctx, nil)
 		arrived(ctx)
 		err = end(err)
+		g.auditRefusal(ctx, c, err)
 	}()
 	if access.NeedsNoToken(method) {
 		return run(ctx)
@@ -168,6 +170,7 @@ func (g *Gate) admit(ctx context.Context, data []byte, request proto.Message) er
 		return err
 	}
 	c := CallOf(ctx)
+	c.request = request
 	if c.identify(ctx, request); !access.NeedsNoToken(c.method) {
 		if c.Role, err = g.authorize(ctx, c.Caller, request); err != nil {
 			return err

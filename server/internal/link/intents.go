@@ -43,7 +43,7 @@ func (s *session) sendIntents(ctx context.Context) error {
 func intentOf(event store.Event) *pb.Intent {
 	app := proto.CloneOf(event.App)
 	app.Status = nil
-	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace(), Routing: routingOf(event)}
+	return &pb.Intent{AppService: app, Namespace: event.Environment.GetNamespace(), Routing: routingOf(event), PreviewOf: event.Environment.GetPreview().GetSourceNamespace()}
 }
 
 // routingOf leaves out what serves routes unless the app has some, so that a change

@@ -103,7 +103,7 @@ func (f *Feed) read(ctx context.Context, after Mark, scope Scope) (changes []*ch
 			select min(position) as position from page
 			where position > $1 and $3 in ('', cluster) and $4 in ('', environment) and $5 in ('', id)
 			group by uid)
-		select f.position, f.stamp, f.cluster, f.environment, f.id, f.uid, f.prior_labels, f.prior_image, f.prior_state,
+		select f.position, f.stamp, f.cluster, f.environment, f.id, f.uid, f.prior_labels, f.prior_image, f.prior_state, f.prior_running,
 			live.app, case when w.position is not null then (select resource from environments where id = f.environment) end,
 			case when w.position is not null and live.app is null then (select resource from deleted_app_services where uid = f.uid) end
 		from page f
@@ -124,15 +124,16 @@ func (f *Feed) read(ctx context.Context, after Mark, scope Scope) (changes []*ch
 			uid          [16]byte
 			labels       map[string]string
 			image, state *string
+			running      []string
 			now          present
 			tombstone    *pb.AppService
 		)
 		if err := rows.Scan(&c.position, &c.stamp, &c.topic.cluster, &c.topic.environment, &c.topic.app, &uid,
-			&labels, &image, &state, pg.Decode(&now.app), pg.Decode(&now.environment), pg.Decode(&tombstone)); err != nil {
+			&labels, &image, &state, &running, pg.Decode(&now.app), pg.Decode(&now.environment), pg.Decode(&tombstone)); err != nil {
 			return nil, false, err
 		}
 		if state != nil && image != nil {
-			c.prior = &filter.Facts{Labels: labels, Image: *image, State: *state}
+			c.prior = &filter.Facts{ID: c.topic.app, Labels: labels, Image: *image, State: *state, Running: running}
 		}
 		if tombstone != nil {
 			now.app, now.gone = tombstone, true

@@ -35,9 +35,9 @@ func (f *Feed) Sequence(ctx context.Context) (more bool, err error) {
 			delete from outbox where arrival = any (array(select arrival from outbox order by arrival limit $1))
 			returning *),
 		placed as (
-			insert into feed (position, stamp, create_time, cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state)
+			insert into feed (position, stamp, create_time, cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state, prior_running)
 			select (select max(position) from feed) + row_number() over (order by arrival), $2, clock_timestamp(),
-				cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state
+				cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state, prior_running
 			from taken
 			returning position)
 		select count(*) from placed`,

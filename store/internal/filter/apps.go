@@ -7,6 +7,7 @@ import (
 	"go.einride.tech/aip/filtering"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
 )
 
 // Parse reads a filter on apps. An empty one matches everything.
@@ -30,13 +31,23 @@ func compareApps(field, operator, value string) (none Filter, _ error) {
 		}
 		image := newPattern(value)
 		return leaf(func(facts Facts) bool { return image.regexp.MatchString(facts.Image) }, "image like %s", image.like), nil
+	case field == "id":
+		if has {
+			value = "*" + value + "*"
+		}
+		id := newPattern(value)
+		return leaf(func(facts Facts) bool { return id.regexp.MatchString(facts.ID) }, "a.id like %s", id.like), nil
+	case field == "runningImage" && has:
+		return runs("*" + value + "*"), nil
+	case field == "runningImage":
+		return runs(value), nil
 	case field == "state", field == "status.state":
 		if pb.AppServiceStatus_State_value[value] == 0 {
 			return none, fmt.Errorf("%q is not a state; use PENDING, PROGRESSING, READY, DEGRADED, FAILED, DELETING or UNKNOWN", value)
 		}
 		return leaf(func(facts Facts) bool { return facts.State == value }, "state = %s", value), nil
 	default:
-		return none, fmt.Errorf("%q is not a field; use labels.KEY, state or image", field)
+		return none, fmt.Errorf("%q is not a field; use id, labels.KEY, state, image or runningImage", field)
 	}
 }
 
@@ -53,5 +64,7 @@ func FactsOf(app *pb.AppService) Facts {
 	if labels == nil {
 		labels = map[string]string{} // It is stored as {}, and not as NULL.
 	}
-	return Facts{Labels: labels, Image: app.GetSpec().GetImage(), State: app.GetStatus().GetState().String()}
+	return Facts{
+		ID: names.ID(app.GetName()), Labels: labels, Image: app.GetSpec().GetImage(), State: app.GetStatus().GetState().String(), Running: runningNames(app),
+	}
 }

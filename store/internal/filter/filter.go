@@ -10,9 +10,12 @@ import (
 
 // Facts is what a filter can ask of an app. Each is also a column of app_services.
 type Facts struct {
+	ID     string `json:"-"`
 	Labels map[string]string
 	Image  string
 	State  string
+	// Running has the full names of the images that run.
+	Running []string `json:",omitempty"`
 }
 
 // Filter is a parsed filter.

@@ -18,6 +18,15 @@ import (
 
 // OfWrite describes a write to any resource but an app. Nil stands for one that does not exist.
 func OfWrite(before, after proto.Message) *pb.Event {
+	event := ofResource(before, after)
+	if next, isEnvironment := after.(*pb.Environment); isEnvironment {
+		stored, _ := before.(*pb.Environment)
+		ofEnvironment(event, stored, next)
+	}
+	return event
+}
+
+func ofResource(before, after proto.Message) *pb.Event {
 	revoked, _ := before.(*pb.Token)
 	issued, _ := after.(*pb.Token)
 	switch {

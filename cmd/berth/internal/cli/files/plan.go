@@ -149,5 +149,5 @@ func admit(c change, environment change) (change, error) {
 	}
 	rules := environment.after.(*pb.Environment).GetPolicy()
 	// Only the server knows which spec was last ready, so until then this may be the way back to it.
-	return c, cmp.Or(spec.Admit(stored, next, next.GetSpec()), policy.Check(stored, next, rules), spec.CheckFreeze(stored, next, rules))
+	return c, cmp.Or(spec.Admit(stored, next, next.GetSpec()), policy.Check(stored, next, rules), spec.CheckFreeze(stored, next, environment.after.(*pb.Environment)))
 }
