@@ -110,6 +110,130 @@ spec:
               control:
                 description: What Berth needs to know beyond the API's spec.
                 properties:
+                  canary:
+                    description: What is asked of the app's canary, beyond rollout.canary.
+                    properties:
+                      defaults:
+                        description: The steps and the checks to use where rollout.canary
+                          has none.
+                        properties:
+                          checks:
+                            description: 'What the canary must pass at each step.
+                              Default: those of control.canary.defaults.'
+                            items:
+                              description: CanaryCheck is a query to the reconciler's
+                                Prometheus, and the bounds of a good answer.
+                              properties:
+                                failureLimit:
+                                  description: 'How many bad samples in a row fail
+                                    the canary. Default: 3.'
+                                  format: int32
+                                  maximum: 100
+                                  minimum: 1
+                                  type: integer
+                                intervalSeconds:
+                                  description: 'The time between samples. Default:
+                                    15.'
+                                  format: int32
+                                  maximum: 300
+                                  minimum: 1
+                                  type: integer
+                                max:
+                                  description: The highest value that is good.
+                                  type: number
+                                min:
+                                  description: The lowest value that is good.
+                                  type: number
+                                name:
+                                  description: What the status calls it.
+                                  maxLength: 63
+                                  type: string
+                                onNoData:
+                                  description: 'What an empty answer does. Default:
+                                    Hold.'
+                                  enum:
+                                  - Hold
+                                  - Pass
+                                  type: string
+                                query:
+                                  description: PromQL. Inside quotes, Berth fills
+                                    in $namespace, $app, $service, $pods and $stablePods.
+                                  maxLength: 4096
+                                  type: string
+                                warmUpSeconds:
+                                  description: 'How long the canary has traffic before
+                                    a sample counts. Default: 60.'
+                                  format: int32
+                                  maximum: 86400
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - name
+                              - query
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set min or max, or the check could never
+                                  fail
+                                rule: has(self.min) || has(self.max)
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          enabled:
+                            description: 'Whether there is a canary at all. Default:
+                              true.'
+                            type: boolean
+                          steps:
+                            description: 'The shares of the traffic to try, in order.
+                              Default: those of control.canary.defaults.'
+                            items:
+                              description: CanaryStep is one share of the traffic.
+                              properties:
+                                manual:
+                                  description: Whether the step then waits for control.canary.order.
+                                  type: boolean
+                                pauseSeconds:
+                                  description: 'How long the step lasts at least.
+                                    Default: 60; for a manual step, 0.'
+                                  format: int32
+                                  maximum: 604800
+                                  minimum: 0
+                                  type: integer
+                                percent:
+                                  description: The share. Without a Gateway it is
+                                    the nearest ratio of pods, and at most a half.
+                                  format: int32
+                                  maximum: 100
+                                  minimum: 1
+                                  type: integer
+                              required:
+                              - percent
+                              type: object
+                            maxItems: 20
+                            type: array
+                        type: object
+                      order:
+                        description: A decision about the canary that is under way.
+                        properties:
+                          abort:
+                            description: Whether it is to fail.
+                            type: boolean
+                          id:
+                            description: That canary's status.canary.id.
+                            type: string
+                          passedSteps:
+                            description: How many of its steps count as passed.
+                            format: int32
+                            type: integer
+                        required:
+                        - id
+                        type: object
+                      skip:
+                        description: Whether this spec rolls out with no steps, as
+                          a rollback does.
+                        type: boolean
+                    type: object
                   deletion:
                     description: |-
                       What becomes of the app's objects when this one is deleted. The mirror sets
@@ -3261,6 +3385,101 @@ spec:
                     description: Whether Berth's server rolls back a failed change.
                       The operator alone does not.
                     type: boolean
+                  canary:
+                    description: Tries new pods on a part of the traffic first.
+                    properties:
+                      checks:
+                        description: 'What the canary must pass at each step. Default:
+                          those of control.canary.defaults.'
+                        items:
+                          description: CanaryCheck is a query to the reconciler's
+                            Prometheus, and the bounds of a good answer.
+                          properties:
+                            failureLimit:
+                              description: 'How many bad samples in a row fail the
+                                canary. Default: 3.'
+                              format: int32
+                              maximum: 100
+                              minimum: 1
+                              type: integer
+                            intervalSeconds:
+                              description: 'The time between samples. Default: 15.'
+                              format: int32
+                              maximum: 300
+                              minimum: 1
+                              type: integer
+                            max:
+                              description: The highest value that is good.
+                              type: number
+                            min:
+                              description: The lowest value that is good.
+                              type: number
+                            name:
+                              description: What the status calls it.
+                              maxLength: 63
+                              type: string
+                            onNoData:
+                              description: 'What an empty answer does. Default: Hold.'
+                              enum:
+                              - Hold
+                              - Pass
+                              type: string
+                            query:
+                              description: PromQL. Inside quotes, Berth fills in $namespace,
+                                $app, $service, $pods and $stablePods.
+                              maxLength: 4096
+                              type: string
+                            warmUpSeconds:
+                              description: 'How long the canary has traffic before
+                                a sample counts. Default: 60.'
+                              format: int32
+                              maximum: 86400
+                              minimum: 0
+                              type: integer
+                          required:
+                          - name
+                          - query
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set min or max, or the check could never fail
+                            rule: has(self.min) || has(self.max)
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      enabled:
+                        description: 'Whether there is a canary at all. Default: true.'
+                        type: boolean
+                      steps:
+                        description: 'The shares of the traffic to try, in order.
+                          Default: those of control.canary.defaults.'
+                        items:
+                          description: CanaryStep is one share of the traffic.
+                          properties:
+                            manual:
+                              description: Whether the step then waits for control.canary.order.
+                              type: boolean
+                            pauseSeconds:
+                              description: 'How long the step lasts at least. Default:
+                                60; for a manual step, 0.'
+                              format: int32
+                              maximum: 604800
+                              minimum: 0
+                              type: integer
+                            percent:
+                              description: The share. Without a Gateway it is the
+                                nearest ratio of pods, and at most a half.
+                              format: int32
+                              maximum: 100
+                              minimum: 1
+                              type: integer
+                          required:
+                          - percent
+                          type: object
+                        maxItems: 20
+                        type: array
+                    type: object
                   deadlineSeconds:
                     description: 'How long a rollout may make no progress. Default:
                       600 more than minReadySeconds.'
@@ -5467,6 +5686,12 @@ spec:
             - message: storage serves one pod, so replicas must be 0 or 1
               rule: '!has(self.storage) || size(self.storage) == 0 || !has(self.autoscaling)
                 && (!has(self.replicas) || self.replicas <= 1)'
+            - message: rollout.canary runs new pods beside the old ones, so it cannot
+                go with storage or the strategy Recreate
+              rule: '!has(self.rollout) || !has(self.rollout.canary) || has(self.rollout.canary.enabled)
+                && !self.rollout.canary.enabled || (!has(self.storage) || size(self.storage)
+                == 0) && (!has(self.rollout.strategy) || self.rollout.strategy !=
+                ''Recreate'')'
           status:
             default:
               observedGeneration: -1
@@ -5479,6 +5704,236 @@ spec:
                 items:
                   type: string
                 type: array
+              canary:
+                description: The canary of the present rollout, while it is under
+                  way and after it has failed.
+                properties:
+                  change:
+                    description: A hash of the pods and the steps that it tries. Another
+                      is another canary.
+                    type: string
+                  checks:
+                    description: How each check is doing.
+                    items:
+                      description: CanaryCheckStatus says how one check is doing.
+                      properties:
+                        error:
+                          description: Why the last sample is an ERROR.
+                          type: string
+                        failures:
+                          description: How many bad samples there have been since
+                            the last good one.
+                          format: int32
+                          type: integer
+                        max:
+                          description: Its max.
+                          type: number
+                        min:
+                          description: Its min.
+                          type: number
+                        name:
+                          description: The check's name.
+                          type: string
+                        passTime:
+                          description: When it last passed.
+                          format: date-time
+                          type: string
+                        result:
+                          description: The last sample's result. It is empty during
+                            the warm-up.
+                          type: string
+                        samples:
+                          description: The last 30 samples, oldest first.
+                          items:
+                            description: CanarySample is one answer of Prometheus.
+                            properties:
+                              result:
+                                description: GOOD, BAD, NO_DATA or ERROR.
+                                type: string
+                              time:
+                                description: When it was asked.
+                                format: date-time
+                                type: string
+                              value:
+                                description: The value, if there is one. Of several
+                                  series, it is the worst.
+                                type: number
+                            required:
+                            - result
+                            - time
+                            type: object
+                          type: array
+                        value:
+                          description: The last sample's value, if it has one.
+                          type: number
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  config:
+                    description: A hash of the secrets and the configuration of which
+                      the same is true.
+                    type: string
+                  digest:
+                    description: The digest that they did run, and so the one to promote.
+                    type: string
+                  id:
+                    description: Tells this canary from the app's others.
+                    type: string
+                  message:
+                    description: What it is doing or waiting for.
+                    type: string
+                  percent:
+                    description: The share of the traffic that it really gets.
+                    format: int32
+                    type: integer
+                  pinnedDigest:
+                    description: The digest that its pods were told to run, if any.
+                    type: string
+                  pods:
+                    description: How many pods it should have.
+                    format: int32
+                    type: integer
+                  problems:
+                    description: Why it failed. Its pods, which showed that, are gone
+                      soon after.
+                    items:
+                      description: Problem is something that keeps an app from being
+                        ready.
+                      properties:
+                        container:
+                          description: The container at fault, if it is one.
+                          type: string
+                        hint:
+                          description: What to do about it.
+                          type: string
+                        message:
+                          description: What happened. Only this field may quote the
+                            kubelet, a probe or a variable.
+                          type: string
+                        pod:
+                          description: A pod in which that container has ended. Its
+                            output says more.
+                          type: string
+                        reason:
+                          description: A stable name for the cause, such as IMAGE_PULL_FAILED.
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    type: array
+                  readyPods:
+                    description: How many of them are ready.
+                    format: int32
+                    type: integer
+                  restart:
+                    description: The restart stamp that the stable pods need not be
+                      replaced for.
+                    type: string
+                  rollout:
+                    description: What is remembered of its pods until they are all
+                      available.
+                    properties:
+                      faults:
+                        description: The problems that its pods have.
+                        items:
+                          description: Fault is the past of one problem of a rollout.
+                          properties:
+                            container:
+                              description: The problem's container.
+                              type: string
+                            fatal:
+                              description: Whether it has made the rollout fail.
+                              type: boolean
+                            reason:
+                              description: The problem's reason.
+                              type: string
+                            since:
+                              description: When it was first seen.
+                              format: date-time
+                              type: string
+                          required:
+                          - reason
+                          - since
+                          type: object
+                        type: array
+                      hash:
+                        description: A hash of the Deployment's spec without its scale.
+                          Another is another rollout.
+                        type: string
+                      progressTime:
+                        description: When new content last made progress. A mere scale
+                          or a lost pod has none.
+                        format: date-time
+                        type: string
+                      readyPods:
+                        description: How many of them were ready when last seen.
+                        format: int32
+                        type: integer
+                      replicaSet:
+                        description: The ReplicaSet of its pods, once there is one.
+                        type: string
+                      startTime:
+                        description: When the rollout was first seen.
+                        format: date-time
+                        type: string
+                    required:
+                    - hash
+                    - startTime
+                    type: object
+                  stallTime:
+                    description: Since when the step has lacked pods or its route.
+                    format: date-time
+                    type: string
+                  state:
+                    description: STARTING, RUNNING, WAITING, PROMOTING, FINISHING
+                      or FAILED.
+                    type: string
+                  step:
+                    description: The present step, from 1.
+                    format: int32
+                    type: integer
+                  stepEndTime:
+                    description: When the step's pause and warm-up are over.
+                    format: date-time
+                    type: string
+                  stepStartTime:
+                    description: When the step got its traffic.
+                    format: date-time
+                    type: string
+                  steps:
+                    description: How many steps there are.
+                    format: int32
+                    type: integer
+                  targetPercent:
+                    description: The share that the step asks for.
+                    format: int32
+                    type: integer
+                  trafficTime:
+                    description: When it first had traffic.
+                    format: date-time
+                    type: string
+                  weight:
+                    description: The weight that routes give it. It follows a step
+                      only once that step has its pods.
+                    format: int32
+                    type: integer
+                required:
+                - id
+                - percent
+                - pods
+                - readyPods
+                - state
+                - step
+                - steps
+                - targetPercent
+                type: object
+              canaryStopTime:
+                description: When the pods of a canary that has lost its routes may
+                  stop.
+                format: date-time
+                type: string
               children:
                 description: The objects that were written for the app.
                 items:

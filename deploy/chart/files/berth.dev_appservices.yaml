@@ -140,8 +140,10 @@ spec:
                                   type: integer
                                 max:
                                   description: The highest value that is good.
+                                  type: number
                                 min:
                                   description: The lowest value that is good.
+                                  type: number
                                 name:
                                   description: What the status calls it.
                                   maxLength: 63
@@ -3408,8 +3410,10 @@ spec:
                               type: integer
                             max:
                               description: The highest value that is good.
+                              type: number
                             min:
                               description: The lowest value that is good.
+                              type: number
                             name:
                               description: What the status calls it.
                               maxLength: 63
@@ -5723,8 +5727,10 @@ spec:
                           type: integer
                         max:
                           description: Its max.
+                          type: number
                         min:
                           description: Its min.
+                          type: number
                         name:
                           description: The check's name.
                           type: string
@@ -5751,6 +5757,7 @@ spec:
                               value:
                                 description: The value, if there is one. Of several
                                   series, it is the worst.
+                                type: number
                             required:
                             - result
                             - time
@@ -5758,6 +5765,7 @@ spec:
                           type: array
                         value:
                           description: The last sample's value, if it has one.
+                          type: number
                       required:
                       - name
                       type: object

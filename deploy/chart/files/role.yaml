@@ -29,6 +29,8 @@ rules:
   - namespaces
   verbs:
   - create
+  - delete
+  - get
 - apiGroups:
   - ""
   resourceNames:
