@@ -55,6 +55,7 @@ type Client struct {
 	pb.ClustersClient
 	pb.HistoryClient
 	pb.WebhooksClient
+	pb.TasksClient
 	pb.TokensClient
 	pb.IdentityClient
 	pb.RecoveryClient
@@ -95,6 +96,7 @@ func New(config Config) (*Client, error) {
 		ClustersClient:     pb.NewClustersClient(conn),
 		HistoryClient:      pb.NewHistoryClient(conn),
 		WebhooksClient:     pb.NewWebhooksClient(conn),
+		TasksClient:        pb.NewTasksClient(conn),
 		TokensClient:       pb.NewTokensClient(conn),
 		IdentityClient:     pb.NewIdentityClient(conn),
 		RecoveryClient:     pb.NewRecoveryClient(conn),

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -33,7 +34,7 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 	}
 	var pause Backoff
 	var giveUp time.Time
-	wait, waits := request.(*pb.WaitAppServiceRequest)
+	wait, waits := request.(waitRequest)
 	for began := time.Now(); ; {
 		started := time.Now()
 		err := invoke(ctx, method, request, reply, conn, options...)
@@ -58,16 +59,22 @@ func (c Config) retry(ctx context.Context, method string, request, reply any, co
 
 func (c Config) retryFor() time.Duration { return cmp.Or(c.RetryFor, 30*time.Second) }
 
-// restOf returns a Wait with what is left of its timeout. Behind a proxy that ends long calls, it would otherwise never end.
-func restOf(wait *pb.WaitAppServiceRequest, elapsed time.Duration) *pb.WaitAppServiceRequest {
-	rest := proto.CloneOf(wait)
-	rest.Timeout = durationpb.New(timeLeft(wait, elapsed))
-	return rest
+// waitRequest is the request of any Wait.
+type waitRequest interface {
+	proto.Message
+	GetTimeout() *durationpb.Duration
 }
 
-func timeLeft(wait *pb.WaitAppServiceRequest, elapsed time.Duration) time.Duration {
+// restOf returns a Wait with what is left of its timeout. Behind a proxy that ends long calls, it would otherwise never end.
+func restOf(wait waitRequest, elapsed time.Duration) proto.Message {
+	rest := proto.Clone(wait).ProtoReflect()
+	rest.Set(rest.Descriptor().Fields().ByName("timeout"), protoreflect.ValueOfMessage(durationpb.New(timeLeft(wait, elapsed)).ProtoReflect()))
+	return rest.Interface()
+}
+
+func timeLeft(wait waitRequest, elapsed time.Duration) time.Duration {
 	timeout := time.Minute // The server's default.
-	if wait.Timeout != nil {
+	if wait.GetTimeout() != nil {
 		timeout = wait.GetTimeout().AsDuration()
 	}
 	return max(0, timeout-elapsed)

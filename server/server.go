@@ -30,6 +30,7 @@ import (
 	"berth.dev/berth/server/internal/instances"
 	"berth.dev/berth/server/internal/link"
 	"berth.dev/berth/server/internal/restore"
+	"berth.dev/berth/server/internal/tasks"
 	"berth.dev/berth/server/internal/tunnel"
 	"berth.dev/berth/server/internal/webhook"
 )
@@ -135,6 +136,7 @@ func newGate(serving context.Context, config Config, restores *restore.Monitor, 
 	apps.Register(entry, config.Store, restores, config.Log)
 	admin.Register(entry, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
 	instances.Register(entry, config.Store, tunnels, config.Recheck)
+	tasks.Register(entry, config.Store)
 	link.Register(entry, config.Store, restores, tunnels, config.Log)
 	tunnel.Register(entry, tunnels)
 	healthServer := health.NewServer()

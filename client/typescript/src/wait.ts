@@ -2,6 +2,7 @@ import { BerthError } from "./errors.js";
 import type { AppService } from "./generated/types.gen.js";
 
 const suffix = ":wait";
+const appWait = /\/appServices\/[^/]+:wait$/;
 const defaultTimeout = "60s";
 const unitSeconds: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 1e-3, us: 1e-6, µs: 1e-6, ns: 1e-9 };
 
@@ -15,7 +16,7 @@ export function pinningWaits(send: typeof fetch): typeof fetch {
     const open = (["uid", "generation"] as const).filter((name) =>
       ["", "0"].includes(url.searchParams.get(name) ?? ""),
     );
-    if (!isWait(request) || open.length === 0) return send(request);
+    if (!appWait.test(url.pathname) || open.length === 0) return send(request);
     try {
       const response = await send(new Request(url.origin + url.pathname.slice(0, -suffix.length), request));
       const app = (await response.json()) as AppService;

@@ -18,6 +18,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/report"
+	"berth.dev/berth/reconciler/internal/tasks"
 	"berth.dev/berth/reconciler/internal/tunnel"
 )
 
@@ -32,6 +33,7 @@ type link struct {
 	cluster  identity
 	mirror   *mirror.Controller
 	reporter *report.Reporter
+	tasks    *tasks.Controller
 	requests *tunnel.Mux
 	log      *slog.Logger
 
@@ -66,6 +68,9 @@ func Add(ctx context.Context, manager ctrl.Manager, config Config) (err error) {
 	}
 	mirroring.Settled = l.reporter.Mark
 	if l.mirror, err = mirror.New(manager, mirroring); err != nil {
+		return err
+	}
+	if l.tasks, err = tasks.New(manager, mirroring.Log); err != nil {
 		return err
 	}
 	connected.WithLabelValues().Set(0)
@@ -127,6 +132,7 @@ func (l *link) connect(ctx context.Context, synced func()) error {
 	life := ctx
 	serve := func(ticket string) { go l.requests.Serve(life, ticket) }
 	defer l.mirror.Intents.Clear()
+	defer l.tasks.Disconnect()
 	defer connected.WithLabelValues().Set(0)
 	group, ctx := errgroup.WithContext(ctx)
 	complete := make(chan struct{})
@@ -167,6 +173,9 @@ func (l *link) receive(ctx context.Context, up *uplink, markComplete func(), ser
 		if ticket := response.GetTicket(); ticket != "" {
 			serve(ticket)
 		}
+		if order := response.GetTaskOrder(); order != nil {
+			l.tasks.Receive(order)
+		}
 		if response.GetComplete() {
 			markComplete()
 		}
@@ -176,9 +185,13 @@ func (l *link) receive(ctx context.Context, up *uplink, markComplete func(), ser
 func (l *link) send(ctx context.Context, up *uplink, hello *pb.Hello, complete <-chan struct{}) error {
 	err := l.session.introduce(ctx, up, hello)
 	if err == nil {
-		err = l.reporter.Run(ctx, complete, &l.session.told, func(news *pb.Report) (*report.Receipt, error) {
+		reporters, ctx := errgroup.WithContext(ctx)
+		send := func(news *pb.Report) (*report.Receipt, error) {
 			return up.send(ctx, &pb.SyncRequest{Message: &pb.SyncRequest_Report{Report: news}})
-		})
+		}
+		reporters.Go(func() error { return l.reporter.Run(ctx, complete, &l.session.told, send) })
+		reporters.Go(func() error { return l.tasks.Run(ctx, hello.GetResume(), send) })
+		err = reporters.Wait()
 	}
 	if errors.Is(err, io.EOF) {
 		return nil // The stream has ended, and Recv has the reason.

@@ -55,6 +55,8 @@ func (s *session) introduce(ctx context.Context, up *uplink, hello *pb.Hello) er
 type uplink struct {
 	stream pb.SyncService_SyncClient
 	room   *semaphore.Weighted
+	// sending keeps the messages of several senders in the order in which they wait for their acknowledgement.
+	sending sync.Mutex
 
 	mu           sync.Mutex
 	waiting      []sent
@@ -76,6 +78,8 @@ func (u *uplink) send(ctx context.Context, request *pb.SyncRequest) (*report.Rec
 	if err := u.room.Acquire(ctx, message.size); err != nil {
 		return message.receipt, err
 	}
+	u.sending.Lock()
+	defer u.sending.Unlock()
 	u.mu.Lock()
 	u.waiting = append(u.waiting, message)
 	u.mu.Unlock()

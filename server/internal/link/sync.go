@@ -88,6 +88,7 @@ func (s *session) run(ctx context.Context) error {
 		if s.hello.GetSession() != "" {
 			go func() { fail(s.sendWatermarks(ctx, state)) }()
 		}
+		go func() { fail(s.sendTaskOrders(ctx)) }()
 		fail(s.sendIntents(ctx))
 	case <-ctx.Done():
 	}

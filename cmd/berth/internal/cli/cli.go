@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/migrate"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
+	"berth.dev/berth/cmd/berth/internal/cli/tasks"
 	"berth.dev/berth/internal/version"
 )
 
@@ -85,6 +86,7 @@ overrides its variable, and either overrides the context.
 	}{
 		{"Change apps:", apps.WriteCommands(s)},
 		{"Inspect apps:", apps.ReadCommands(s)},
+		{"Run commands:", tasks.Commands(s)},
 		{"Work with files:", append(files.Commands(s), migrate.ImportCommand(s))},
 		{"Administer:", admin.Commands(s)},
 		{"Sign in:", account.Commands(s)},

@@ -80,6 +80,9 @@ func rollbackCommand(s *session.Session) *cobra.Command {
 	a := newAction(s, command)
 	revision := command.Flags().Int32("revision", 0, "the revision's `number`, in place of the argument")
 	done := func(app *pb.AppService) string {
+		if warning := view.Migrations(app.GetRollback()); warning != "" {
+			s.Print.Warnf("%s", warning)
+		}
 		return fmt.Sprintf("rolled back to revision %d (%s)", app.GetRollback().GetRevision(), app.GetSpec().GetImage())
 	}
 	return a.verb(command, done, func(ctx context.Context, name names.App) (*pb.AppService, error) {

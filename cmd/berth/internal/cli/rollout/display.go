@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"berth.dev/berth/client"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/view"
@@ -17,11 +18,14 @@ const frameTime = 100 * time.Millisecond
 // display shows rollouts that have not ended: redrawn in place on a terminal,
 // and elsewhere as a line for each change. It only informs; Wait decides.
 type display struct {
+	api     *client.Client
 	print   *output.Printer
 	live    bool
 	started time.Time
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
+	// outputs print what runs of preDeploy write.
+	outputs sync.WaitGroup
 
 	mu   sync.Mutex
 	rows []*row
@@ -30,7 +34,7 @@ type display struct {
 }
 
 func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *display {
-	d := &display{print: s.Print, live: s.Print.IsLive(), started: time.Now(), open: map[string]*row{}}
+	d := &display{api: s.API, print: s.Print, live: s.Print.IsLive(), started: time.Now(), open: map[string]*row{}}
 	ctx, d.cancel = context.WithCancel(ctx)
 	watches := map[string]*pb.WatchAppServicesRequest{}
 	for _, r := range rollouts {
@@ -40,7 +44,7 @@ func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *
 		} else {
 			watches[name.Environment] = &pb.WatchAppServicesRequest{Environment: name.Environment, AppService: name.ID}
 		}
-		added := &row{Rollout: r}
+		added := &row{Rollout: r, preDeploy: endedPreDeploy(r.App)}
 		d.rows, d.open[r.App.GetUid()] = append(d.rows, added), added
 	}
 	for _, request := range watches {
@@ -49,7 +53,7 @@ func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *
 				if err != nil {
 					return // The wait reports whatever matters.
 				}
-				d.update(event.GetAppService())
+				d.update(ctx, event.GetAppService())
 			}
 		})
 	}
@@ -60,7 +64,7 @@ func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *
 	return d
 }
 
-func (d *display) update(app *pb.AppService) {
+func (d *display) update(ctx context.Context, app *pb.AppService) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r := d.open[app.GetUid()]
@@ -69,6 +73,7 @@ func (d *display) update(app *pb.AppService) {
 		return
 	}
 	r.App = app
+	d.showPreDeploy(ctx, r)
 	if state := app.GetStatus().GetState(); d.live || state == pb.AppServiceStatus_READY || state == pb.AppServiceStatus_FAILED {
 		return
 	}
@@ -134,6 +139,7 @@ func (d *display) draw(frame int) {
 func (d *display) elapsed() time.Duration { return time.Since(d.started).Round(time.Second) }
 
 func (d *display) stop() {
+	d.awaitOutputs()
 	d.cancel()
 	d.workers.Wait()
 }

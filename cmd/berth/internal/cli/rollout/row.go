@@ -17,7 +17,9 @@ var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 // row is a rollout on display. Its App is the latest that was seen.
 type row struct {
 	Rollout
-	ended bool
+	// preDeploy is the last task whose output needs no more showing.
+	preDeploy string
+	ended     bool
 	// printed are the plain lines of its last change.
 	printed []string
 }

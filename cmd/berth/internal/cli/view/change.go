@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -27,3 +28,19 @@ func Verb(before, after *pb.AppService) string {
 
 // Unchanged is the verb for a write that changed nothing.
 const Unchanged = "unchanged"
+
+// Migrations says what a rollback leaves in place, or returns "".
+func Migrations(rollback *pb.Rollback) string {
+	if len(rollback.GetCrossedMigrations()) == 0 {
+		return ""
+	}
+	var revisions []string
+	for _, number := range rollback.GetCrossedMigrations() {
+		revisions = append(revisions, fmt.Sprint(number))
+	}
+	text := fmt.Sprintf("this rollback crosses the preDeploy of revision %s, and does not undo what that did", strings.Join(revisions, " and "))
+	if rollback.GetIrreversible() {
+		text += "; it is marked irreversible, so the older image may not work"
+	}
+	return text
+}
