@@ -20,7 +20,7 @@ const run = (cwd: string, program: string, ...args: string[]) =>
 
 test.beforeAll(async () => {
   project = await mkdtemp(join(tmpdir(), "berth-sdk-"));
-  const tarball = run(checkout, "npm", "pack", "--silent", "-w", "client/typescript", "--pack-destination", project);
+  const tarball = run(checkout, "node", "integrations/pack.js", "v1.2.3", project, "client/typescript");
   await writeFile(join(project, "package.json"), `{"type": "module"}`);
   run(project, "npm", "install", "--offline", `./${tarball.trim()}`);
   await writeFile(join(project, "sdk.js"), `export * from "@berth/client";`);
@@ -73,6 +73,39 @@ test("a wait that is retried keeps to its generation and to what is left of its 
   const berth = new sdk.Berth({ url: openURL, fetch: overtakenOnce });
   expect((await berth.waitAppService({ path, query: { timeout: "1m30s" } })).outcome).toBe("SUPERSEDED");
   expect(timeouts).toEqual(["1m30s", expect.stringMatching(/^[1-8]\d\.\d+s$/)]);
+});
+
+test("a call takes the resource name that another returned", async () => {
+  const berth = new sdk.Berth({ url: openURL });
+  const { name: parent = "" } = await berth.getEnvironment({ path: { environmentId: "dev" } });
+  const { name, uid } = await berth.createAppService({
+    path: { name: parent },
+    query: { appServiceId: "by-name" },
+    body,
+  });
+  expect(await berth.waitAppService({ path: { name } })).toMatchObject({ outcome: "READY", appService: { uid } });
+  expect(await berth.getAppService({ path: { environment: parent, appServiceId: name ?? "" } })).toMatchObject({ uid });
+  expect((await berth.listRevisions({ path: { name } })).revisions).toHaveLength(1);
+  const watched = berth.watchAppServices({ path: { name: parent }, query: { appService: "by-name" } });
+  expect((await watched.next()).value).toMatchObject({ appService: { uid } });
+  await watched.return();
+});
+
+test("a name of another kind, or one that contradicts an id, is refused before any request", async ({ relay }) => {
+  const berth = new sdk.Berth({ url: relay.url });
+  const name = "environments/dev/appServices/web";
+  await expect(berth.deleteEnvironment({ path: { name } })).rejects.toThrow("must be like environments/ID,");
+  for (const [path, complaint] of [
+    [{ name: "environments/dev/secrets/web" }, "must be like environments/ID/appServices/ID"],
+    [{ name: "environments/dev/appServices/" }, "must be like"],
+    [{ name: undefined }, "must be like"],
+    [{ name: "environments/dev/appServices/.." }, "is no id"],
+    [{ environment: "prod", appServiceId: name }, `path.environment is "prod"`],
+    [{ environment: "environments/prod", appServiceId: name }, `path.environment is "prod"`],
+  ] as const) {
+    await expect(berth.deleteAppService({ path })).rejects.toThrow(complaint);
+  }
+  expect(relay.seen).toEqual([]);
 });
 
 test("a caller's own key is the only one sent", async () => {

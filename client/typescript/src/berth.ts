@@ -2,6 +2,7 @@ import { createClient } from "./generated/client/index.js";
 import { Operations } from "./generated/sdk.gen.js";
 import type { LogLine } from "./generated/types.gen.js";
 import { type LogOptions, logs } from "./logs.js";
+import { idsOf } from "./names.js";
 import { addKey, retrying } from "./retry.js";
 import { pinningWaits } from "./wait.js";
 import { watch, type WatchEvent, type WatchOptions } from "./watch.js";
@@ -33,6 +34,12 @@ export class Berth extends Operations {
       auth: token,
       fetch: pinningWaits(retrying(fetch, retryFor, answerWithin)),
       throwOnError: true,
+      // This is the one hook that runs before the URL is built.
+      requestValidator: (data) => {
+        const call = data as { url: string; path?: object };
+        call.path = idsOf(call.url, call.path);
+        return Promise.resolve();
+      },
     });
     client.interceptors.request.use(addKey);
     super({ client });

@@ -2,10 +2,11 @@ import { BerthError, type ConnectionError } from "./errors.js";
 import type { Client } from "./generated/client/index.js";
 import type { ErrorResponse, LogLine } from "./generated/types.gen.js";
 import { lines } from "./lines.js";
+import { idsOf, type Name } from "./names.js";
 import { Backoff, sleep, transient } from "./retry.js";
 
 export interface LogOptions {
-  path: { environment: string; appServiceId: string };
+  path: { environment: string; appServiceId: string } | Name;
   query?: {
     /** Stay open for new lines and new pods. */
     follow?: boolean;
@@ -43,7 +44,7 @@ export async function* logs(
   let begun = false;
   let giveUp: number | undefined;
   for (;;) {
-    const url = client.buildUrl({ baseUrl, url: path, path: options.path, query });
+    const url = client.buildUrl({ baseUrl, url: path, path: idsOf(path, options.path), query });
     const token = typeof auth === "function" ? await auth({ type: "http", scheme: "bearer" }) : auth;
     const request = new Request(url, { headers: token ? { Authorization: `Bearer ${token}` } : {} });
     let served = false;

@@ -2,13 +2,14 @@ import { BerthError, type ConnectionError } from "./errors.js";
 import type { Client } from "./generated/client/index.js";
 import type { ErrorResponse, WatchAppServicesResponse } from "./generated/types.gen.js";
 import { lines } from "./lines.js";
+import { idsOf, type Name } from "./names.js";
 import { Backoff, sleep, transient } from "./retry.js";
 
 export type WatchEvent = WatchAppServicesResponse;
 
 export interface WatchOptions {
   /** The id of the environment, or `-` for all. */
-  path: { environment: string };
+  path: { environment: string } | Name;
   query?: {
     /** Where to go on from. With none, the watch starts with every app's present state and then a bookmark. */
     cursor?: string;
@@ -22,6 +23,8 @@ export interface WatchOptions {
   onRetry?: (error: BerthError | ConnectionError) => void;
 }
 
+const route = "/v1/environments/{environment}/appServices:watch";
+
 export async function* watch(
   client: Client,
   send: typeof fetch,
@@ -32,7 +35,7 @@ export async function* watch(
   const query = { ...options.query };
   let backoff = new Backoff();
   for (;;) {
-    const url = client.buildUrl({ baseUrl, url: "/v1/environments/{environment}/appServices:watch", path, query });
+    const url = client.buildUrl({ baseUrl, url: route, path: idsOf(route, path), query });
     const token = typeof auth === "function" ? await auth({ type: "http", scheme: "bearer" }) : auth;
     const request = new Request(url, { headers: token ? { Authorization: `Bearer ${token}` } : {} });
     let served = false;
