@@ -5,6 +5,7 @@ TOOLS := .cache/tools
 .PHONY: help dev build test test-web regenerate generate manifests web install run lint lint-web
 
 include tools/release/release.mk test/bench/bench.mk test/faults/faults.mk test/node/node.mk test/upgrade/upgrade.mk cmd/berth/internal/importer/importer.mk
+include integrations/integrations.mk
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,7 +20,7 @@ test: ## Run every test, on real Postgres and a real control plane.
 	@go run ./internal/local/fetch
 	go test -count=1 -timeout 20m ./...
 
-test-web: web $(TOOLS)/grpcurl $(TOOLS)/actionlint ## Test the console, the TypeScript SDK and the recipes. Needs Node and Chromium.
+test-web: web $(TOOLS)/grpcurl ## Test the console and the TypeScript SDK. Needs Node and Chromium.
 	@go run ./internal/local/fetch
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" go test -count=1 -timeout 20m -tags web -v ./test/web
 

@@ -36,7 +36,7 @@ func artifact(t *testing.T, pattern string) (path string) {
 }
 
 func releaseVersion(t *testing.T) string {
-	return "v" + strings.TrimSuffix(strings.TrimPrefix(filepath.Base(artifact(t, "berth-*.tgz")), "berth-"), ".tgz")
+	return "v" + strings.TrimSuffix(strings.TrimPrefix(filepath.Base(artifact(t, "berth-[0-9]*.tgz")), "berth-"), ".tgz")
 }
 
 func unpackArchive(t *testing.T) (dir string) {
@@ -75,7 +75,7 @@ func TestEveryWayToGetBerthRunsTheMainJob(t *testing.T) {
 	source, err := filepath.Abs(checkout)
 	require.NoError(t, err)
 	version, archive := releaseVersion(t), unpackArchive(t)
-	s.system.Helm("install", "berth", artifact(t, "berth-*.tgz"), "--wait")
+	s.system.Helm("install", "berth", artifact(t, "berth-[0-9]*.tgz"), "--wait")
 	require.Equal(t, "localhost/berthd:"+version, s.kubectl("-n", "berth-system", "get", "deployment", "berth", "-o", "jsonpath={..image}"))
 	t.Chdir(t.TempDir()) // Nothing may lean on the checkout.
 

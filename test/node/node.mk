@@ -14,7 +14,7 @@ NODE_DIST = .cache/node-dist
 WITH_NODE = $(TOOLS)/withnode
 
 test-node: $(if $(NODE_KUBECONFIG),,guest) ## Roll out good and bad images on a real node, under load. Takes ONLY=pattern and AT_ONCE=n.
-	@$(MAKE) --no-print-directory dist DIST=$(NODE_DIST) VERSION=v0.0.0-test PLATFORMS="linux/$(NODE_ARCH) $$(go env GOOS)/$$(go env GOARCH)"
+	@$(MAKE) --no-print-directory dist DIST=$(NODE_DIST) PACKAGES= VERSION=v0.0.0-test PLATFORMS="linux/$(NODE_ARCH) $$(go env GOOS)/$$(go env GOARCH)"
 	go test -c -tags node -o $(TOOLS)/node.test ./test/node
 	@$(WITH_HELM) BERTH_TEST_HELM="$$helm" BERTH_TEST_DIST=$(NODE_DIST) NODE_ARCH=$(NODE_ARCH) \
 		exec $(if $(NODE_KUBECONFIG),,$(WITH_NODE)) $(TOOLS)/node.test -test.v -test.run '^TestOnRealNodes$$' \

@@ -1,7 +1,7 @@
 //go:build web
 
 // Package web_test tests the ways in that need more than Go: the console in
-// Chromium, the TypeScript SDK, grpcurl and the recipes. Run it with make test-web.
+// Chromium, the TypeScript SDK and grpcurl. Run it with make test-web.
 package web_test
 
 import (
@@ -20,6 +20,7 @@ import (
 )
 
 const staffIssuer = `
+issuers:
   - name: staff
     url: URL
     audience: berth
@@ -36,8 +37,6 @@ type stack struct {
 	bin string
 	// open and guarded are the URLs of the two, and grpc the address of the second.
 	open, guarded, grpc string
-	// github stands in for GitHub's issuer.
-	github *issuer.Issuer
 }
 
 func TestMain(m *testing.M) { os.Exit(postgrestest.Run(m)) }
@@ -45,8 +44,6 @@ func TestMain(m *testing.M) { os.Exit(postgrestest.Run(m)) }
 func TestWaysIn(t *testing.T) {
 	s := start(t)
 	t.Run("grpcurl", s.testGrpcurl)
-	t.Run("Backstage", s.testBackstage)
-	t.Run("GitHub Actions", s.testGitHubActions)
 	t.Run("Playwright", func(t *testing.T) {
 		playwright := exec.CommandContext(t.Context(), "../../node_modules/.bin/playwright", append([]string{"test"}, strings.Fields(os.Getenv("PLAYWRIGHT_ARGS"))...)...)
 		lone := harness.StartServer(t, filepath.Join(s.bin, "berthd"), postgrestest.NewDatabase(t))
@@ -63,7 +60,7 @@ func start(t *testing.T) stack {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	require.NoError(t, os.Chmod(dir, 0o755))
 	require.NoError(t, harness.Build(dir, "../../cmd/..."))
-	s := stack{bin: dir, github: issuer.New(t)}
+	s := stack{bin: dir}
 	anyPorts := []string{"--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0"}
 
 	dev := harness.Start(t, filepath.Join(dir, "berth-dev"), append(anyPorts, "--data-dir", filepath.Join(dir, "data"))...)
@@ -74,8 +71,7 @@ func start(t *testing.T) stack {
 	staff := issuer.New(t)
 	staff.ActAs(issuer.Provider{Scopes: []string{"openid", "email", "groups"}, ClientSecret: "public"})
 	staff.SignInAs(issuer.Claims{"email": "ada@example.com", "email_verified": true, "groups": []string{"shop"}})
-	issuers := strings.Replace(recipe(t, "oidc.yaml"), "https://token.actions.githubusercontent.com", s.github.URL, 1) +
-		strings.Replace(staffIssuer, "URL", staff.URL, 1)
+	issuers := strings.Replace(staffIssuer, "URL", staff.URL, 1)
 	server := harness.Start(t, filepath.Join(dir, "berthd"), append([]string{
 		"server", "--database-url", strings.TrimSpace(string(database)),
 		"--admin-token-file", harness.File(t, harness.Token), "--oidc-config", harness.File(t, issuers),

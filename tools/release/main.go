@@ -1,6 +1,6 @@
 // Command release writes what a release of Berth consists of: an archive for each
-// platform, an OCI image, the packaged chart, and their checksums. Run it from the
-// root of the checkout, as make dist does.
+// platform, an OCI image, the packaged chart, the packages of the SDK and the
+// integrations, and their checksums. Run it from the root of the checkout, as make dist does.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +24,8 @@ var versionForm = regexp.MustCompile(`^v(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)
 type release struct {
 	version, out, helm string
 	quick, static      bool
+	// packages is a folder of finished files, which join the release as they are.
+	packages string
 	// work holds the programs, in a folder for each platform.
 	work string
 }
@@ -33,6 +36,7 @@ func main() {
 	flag.StringVar(&r.version, "version", "", "the version, such as v1.2.3")
 	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
 	flag.StringVar(&r.helm, "helm", "helm", "the path of Helm")
+	flag.StringVar(&r.packages, "packages", "", "a folder of finished packages to include")
 	flag.BoolVar(&r.quick, "quick", false, "for tests: reuse what go build has cached, though the programs then need this machine's C library")
 	flag.BoolVar(&r.static, "static", false, "with -quick: link that C library in, so that the image runs")
 	flag.Parse()
@@ -71,7 +75,29 @@ func (r *release) make(ctx context.Context, platformNames []string) (err error) 
 	if err != nil {
 		return err
 	}
-	return r.writeChecksums(append(files, chart))
+	packages, err := r.copyPackages()
+	if err != nil {
+		return fmt.Errorf("copy the packages: %w", err)
+	}
+	return r.writeChecksums(slices.Concat(files, []string{chart}, packages))
+}
+
+// copyPackages copies the finished packages into the release, and returns their names.
+func (r *release) copyPackages() (names []string, err error) {
+	if r.packages == "" {
+		return nil, nil
+	}
+	entries, err := entriesOf(r.packages, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		if err := os.WriteFile(filepath.Join(r.out, e.name), e.content, e.mode); err != nil {
+			return nil, err
+		}
+		names = append(names, e.name)
+	}
+	return names, nil
 }
 
 // pack writes the archives and the image of programs that are built, and returns their names.

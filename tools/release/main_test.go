@@ -82,3 +82,14 @@ func TestABadVersionOrPlatformIsRefusedBeforeAnythingIsBuilt(t *testing.T) {
 		require.ErrorContains(t, (&release{version: "v1.2.3"}).make(t.Context(), platforms), "PLATFORMS")
 	}
 }
+
+func TestFinishedPackagesJoinTheReleaseAsTheyAre(t *testing.T) {
+	r := &release{out: t.TempDir(), packages: t.TempDir()}
+	require.NoError(t, os.WriteFile(filepath.Join(r.packages, "berth-client-1.2.3.tgz"), []byte("packed"), 0o600))
+	names, err := r.copyPackages()
+	require.NoError(t, err)
+	require.Equal(t, []string{"berth-client-1.2.3.tgz"}, names)
+	content, err := os.ReadFile(filepath.Join(r.out, names[0]))
+	require.NoError(t, err)
+	require.Equal(t, "packed", string(content))
+}

@@ -11,9 +11,11 @@ PLAIN = deploy/manifests
 # Sets $helm in a recipe, installing Helm if the machine lacks it.
 WITH_HELM = helm=$$(go run ./internal/local/fetch helm) &&
 
-dist: $(TOOLS)/release ## Write a release to dist/. Takes VERSION=v1.2.3 and PLATFORMS="linux/amd64 ...".
+dist: $(TOOLS)/release ## Write a release to dist/. Takes VERSION=v1.2.3 and PLATFORMS="linux/amd64 ...". Needs Node, unless PACKAGES= is empty.
+	@rm -rf '$(PACKAGE_DIR)' && mkdir -p '$(PACKAGE_DIR)'
+	@$(if $(PACKAGES),$(MAKE) --no-print-directory $(PACKAGES) VERSION='$(VERSION)')
 	@$(WITH_HELM) tools/with-progress "Building a release (each platform's first build takes a few minutes)" \
-		$(TOOLS)/release -helm "$$helm" -version '$(VERSION)' -out '$(DIST)' $(DIST_FLAGS) $(PLATFORMS)
+		$(TOOLS)/release -helm "$$helm" -version '$(VERSION)' -out '$(DIST)' -packages '$(PACKAGE_DIR)' $(DIST_FLAGS) $(PLATFORMS)
 
 $(TOOLS)/release: tools/release/go.mod $(wildcard tools/release/*.go)
 	go -C tools/release build -o ../../$(TOOLS)/ .
@@ -42,7 +44,7 @@ test-deploy: ## Test the chart, the alerts, and a quick release or the one in RE
 	@go run ./internal/local/fetch
 	go -C tools/release test -count=1 .
 ifndef RELEASE
-	@$(MAKE) --no-print-directory dist DIST=.cache/dist DIST_FLAGS=-quick VERSION=v0.0.0-test PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
+	@$(MAKE) --no-print-directory dist DIST=.cache/dist DIST_FLAGS=-quick PACKAGES= VERSION=v0.0.0-test PLATFORMS=$$(go env GOOS)/$$(go env GOARCH)
 endif
 	@$(WITH_HELM) prometheus=$$(go run ./internal/local/fetch prometheus) && \
 		export BERTH_TEST_HELM="$$helm" BERTH_TEST_PROMETHEUS="$$prometheus" && set -x && \
