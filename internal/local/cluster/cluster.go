@@ -18,6 +18,10 @@
 // With -after-D, sim-crash, sim-oom and sim-unhealthy are healthy for that long, and
 // for at most 5 seconds after a restart. A container's first argument can stand in
 // for its tag. Restarts back off for a tenth of a kubelet's time.
+//
+// A container logs a line as it starts and one each second. With the tag sim-flood it logs 100,000 a
+// second, and with sim-noisy it begins with a line of 10 MiB, binary data and escape codes. Commands
+// run in a toy shell, and a forwarded port answers HTTP.
 package cluster
 
 import (

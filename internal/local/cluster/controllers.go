@@ -52,7 +52,11 @@ func (c *Cluster) startSimulation(ctx context.Context) error {
 		return err
 	}
 	c.onStop(log.Close)
-	simulator, err := sim.Start(ctx, c.client, c.registry, log)
+	identity, err := c.simulatedKubeletTLS()
+	if err != nil {
+		return err
+	}
+	simulator, err := sim.Start(ctx, c.client, c.registry, identity, log)
 	if err != nil {
 		return process.WithLogTail(err, log.Name())
 	}

@@ -14,8 +14,8 @@ import (
 const (
 	authorityFile         = "ca.pem" // with its key
 	authorityCertFile     = "ca.crt"
-	loopbackFile          = "loopback.pem" // serves etcd and the API
-	adminFile             = "admin.pem"    // calls real kubelets
+	loopbackFile          = "loopback.pem" // serves etcd, the API and simulated kubelets
+	adminFile             = "admin.pem"    // calls kubelets
 	serviceAccountKeyFile = "service-account.key"
 )
 

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net"
 
@@ -34,22 +36,29 @@ func (c *Cluster) NodeCredentials(name, address string) (NodeCredentials, error)
 
 func (c *Cluster) simulated() bool { return c.host == port.Host }
 
-// nodeFlags are the API server's flags that depend on the kind of node.
+// nodeFlags are the API server's flags that concern nodes.
 func (c *Cluster) nodeFlags() []string {
-	if c.simulated() {
-		return []string{
-			"--authorization-mode=RBAC",
-			// A loopback address is not a valid endpoint for the kubernetes Service.
-			"--endpoint-reconciler-type=none",
-			// No node has such an address, so logs and exec fail at once instead of dialing nowhere.
-			"--kubelet-preferred-address-types=ExternalDNS",
-		}
-	}
-	return []string{
-		"--authorization-mode=Node,RBAC",
-		"--kubelet-preferred-address-types=InternalIP",
+	flags := []string{
 		"--kubelet-certificate-authority=" + c.dir.File(authorityCertFile),
 		"--kubelet-client-certificate=" + c.dir.File(adminFile),
 		"--kubelet-client-key=" + c.dir.File(adminFile),
 	}
+	if !c.simulated() {
+		return append(flags, "--authorization-mode=Node,RBAC", "--kubelet-preferred-address-types=InternalIP")
+	}
+	return append(flags,
+		"--authorization-mode=RBAC",
+		// A loopback address is not a valid endpoint for the kubernetes Service.
+		"--endpoint-reconciler-type=none",
+		// Only simulated nodes have such an address, and it is loopback. Their others lead nowhere.
+		"--kubelet-preferred-address-types=ExternalDNS",
+	)
+}
+
+// simulatedKubeletTLS lets in only those who have a certificate of this cluster's.
+func (c *Cluster) simulatedKubeletTLS() (*tls.Config, error) {
+	pair, err := tls.LoadX509KeyPair(c.dir.File(loopbackFile), c.dir.File(loopbackFile))
+	callers := x509.NewCertPool()
+	callers.AppendCertsFromPEM(c.authority.Cert())
+	return &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: callers}, err
 }

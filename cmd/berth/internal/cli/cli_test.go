@@ -26,7 +26,7 @@ func TestUsageErrors(t *testing.T) {
 		"get dev/":                            `the id ""`,
 		"deploy web --port 8080:80":           `--port: "8080:80" is not a whole number; give the port that the container listens on`,
 		"events --limit 70000":                `--limit: "70000" is out of range`,
-		"logs web -f --tail 5":                "Berth serves no container logs",
+		"exec web ls":                         "put -- before the command",
 		"get web -e Dev":                      `the environment "Dev"`,
 		"wait web --timeout 60":               "such as 90s",
 		"apply web.yaml":                      "-f web.yaml",

@@ -6,8 +6,10 @@ import (
 	"runtime"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	nodefast "sigs.k8s.io/kwok/kustomize/stage/node/fast"
 	nodeheartbeat "sigs.k8s.io/kwok/kustomize/stage/node/heartbeat"
 	"sigs.k8s.io/kwok/pkg/apis/internalversion"
@@ -16,6 +18,8 @@ import (
 	"sigs.k8s.io/kwok/pkg/kwok/controllers"
 	"sigs.k8s.io/kwok/pkg/utils/informer"
 	"sigs.k8s.io/kwok/pkg/utils/lifecycle"
+
+	"berth.dev/berth/internal/local/internal/port"
 )
 
 // machine is a simulated node. Its address is from a range that is never routed.
@@ -36,9 +40,9 @@ func NodeNames() (names []string) {
 }
 
 // simulateNodes registers the nodes and has kwok keep them Ready.
-func (s *Simulator) simulateNodes(ctx context.Context) error {
+func (s *Simulator) simulateNodes(ctx context.Context, kubeletPort int) error {
 	for _, m := range machines {
-		if _, err := s.client.CoreV1().Nodes().Create(ctx, m.node(), metav1.CreateOptions{}); ignoreExists(err) != nil {
+		if err := s.register(ctx, m.node(kubeletPort)); err != nil {
 			return fmt.Errorf("register node %s: %w", m.name, err)
 		}
 	}
@@ -47,6 +51,7 @@ func (s *Simulator) simulateNodes(ctx context.Context) error {
 		return fmt.Errorf("read kwok's node stages: %w", err)
 	}
 	kwok, err := controllers.NewNodeController(controllers.NodeControllerConfig{
+		NodePort:             kubeletPort,
 		TypedClient:          s.client,
 		Lifecycle:            resources.NewStaticGetter(stages),
 		PlayStageParallelism: uint(len(machines)),
@@ -72,6 +77,23 @@ func (s *Simulator) simulateNodes(ctx context.Context) error {
 	})
 }
 
+// register tells a node that an earlier run has left where its kubelet is now.
+func (s *Simulator) register(ctx context.Context, node *corev1.Node) error {
+	nodes := s.client.CoreV1().Nodes()
+	if _, err := nodes.Create(ctx, node, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		stored, err := nodes.Get(ctx, node.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		stored.Status.Addresses, stored.Status.DaemonEndpoints = node.Status.Addresses, node.Status.DaemonEndpoints
+		_, err = nodes.UpdateStatus(ctx, stored, metav1.UpdateOptions{})
+		return err
+	})
+}
+
 func parseStages(documents ...string) (lifecycle.Lifecycle, error) {
 	var stages []*internalversion.Stage
 	for _, document := range documents {
@@ -84,7 +106,7 @@ func parseStages(documents ...string) (lifecycle.Lifecycle, error) {
 	return lifecycle.NewLifecycle(stages)
 }
 
-func (m machine) node() *corev1.Node {
+func (m machine) node(kubeletPort int) *corev1.Node {
 	room := corev1.ResourceList{
 		corev1.ResourceCPU:              resource.MustParse("4000"),
 		corev1.ResourceMemory:           resource.MustParse("16Ti"),
@@ -109,7 +131,10 @@ func (m machine) node() *corev1.Node {
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: m.ip},
 				{Type: corev1.NodeHostName, Address: m.name},
+				// The API server reaches the kubelet by this one.
+				{Type: corev1.NodeExternalDNS, Address: port.Host},
 			},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(kubeletPort)}},
 		},
 	}
 }

@@ -4,9 +4,11 @@ package sim
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	stdlog "log"
 	"sync"
 
 	"k8s.io/client-go/informers"
@@ -25,8 +27,8 @@ type Simulator struct {
 }
 
 // Start registers the nodes and the default classes, and simulates them until Stop.
-// The context bounds only start-up.
-func Start(ctx context.Context, client kubernetes.Interface, registry *Registry, log io.Writer) (*Simulator, error) {
+// identity is what their kubelets serve with. The context bounds only start-up.
+func Start(ctx context.Context, client kubernetes.Interface, registry *Registry, identity *tls.Config, log io.Writer) (*Simulator, error) {
 	// Loggers travel in the context so that the program's global ones are left alone.
 	life := klog.NewContext(context.Background(), textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(log))))
 	life = kwoklog.NewContext(life, kwoklog.NewLogger(log, kwoklog.LevelWarn))
@@ -34,7 +36,8 @@ func Start(ctx context.Context, client kubernetes.Interface, registry *Registry,
 	detach := context.AfterFunc(ctx, cancel)
 
 	s := &Simulator{client: client, informers: informers.NewSharedInformerFactory(client, 0), cancel: cancel}
-	err := errors.Join(s.simulateNodes(life), s.simulatePods(life, registry), s.simulateVolumes(life), s.simulateBalancers(life))
+	kubeletPort, err := s.serve(life, registry, identity, stdlog.New(log, "", stdlog.LstdFlags))
+	err = errors.Join(err, s.simulateNodes(life, kubeletPort), s.simulatePods(life, registry), s.simulateVolumes(life), s.simulateBalancers(life))
 	if !detach() {
 		err = ctx.Err()
 	}

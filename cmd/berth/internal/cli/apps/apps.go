@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/cmd/berth/internal/cli/instances"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/internal/names"
 )
@@ -18,11 +19,11 @@ func WriteCommands(s *session.Session) []*cobra.Command {
 	}
 }
 
-// ReadCommands returns the commands that only look.
+// ReadCommands returns the commands that look at apps and into their pods.
 func ReadCommands(s *session.Session) []*cobra.Command {
-	return []*cobra.Command{
-		listCommand(s), getCommand(s), describeCommand(s), historyCommand(s), eventsCommand(s), watchCommand(s), waitCommand(s), logsCommand(),
-	}
+	return append([]*cobra.Command{
+		listCommand(s), getCommand(s), describeCommand(s), historyCommand(s), eventsCommand(s), watchCommand(s), waitCommand(s),
+	}, instances.Commands(s)...)
 }
 
 // onApp completes a command whose first argument names an app. run is called once that is resolved and the server is there.
