@@ -41,6 +41,16 @@ func RedactTask(task *pb.Task) {
 	task.Redacted = true
 }
 
+// Scrubber returns a function that blanks, in any text, the values that viewers may not see of some specs.
+func Scrubber(specs ...*pb.AppServiceSpec) func(text string) string {
+	var r redaction
+	for _, spec := range specs {
+		r.walk(proto.Clone(spec).ProtoReflect())
+	}
+	secrets := secretsIn(r.hidden)
+	return func(text string) string { return scrub(text, secrets) }
+}
+
 // redact does to each field what its option "viewers" says.
 func redact(resource proto.Message, rollback *pb.Rollback) {
 	// These are about a spec that is not at hand, whose values cannot be looked for.

@@ -4,6 +4,7 @@
 //	fetch             installs Kubernetes, whose build from source outlasts a test's time limit
 //	fetch helm        prints the path of Helm
 //	fetch prometheus  prints a folder that has prometheus and promtool
+//	fetch tofu        prints the path of OpenTofu
 package main
 
 import (
@@ -39,8 +40,14 @@ func main() {
 			log.Fatalf("put prometheus and promtool on PATH, since apt-get could not fetch them: %v", err)
 		}
 		fmt.Println(bin)
+	case "tofu":
+		tofu, err := ensureTofu(ctx)
+		if err != nil {
+			log.Fatalf("get OpenTofu, or put tofu on PATH: %v", err)
+		}
+		fmt.Println(tofu)
 	default:
-		log.Fatal("usage: fetch [helm|prometheus]")
+		log.Fatal("usage: fetch [helm|prometheus|tofu]")
 	}
 }
 
