@@ -4,6 +4,7 @@
 // write an idempotency key and retries with that same key while the server is
 // unavailable, so a write takes effect once however often it is sent. On top
 // of those it has iterators for lists, [Client.Watch] and [Client.ApplyAndWait].
+// Wherever a request takes an id, it also takes the resource name that a reply gave.
 // A failed call returns an [Error].
 package client
 
@@ -73,7 +74,7 @@ func New(config Config) (*Client, error) {
 	}
 	options := []grpc.DialOption{
 		grpc.WithTransportCredentials(config.transport()),
-		grpc.WithChainUnaryInterceptor(config.retry, config.attempt),
+		grpc.WithChainUnaryInterceptor(acceptNames, config.retry, config.attempt),
 		grpc.WithStreamInterceptor(config.openStream),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
 		// gRPC would back off for up to two minutes, long after a server is back.
