@@ -50,6 +50,8 @@ require (
 	sigs.k8s.io/yaml v1.6.0
 )
 
+require github.com/joho/godotenv v1.5.1 // indirect
+
 require (
 	github.com/Shopify/toxiproxy/v2 v2.11.0
 	github.com/anishathalye/porcupine v1.3.1

@@ -56,6 +56,7 @@ type Client struct {
 	pb.ClustersClient
 	pb.HistoryClient
 	pb.WebhooksClient
+	pb.SecretsClient
 	pb.TasksClient
 	pb.TokensClient
 	pb.IdentityClient
@@ -98,6 +99,7 @@ func New(config Config) (*Client, error) {
 		HistoryClient:      pb.NewHistoryClient(conn),
 		WebhooksClient:     pb.NewWebhooksClient(conn),
 		TasksClient:        pb.NewTasksClient(conn),
+		SecretsClient: pb.NewSecretsClient(conn),
 		TokensClient:       pb.NewTokensClient(conn),
 		IdentityClient:     pb.NewIdentityClient(conn),
 		RecoveryClient:     pb.NewRecoveryClient(conn),

@@ -61,6 +61,10 @@ func mayCall(method protoreflect.Name) []string {
 	case "CreateAppService", "ApplyAppService", "UpdateAppService", "DeleteAppService", "ScaleAppService",
 		"RestartAppService", "RollbackAppService", "PromoteAppService", "PauseAppService", "ResumeAppService":
 		return deployers
+	case "GetSecret", "ListSecrets", "WaitSecret":
+		return viewers
+	case "ApplySecret", "UpdateSecret", "DeleteSecret", "RollbackSecret", "RevokeSecret":
+		return deployers
 	case "CreateWebhook", "GetWebhook", "ListWebhooks", "UpdateWebhook", "DeleteWebhook", "RotateWebhookSecret", "ListDeliveries", "Redeliver":
 		return admins
 	case "GetRelease", "ListReleases", "WaitRelease", "PlanRelease":

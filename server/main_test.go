@@ -61,7 +61,7 @@ func serveOn(t *testing.T, database, token string, options ...func(*server.Confi
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	db, err := store.Open(t.Context(), store.Config{
-		URL: database, Log: log, Bookmark: 100 * time.Millisecond, Poll: 200 * time.Millisecond, Silence: time.Hour,
+		URL: database, Log: log, Bookmark: 100 * time.Millisecond, Poll: 200 * time.Millisecond, Silence: time.Hour, Keys: keysOf(t, database),
 	})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)

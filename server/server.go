@@ -32,6 +32,7 @@ import (
 	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/server/internal/tasks"
 	"berth.dev/berth/server/internal/tunnel"
+	"berth.dev/berth/server/internal/secrets"
 	"berth.dev/berth/server/internal/webhook"
 )
 
@@ -139,6 +140,7 @@ func newGate(serving context.Context, config Config, restores *restore.Monitor, 
 	tasks.Register(entry, config.Store)
 	link.Register(entry, config.Store, restores, tunnels, config.Log)
 	tunnel.Register(entry, tunnels)
+	secrets.Register(entry, config.Store)
 	healthServer := health.NewServer()
 	for service := range entry.Server.GetServiceInfo() {
 		healthServer.SetServingStatus(service, healthpb.HealthCheckResponse_SERVING)

@@ -55,7 +55,7 @@ func (c appChange) isCounted() bool {
 
 // concernsOthers reports whether a change must be checked against other apps.
 func (c appChange) concernsOthers() bool {
-	return c.concernsQuota() || c.outlivesPreview() || c.isCounted() || c.changesRelations() || c.relabelsPods() || len(c.newHosts()) > 0
+	return c.changesSecrets() || c.concernsQuota() || c.outlivesPreview() || c.isCounted() || c.changesRelations() || c.relabelsPods() || len(c.newHosts()) > 0
 }
 
 // checkAgainstOthers checks the changes that tx has just saved, and records their routes.
@@ -65,6 +65,9 @@ func checkAgainstOthers(ctx context.Context, tx pg.Querier, changes []appChange)
 		return err
 	}
 	if err := lockHosts(ctx, tx, changes); err != nil {
+		return err
+	}
+	if err := savePins(ctx, tx, changes); err != nil {
 		return err
 	}
 	// All old routes are released first, so that a route can move from one app to another.

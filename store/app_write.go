@@ -95,7 +95,7 @@ func (s *Store) writeApps(ctx context.Context, tx pg.Querier, w Write, writes ..
 			if read.environment == nil {
 				return nil, NotFound(names.Environment(apps[i].Environment))
 			}
-			return writes[i].Verb(Basis{App: app, Environment: read.environment, Now: read.now, Read: s.readerIn(tx)})
+			return s.pinning(ctx, tx, w, apps[i], writes[i].Verb)(Basis{App: app, Environment: read.environment, Now: read.now, Read: s.readerIn(tx)})
 		})
 		switch {
 		case err != nil && len(writes) > 1:

@@ -12,6 +12,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/pg"
+	"berth.dev/berth/store/internal/vault"
 )
 
 // Connection is a reconciler's right to report on its cluster. A cluster has
@@ -44,6 +45,9 @@ func (s *Store) Connect(ctx context.Context, hello *pb.Hello) (_ *Connection, er
 				session = $6::text || `+thisDatabase+`
 			where id = $1 and not gone and kubernetes_uid in ('', $5) and (former_uid = '' or former_uid <> $5)`,
 			c.cluster, c.id, hello.GetReconcilerVersion(), hello.GetKubernetesVersion(), hello.GetKubernetesUid(), hello.GetSession())
+		if err == nil {
+			err = vault.Forget(ctx, tx, c.cluster)
+		}
 		if err == nil {
 			_, err = tx.Exec(ctx, `with parts as (delete from inventory_parts where cluster = $1) delete from untracked_apps where cluster = $1`, c.cluster)
 		}

@@ -80,6 +80,8 @@ type Dispatch struct {
 	Delivery *pb.Delivery
 	// Failures is how many attempts at this webhook have failed in a row.
 	Failures int32
+	// boundTo is the name that the secrets were encrypted for, which outlasts the environment.
+	boundTo string
 }
 
 // Verdict is what came of an attempt.
@@ -129,7 +131,7 @@ func (s *Store) drain(ctx context.Context, job *queue.Job[names.Webhook], send S
 		if err != nil {
 			return pg.IgnoreNoRows(err)
 		}
-		verdict := send(ctx, due)
+		verdict := s.sendSigned(ctx, due, send)
 		if err := pg.Do(ctx, func(ctx context.Context) error { return s.saveAttempt(ctx, due, verdict) }); err != nil {
 			return err
 		}
@@ -146,6 +148,7 @@ func (s *Store) nextDispatch(ctx context.Context, name names.Webhook) (due Dispa
 		order by d.next_attempt_time, d.position limit 1`, webhookKey(name), rotationOverlap),
 		pg.Decode(&webhook), &due.Failures, &formerSecret)
 	due.Webhook, due.URL, due.Secrets = name, webhook.GetUrl(), []string{webhook.GetSecret()}
+	due.boundTo = webhook.GetName()
 	if formerSecret != "" {
 		due.Secrets = append(due.Secrets, formerSecret)
 	}

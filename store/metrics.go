@@ -53,6 +53,7 @@ func (m *metrics) Describe(descs chan<- *prometheus.Desc) {
 	m.tasksEnded.Describe(descs)
 	for _, desc := range []*prometheus.Desc{
 		upDesc, appsDesc, clustersDesc, feedLagDesc, connectionsDesc, maxConnectionsDesc, waitDesc, m.toMirrored.Desc(), m.toReady.Desc(),
+		secretKeyDesc, rotationsDesc,
 	} {
 		descs <- desc
 	}
@@ -79,6 +80,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	gauge(upDesc, 1)
+	m.store.collectSecrets(ctx, out)
 	gauge(feedLagDesc, c.feedLag.Seconds())
 	gauge(clustersDesc, c.connected, "true")
 	gauge(clustersDesc, c.disconnected, "false")

@@ -57,6 +57,9 @@ func (s *Store) Fork(ctx context.Context, w Write, source, id string, verb ForkV
 		if err == nil && basis.Stored == nil {
 			err = checkPreviewCount(ctx, tx, basis.Source)
 		}
+		if err == nil {
+			err = s.copySecrets(ctx, tx, each, source, id, basis.Source.GetPolicy().GetPreviews().GetSecrets())
+		}
 		if err == nil && len(apps) > 0 {
 			_, err = s.writeApps(ctx, tx, each, apps...)
 		}

@@ -42,7 +42,10 @@ func (r Reader) firstRevision(ctx context.Context, app *pb.AppService, condition
 		return scanRevision(app, r.q.QueryRow(ctx,
 			`select `+revisionColumns+` from revisions where uid = $1 and `+condition+` limit 1`, app.GetUid(), generation))
 	})
-	return revision, pg.IgnoreNoRows(err)
+	if err != nil {
+		return nil, pg.IgnoreNoRows(err)
+	}
+	return revision, r.dropUnusable(ctx, app, revision)
 }
 
 // ListRevisions returns an app's revisions, newest first.

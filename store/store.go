@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/store/internal/feed"
 	"berth.dev/berth/store/internal/pg"
+	"berth.dev/berth/store/keyring"
 	"berth.dev/berth/store/migrations"
 )
 
@@ -24,6 +25,8 @@ import (
 type Config struct {
 	// URL is a Postgres connection string. Its pool_max_conns defaults to 16.
 	URL string
+	// Keys encrypt secrets. With none, only the calls on secrets fail.
+	Keys *keyring.Ring
 	// Log receives the failures of background work. The default is slog's.
 	Log *slog.Logger
 	// Retention is how long idempotency keys and cursors last: 24 hours.
@@ -134,6 +137,7 @@ func (s *Store) startWorkers(ctx context.Context) {
 	s.workers.Go(func() { s.db.Repeat(ctx, "end deletes in clusters that are gone", s.config.Poll, nil, s.sweepGone) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "give up overdue tasks", 5*s.config.Poll, nil, s.sweepTasks) })
 	s.workers.Go(func() { s.db.Repeat(ctx, "prune expired rows", 60*s.config.Poll, nil, s.prune) })
+	s.workers.Go(func() { s.db.Repeat(ctx, "look after secrets", 60*s.config.Poll, nil, s.tendSecrets) })
 }
 
 // Close stops the background work and closes the connections.

@@ -82,7 +82,7 @@ func (s *Store) taskOrder(ctx context.Context, name string) (*pb.TaskOrder, erro
 	}
 	order.Action, order.RunUid, order.AppService = t.Action(), t.RunUID, t.Launch
 	order.StartWithinSeconds = int32(t.GetCreateTime().AsTime().Add(lifecycle.TaskStartWindow).Sub(now).Seconds())
-	return order, nil
+	return order, s.pinTask(ctx, order.GetAppService())
 }
 
 // recordTasks stores what a cluster says of its own apps' tasks.

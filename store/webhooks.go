@@ -76,19 +76,19 @@ func detachWebhooks(ctx context.Context, tx pg.Querier, environment string) erro
 	return err
 }
 
-// GetWebhook returns a webhook, with its secret.
+// GetWebhook returns a webhook, with its secret as it is stored.
 func (s *Store) GetWebhook(ctx context.Context, name names.Webhook) (*pb.Webhook, error) {
 	return s.webhooks(name.Environment).get(ctx, name.ID)
 }
 
-// ListWebhooks returns an environment's webhooks with their secrets, ordered by id.
+// ListWebhooks returns an environment's webhooks with their secrets as they are stored, ordered by id.
 func (s *Store) ListWebhooks(ctx context.Context, environment string, request PageRequest) (Page[*pb.Webhook], error) {
 	return s.webhooks(environment).list(ctx, request, nil)
 }
 
 // WriteWebhook applies a verb to a webhook.
 func (s *Store) WriteWebhook(ctx context.Context, w Write, name names.Webhook, verb Verb[*pb.Webhook]) (Result[*pb.Webhook], error) {
-	result, err := s.webhooks(name.Environment).write(ctx, w, name.ID, verb)
+	result, err := s.writeSealed(ctx, w, name, verb)
 	if pg.Violated(err) == "webhook_environment" {
 		err = NotFound(names.Environment(name.Environment))
 	}

@@ -21,7 +21,7 @@ func main() {
 	daemon.UseLog(telemetry.WithTraceID(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level})))
 	root := &cobra.Command{Use: "berthd", Long: "Runs Berth's API server, or the reconciler of one cluster."}
 	root.PersistentFlags().Var(&level, "log-level", "debug, info, warn or error")
-	root.AddCommand(serverCommand(), reconcilerCommand(), migrateCommand(), conversionCommand())
+	root.AddCommand(serverCommand(), reconcilerCommand(), migrateCommand(), rekeyCommand(), conversionCommand())
 	daemon.Main(root)
 }
 

@@ -29,6 +29,7 @@ type serverFlags struct {
 	observation                                 observationFlags
 	listen, grpcListen                          string
 	adminTokenFile, oidcFile, certFile, keyFile string
+	secretKeyFile                               string
 	webhookNetworks                             []string
 }
 
@@ -45,6 +46,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&f.config.AdvertiseAddress, "advertise-address", "", "the host:port at which other servers reach this one's gRPC (default --grpc-listen, or the machine's address if that names none)")
 	f.observation.add(flags, "/metrics")
 	flags.StringVar(&f.adminTokenFile, "admin-token-file", "", "a file with the first admin's token")
+	flags.StringVar(&f.secretKeyFile, "secret-key-file", "", "a file with the keys that encrypt secrets, one on each line")
 	flags.BoolVar(&f.config.NoAuth, "no-auth", false, "ask for no token; on loopback only")
 	flags.StringVar(&f.oidcFile, "oidc-config", "", "a file that lists OpenID Connect issuers, and what their users may do")
 	flags.StringVar(&f.certFile, "tls-cert-file", "", "the certificate of both ports; a new one is picked up in place")
@@ -118,6 +120,9 @@ func (f *serverFlags) load() (config server.Config, err error) {
 	}
 	if config.OIDC, err = loadIssuers(f.oidcFile); err != nil {
 		return config, fmt.Errorf("--oidc-config: %w", err)
+	}
+	if f.store.Keys, err = loadKeys(f.secretKeyFile); err != nil {
+		return config, err
 	}
 	config.AdminToken, err = readToken("admin-token-file", f.adminTokenFile)
 	if config.AdminToken != "" && len(config.AdminToken) < 16 {

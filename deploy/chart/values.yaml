@@ -21,6 +21,10 @@ server:
   database: {secret: "", key: url}
   # The token that may do everything.
   adminToken: {secret: "", key: token}
+  # The keys that encrypt secrets in the database. With no Secret named here, the chart makes
+  # one, and keeps it through upgrades and an uninstall. Back it up. Name your own if the chart
+  # is rendered without a cluster, as by Argo CD or helm template.
+  secretKey: {secret: "", key: keys}
   # A Secret with tls.crt and tls.key, for both ports. A renewal needs no restart.
   tlsSecret: ""
   # Serve without TLS, behind a proxy or mesh that adds it.

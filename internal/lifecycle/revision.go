@@ -30,7 +30,7 @@ type Revision struct {
 func NewRevision(stored, next *pb.AppService, message string) Revision {
 	r := Revision{
 		Revision: &pb.Revision{Message: message},
-		Snapshot: &pb.AppService{Annotations: next.GetAnnotations(), RestartTime: next.GetRestartTime(), PinnedDigest: next.GetPinnedDigest()},
+		Snapshot: &pb.AppService{Annotations: next.GetAnnotations(), RestartTime: next.GetRestartTime(), PinnedDigest: next.GetPinnedDigest(), Secrets: next.GetSecrets()},
 		HasPods:  hasPods(next) || spec.IsJobOnly(next.GetSpec()),
 		SamePods: spec.SamePods(stored, next),
 	}

@@ -11,6 +11,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/secrets"
 )
 
 var (
@@ -118,6 +119,7 @@ func restore(app *pb.AppService, r *Revision) *pb.AppService {
 		Spec: r.GetSpec(), Annotations: recorded.GetAnnotations(), RestartTime: recorded.GetRestartTime(),
 		PinnedDigest: r.Pin(),
 	})
+	secrets.Undo(app, next, recorded)
 	next.Rollback = &pb.Rollback{Revision: r.GetRevision(), UndoneGeneration: app.GetRolloutGeneration()}
 	return next
 }
@@ -128,5 +130,5 @@ func differs(app, restored *pb.AppService) bool {
 }
 
 func runsDifferently(app, restored *pb.AppService) bool {
-	return !proto.Equal(app.GetSpec(), restored.GetSpec()) || knownToDiffer(runningDigest(app), restored.GetPinnedDigest())
+	return !proto.Equal(app.GetSpec(), restored.GetSpec()) || !spec.SameSecrets(app, restored) || knownToDiffer(runningDigest(app), restored.GetPinnedDigest())
 }

@@ -112,6 +112,10 @@ var (
 		"Ask the cluster's operators to add the namespace to the reconciler's --namespaces.")
 	ReconcilerOutdated = define("RECONCILER_OUTDATED", Fatal, Spec,
 		"Leave the new fields out, or ask the cluster's operators to upgrade the reconciler.")
+	SecretUnavailable = define("SECRET_UNAVAILABLE", Fatal, Cluster,
+		"What runs is not affected. Ask the server's operators to give it the key that secrets are encrypted with.")
+	SecretNameTaken = define("SECRET_NAME_TAKEN", Fatal, Cluster,
+		"To use Berth's secret, have the other Secret deleted from the namespace. To keep that one, run berth secret delete.")
 	StoreBehindCluster = define("STORE_BEHIND_CLUSTER", Fatal, Cluster,
 		"Ask an admin to run berth recover, which keeps what runs. Or apply the whole spec that should run.")
 	HandEdited = define("HAND_EDITED", Fatal, Spec,

@@ -194,6 +194,8 @@ func DescribeType(field protoreflect.FieldDescriptor) string {
 		return "a string; put it in quotes"
 	case field.Kind() == protoreflect.BoolKind:
 		return "true or false"
+	case field.Kind() == protoreflect.BytesKind:
+		return "a string in base64"
 	case field.Enum() != nil:
 		return "a known " + string(field.Enum().Name())
 	case field.Message() == nil:

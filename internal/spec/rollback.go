@@ -35,8 +35,13 @@ func Restore(stored, earlier *pb.AppService) *pb.AppService {
 
 // SamePods reports whether next is sure to keep the pods of stored running.
 func SamePods(stored, next *pb.AppService) bool {
-	return stored != nil && stored.GetLostWrite() == nil && stored.GetPinnedDigest() == next.GetPinnedDigest() &&
+	return stored != nil && stored.GetLostWrite() == nil && stored.GetPinnedDigest() == next.GetPinnedDigest() && SameSecrets(stored, next) &&
 		proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) && proto.Equal(podFields(stored.GetSpec()), podFields(next.GetSpec()))
+}
+
+// SameSecrets reports whether two apps run with the same values of Berth's secrets.
+func SameSecrets(a, b *pb.AppService) bool {
+	return slices.EqualFunc(a.GetSecrets(), b.GetSecrets(), func(a, b *pb.SecretPin) bool { return a.GetCopy() == b.GetCopy() })
 }
 
 // podFields leaves out the fields that are known not to reach a pod, so that a new field counts until it is listed here.

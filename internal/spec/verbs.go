@@ -94,7 +94,7 @@ func Admit(stored, next *pb.AppService, lastReady *pb.AppServiceSpec) error {
 		return err
 	}
 	// After a lost write no one knows what runs, so even the same spec is a new rollout.
-	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWrite() != nil ||
+	anew := !proto.Equal(stored.GetRestartTime(), next.GetRestartTime()) || stored.GetLostWrite() != nil || !SameSecrets(stored, next) ||
 		stored.GetPinnedDigest() != next.GetPinnedDigest() || !proto.Equal(stored.GetRollback(), next.GetRollback())
 	changed := !proto.Equal(stored.GetSpec(), next.GetSpec())
 	annotated := !maps.Equal(stored.GetAnnotations(), next.GetAnnotations())

@@ -37,6 +37,7 @@ var suites = []struct {
 	{"clients", measureClients},
 	{"saturation", measureSaturation},
 	{"rollout", measureRollouts},
+	{"secrets", measureRotation},
 	{"fairness", measureFairness},
 	{"failover", measureFailover},
 	{"store", measureStore},

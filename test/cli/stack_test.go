@@ -24,6 +24,7 @@ import (
 	"berth.dev/berth/server"
 	"berth.dev/berth/server/oidc"
 	"berth.dev/berth/store"
+	"berth.dev/berth/store/keyring"
 	"berth.dev/berth/test/harness"
 )
 
@@ -47,7 +48,9 @@ func startStack(t *testing.T) *stack {
 }
 
 func (s *stack) startServer(t *testing.T) {
-	db, err := store.Open(t.Context(), store.Config{URL: postgrestest.NewDatabase(t)})
+	keys, err := keyring.Load(harness.File(t, harness.SecretKey))
+	require.NoError(t, err)
+	db, err := store.Open(t.Context(), store.Config{URL: postgrestest.NewDatabase(t), Keys: keys})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	trusted, err := oidc.Parse(fmt.Appendf(nil, `issuers:

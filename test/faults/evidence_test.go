@@ -28,6 +28,7 @@ var checks = []check{
 	{"no watcher went backwards", watchersWentForwards, (*saboteur).announceAnOldState},
 	{"no watcher missed a final state", watchersHaveTheFinalState, (*saboteur).writeBehindTheFeed},
 	{"no Wait said READY wrongly", waitsWereRight, (*saboteur).claimReadiness},
+	{"no wait said ROTATED wrongly", proofsWereRight, (*saboteur).hideAHolder},
 	{"no custom resource went back", resourcesWentForwards, (*saboteur).mirrorAnOldWrite},
 	{"cluster, store and status agree", everythingAgrees, (*saboteur).writeBehindTheFeed},
 	{"everything goes quiet", everythingIsQuiet, (*saboteur).keepEditing},

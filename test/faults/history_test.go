@@ -15,6 +15,9 @@ type record struct {
 	Waits      []wait
 	Watches    [watchers][]sighting
 	Changes    []change
+	// SecretChanges are those in the namespace of the secret that Proofs are about.
+	SecretChanges []change
+	Proofs        []proof
 }
 
 // struck is a fault that has happened.

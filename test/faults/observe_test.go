@@ -99,7 +99,7 @@ func (r *run) observeCluster(after int64) {
 		if r.ctx.Err() != nil || !assert.NoError(r.t, err) {
 			return
 		}
-		if !strings.Contains(c.Key, "/"+environment+"/") || strings.HasPrefix(c.Key, "/registry/events/") {
+		if !concernsSecrets(c.Key) && (!strings.Contains(c.Key, "/"+environment+"/") || strings.HasPrefix(c.Key, "/registry/events/")) {
 			continue
 		}
 		if len(c.Object) > 0 {
@@ -111,6 +111,12 @@ func (r *run) observeCluster(after int64) {
 			latest[c.Key].SetManagedFields(nil)
 		}
 		seen := change{Time: time.Now(), Revision: c.Revision, Key: c.Key, Object: latest[c.Key], Gone: len(c.Object) == 0}
-		r.history.update(func(h *record) { h.Changes = append(h.Changes, seen) })
+		r.history.update(func(h *record) {
+			if concernsSecrets(c.Key) {
+				h.SecretChanges = append(h.SecretChanges, seen)
+			} else {
+				h.Changes = append(h.Changes, seen)
+			}
+		})
 	}
 }

@@ -63,6 +63,8 @@ func startRun(t *testing.T, seed uint64) *run {
 		r.waits.Wait()
 	}
 	r.awaitRollout()
+	r.prepareSecret()
+	users.Go(func() { r.rotate(working) })
 	for id := range clients {
 		users.Go(func() { r.newUser(id).work(working) })
 	}
@@ -111,6 +113,7 @@ func (r *run) awaitRollout() {
 // conclude stops the clients, gives Berth time to come to rest, and runs every check.
 func (r *run) conclude(quiet time.Duration) figures {
 	r.stopClients()
+	r.concludeRotations()
 	for _, app := range apps {
 		r.auditor.perform(request{Verb: get, App: app})
 	}
@@ -138,6 +141,7 @@ func (r *run) conclude(quiet time.Duration) figures {
 	}
 	figures := count(e.record)
 	r.t.Logf("seed %d, %s\n%s", r.seed, time.Since(r.history.start).Round(time.Second), figures)
+	r.t.Logf("%d rotations of a secret were proved", len(e.Proofs))
 	return figures
 }
 

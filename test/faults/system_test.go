@@ -82,7 +82,7 @@ func (s *system) startPostgres() error {
 func (s *system) startServer(i int, token string) (address string) {
 	address = freeAddress(s.t)
 	s.servers[i] = s.supervise("server", i, "--database-url", s.linkURL(databaseLink, s.postgres.URL(database)),
-		"--listen", "127.0.0.1:0", "--grpc-listen", address, "--admin-token-file", token)
+		"--listen", "127.0.0.1:0", "--grpc-listen", address, "--admin-token-file", token, "--secret-key-file", harness.File(s.t, harness.SecretKey))
 	require.NoError(s.t, s.awaitServing(i))
 	api, err := client.New(client.Config{Server: s.link(clientLink, address), Token: harness.Token, RetryFor: 1})
 	require.NoError(s.t, err)

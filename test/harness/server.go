@@ -14,6 +14,9 @@ import (
 // Token is the admin token of every server that the harness starts.
 const Token = "a-token-for-tests"
 
+// SecretKey encrypts the secrets of every server that the harness starts.
+const SecretKey = "YSBrZXkgZm9yIHRlc3RzLCBhbmQgbm90aGluZyBlbHNlLg==\n"
+
 // Server is a berthd server process, and a client of it.
 type Server struct {
 	*Process
@@ -28,6 +31,7 @@ func StartServer(tb testing.TB, berthd, database string, flags ...string) *Serve
 	process := Start(tb, berthd, append([]string{
 		"server", "--database-url", database,
 		"--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0", "--admin-token-file", File(tb, Token+"\n"),
+		"--secret-key-file", File(tb, SecretKey),
 	}, flags...)...)
 	addresses := process.Await(`"rest":"(.+?)","grpc":"(.+?)"`)
 	return &Server{Process: process, API: Dial(tb, addresses[1]), REST: "http://" + addresses[0], GRPC: addresses[1]}

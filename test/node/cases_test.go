@@ -42,6 +42,8 @@ var cases = []testCase{
 		tag: "sim-registry-down", registry: "127.0.0.1:1", slow: true,
 		reason: reason.ImagePullFailed, message: "connection refused",
 	}.run},
+	{"secret-crashes", crashingSecret},
+	{"secret-rotation", rotationUnderLoad},
 	{"moved-tag", movedTag},
 	{"crash-after-5s", badDeploy{
 		tag: "sim-crash-after-5s", takesTraffic: true,

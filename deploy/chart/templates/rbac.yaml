@@ -42,6 +42,9 @@ metadata:
     {{- $apps = append $apps (set . "verbs" (without .verbs "create" "update" "delete")) -}}
   {{- else if and (or (has "pods/log" .resources) (has "metrics.k8s.io" .apiGroups)) (eq $.Values.component "operator") -}}
     {{- /* Only a server asks for these. */ -}}
+  {{- else if and (has "secrets" .resources) (eq $.Values.component "operator") -}}
+    {{- /* Only a server has secrets for Berth to make. */ -}}
+    {{- $apps = append $apps (set . "verbs" (without .verbs "create" "delete")) -}}
   {{- else if has "ingressclasses" .resources -}}
     {{- /* An operator that is kept to some namespaces has no right over the cluster, and does without. */ -}}
     {{- if or (eq $.Values.component "reconciler") (not $named) -}}

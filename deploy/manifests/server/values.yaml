@@ -3,4 +3,5 @@ component: server
 server:
   database: {secret: berth-database}
   adminToken: {secret: berth-admin-token}
+  secretKey: {secret: berth-secret-key}
   tlsSecret: berth-tls

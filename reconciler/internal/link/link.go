@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/reconciler/internal/mirror"
+	"berth.dev/berth/reconciler/internal/mirror/copies"
 	"berth.dev/berth/reconciler/internal/report"
 	"berth.dev/berth/reconciler/internal/tasks"
 	"berth.dev/berth/reconciler/internal/tunnel"
@@ -63,14 +64,18 @@ func Add(ctx context.Context, manager ctrl.Manager, config Config) (err error) {
 		return err
 	}
 	mirroring.Intents = new(mirror.Intents)
-	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents, config.LogTail); err != nil {
+	mirroring.Copies = copies.New(manager.GetClient(), manager.GetAPIReader())
+	if err := manager.Add(mirroring.Copies); err != nil {
+		return err
+	}
+	if l.reporter, err = report.New(ctx, manager.GetCache(), mirroring.Intents, mirroring.Copies, config.LogTail); err != nil {
 		return err
 	}
 	mirroring.Settled = l.reporter.Mark
 	if l.mirror, err = mirror.New(manager, mirroring); err != nil {
 		return err
 	}
-	if l.tasks, err = tasks.New(manager, mirroring.Log); err != nil {
+	if l.tasks, err = tasks.New(manager, mirroring.Copies, mirroring.Log); err != nil {
 		return err
 	}
 	connected.WithLabelValues().Set(0)
@@ -176,6 +181,7 @@ func (l *link) receive(ctx context.Context, up *uplink, markComplete func(), ser
 		if order := response.GetTaskOrder(); order != nil {
 			l.tasks.Receive(order)
 		}
+		l.mirror.Copies.Receive(response.GetSecrets())
 		if response.GetComplete() {
 			markComplete()
 		}

@@ -14,10 +14,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/mirror/copies"
 	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/retry"
 )
@@ -28,6 +30,7 @@ import (
 // Config connects the mirror to the rest of the reconciler.
 type Config struct {
 	Intents *Intents
+	Copies  *copies.Keeper
 	// Namespaces, unless empty, are the only ones that intents may use.
 	Namespaces []string
 	// CleanUp removes the objects of a deleted app that has no AppService left.
@@ -65,6 +68,7 @@ func New(manager ctrl.Manager, config Config) (*Controller, error) {
 	}
 	return c, ctrl.NewControllerManagedBy(manager).Named(name).
 		For(&berthv1.AppService{}, builder.WithPredicates(predicate.NewPredicateFuncs(c.remember), queue.IgnoreStatus)).
+		WatchesMetadata(copies.Metadata(), handler.Funcs{DeleteFunc: c.replaceCopy}).
 		WithOptions(c.queue.Options(manager.GetLogger())).
 		Complete(c)
 }
@@ -115,6 +119,8 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	var recheck time.Duration
 	if app.GetDeleteTime() != nil && !outcome.Gone {
 		recheck = deletePatience
+	} else if awaitsSecret(outcome.Obstacle) {
+		recheck = secretPatience
 	}
 	return attempt.End(ctx, err, recheck), nil
 }

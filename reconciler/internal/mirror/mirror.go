@@ -31,7 +31,7 @@ func (c *Controller) mirror(ctx context.Context, intent *pb.Intent) error {
 	var present berthv1.AppService
 	switch err := c.client.Get(ctx, client.ObjectKeyFromObject(desired), &present); {
 	case apierrors.IsNotFound(err):
-		return c.create(ctx, desired, intent.GetPreviewOf())
+		return c.withSecrets(ctx, desired, intent.GetPreviewOf(), func() error { return c.create(ctx, desired, intent.GetPreviewOf()) })
 	case err != nil:
 		return err
 	case present.DeletionTimestamp != nil:
@@ -41,7 +41,7 @@ func (c *Controller) mirror(ctx context.Context, intent *pb.Intent) error {
 	case present.Sealed() && present.WriteTime().After(desired.WriteTime()):
 		return storeBehind(&present)
 	default:
-		return c.update(ctx, &present, desired)
+		return c.withSecrets(ctx, desired, intent.GetPreviewOf(), func() error { return c.update(ctx, &present, desired) })
 	}
 }
 

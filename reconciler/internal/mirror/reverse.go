@@ -62,6 +62,7 @@ func ToIntent(object *berthv1.AppService) *pb.Stray {
 	if restarted, err := time.Parse(time.RFC3339Nano, control.RestartStamp); err == nil {
 		app.RestartTime = timestamppb.New(restarted)
 	}
+	app.Secrets = pinsOf(control.Secrets)
 	found.Intent.Routing = routingToProto(control.Routing)
 	return found
 }

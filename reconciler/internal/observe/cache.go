@@ -25,10 +25,7 @@ const ResyncInterval = 30 * time.Minute
 // it reads, however much else runs in the cluster. The exceptions are autoscalers
 // and disruption budgets, where Berth gives way to other people's.
 func CacheOptions(namespaces []string) cache.Options {
-	ours, err := labels.Parse(berthv1.LabelApp)
-	if err != nil {
-		panic(err) // The selector is a constant.
-	}
+	ours, copies := labelled(berthv1.LabelApp), labelled(render.LabelSecret)
 	all := cache.ByObject{Label: labels.Everything()}
 	return cache.Options{
 		DefaultNamespaces:           limitedTo(namespaces),
@@ -39,9 +36,18 @@ func CacheOptions(namespaces []string) cache.Options {
 		ByObject: map[client.Object]cache.ByObject{
 			&berthv1.AppService{}:                    all,
 			&autoscalingv2.HorizontalPodAutoscaler{}: all,
+			&corev1.Secret{}:                         {Label: copies},
 			&policyv1.PodDisruptionBudget{}:          all,
 		},
 	}
+}
+
+func labelled(key string) labels.Selector {
+	selector, err := labels.Parse(key)
+	if err != nil {
+		panic(err) // The key is a constant.
+	}
+	return selector
 }
 
 // limitedTo returns nil, which is every namespace, if there are none.
@@ -78,7 +84,7 @@ func slim(cached any) (any, error) {
 }
 
 func slimPod(pod *corev1.Pod) {
-	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), nil
+	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), noteCopies(pod)
 	slim := corev1.PodSpec{NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork}
 	for _, c := range pod.Spec.Containers {
 		slim.Containers = append(slim.Containers, corev1.Container{Name: c.Name, Image: c.Image, Ports: c.Ports, Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}})

@@ -54,6 +54,7 @@ func (o *Observer) LogTail(ctx context.Context, namespace string, problem berthv
 		return ""
 	}
 	exit := ptr.Deref(snapshot.LastExit(snapshot.Container(pod, problem.Container)), corev1.ContainerStateTerminated{})
+	exit.Message = o.scrubOutput(ctx, pod, exit.Message)
 	lines := strings.Split(strings.TrimRight(exit.Message[max(0, len(exit.Message)-mostBytes):], "\r\n"), "\n")
 	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-mostLines):], "\n"), "")
 }

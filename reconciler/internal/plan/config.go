@@ -24,7 +24,8 @@ func (p *planner) checkConfig(desired []child.Object) (missing missingConfig) {
 	hashes := map[string]string{p.app.Namespace: p.app.Name}
 	for _, use := range render.References(p.app, desired) {
 		found := p.seen.Configs[use.Key]
-		if found != nil && use.Use == render.ByPods {
+		// A new version of one of Berth's secrets has a new name, and its hash would let a reader test guesses.
+		if found != nil && use.Use == render.ByPods && render.SecretID(use.Name) == use.Name {
 			hashes[use.Kind+"/"+use.Name] = found.Hash
 		}
 		if !use.Optional && (found == nil || use.Item != "" && !slices.Contains(found.Keys, use.Item)) {
@@ -51,7 +52,9 @@ func (p *planner) noteMissing(use render.Reference, onlyKey bool) {
 	if use.Kind == render.KindConfigMap {
 		name = reason.MissingConfigMap
 	}
-	if onlyKey {
+	if id := render.SecretID(use.Name); onlyKey && id != use.Name {
+		message = fmt.Sprintf("Secret %s has no key %s in the version that the app runs with.", id, use.Item)
+	} else if onlyKey {
 		message = fmt.Sprintf("%s has no key %s.", use.Key, use.Item)
 	}
 	if !slices.ContainsFunc(p.findings, func(f finding.Finding) bool { return f.Message == message }) {

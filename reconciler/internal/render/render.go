@@ -28,10 +28,12 @@ func Objects(app *berthv1.AppService) ([]child.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(
+	objects := slices.Concat(
 		renderClaims(app), renderFiles(app), []child.Object{deployment},
 		renderAutoscaler(app), renderService(app), Budget(app), routes, renderJobs(app),
-	), nil
+	)
+	PinSecrets(app, objects...)
+	return objects, nil
 }
 
 // Selector returns the labels that tell the app's pods from all others.

@@ -71,6 +71,7 @@ func renderTask(app *berthv1.AppService, name, kind string, command berthv1.Job,
 		ActiveDeadlineSeconds:   LastDeadline(&pod.Spec, startBy.Sub(now)),
 		TTLSecondsAfterFinished: new(int32(taskRetention.Seconds())),
 	}}
+	PinSecrets(app, job)
 	for _, key := range []string{LabelTaskKind, LabelJob, LabelFiles} {
 		if value := pod.Labels[key]; value != "" {
 			job.Labels[key] = value

@@ -16,6 +16,7 @@ import (
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/mirror"
+	"berth.dev/berth/reconciler/internal/mirror/copies"
 )
 
 const (
@@ -30,6 +31,7 @@ const (
 type Reporter struct {
 	cache   client.Reader
 	intents *mirror.Intents
+	copies  *copies.Keeper
 	logTail LogTail
 
 	mu    sync.Mutex
@@ -41,8 +43,8 @@ type Reporter struct {
 type LogTail func(ctx context.Context, namespace string, problem berthv1.Problem) string
 
 // New returns a reporter that follows the AppServices in a cache.
-func New(ctx context.Context, cache cache.Cache, intents *mirror.Intents, logTail LogTail) (*Reporter, error) {
-	r := &Reporter{cache: cache, intents: intents, logTail: logTail, dirty: map[types.NamespacedName]struct{}{}, wake: make(chan struct{}, 1)}
+func New(ctx context.Context, cache cache.Cache, intents *mirror.Intents, copies *copies.Keeper, logTail LogTail) (*Reporter, error) {
+	r := &Reporter{cache: cache, intents: intents, copies: copies, logTail: logTail, dirty: map[types.NamespacedName]struct{}{}, wake: make(chan struct{}, 1)}
 	informer, err := cache.GetInformer(ctx, &berthv1.AppService{})
 	if err != nil {
 		return nil, err
@@ -88,6 +90,8 @@ func (r *Reporter) Run(ctx context.Context, complete <-chan struct{}, told *Told
 			return ctx.Err()
 		case <-r.wake:
 			err = s.sendNews(ctx)
+		case news := <-r.copies.Outbox:
+			_, err = send(&pb.Report{Secrets: news})
 		case <-complete:
 			complete, err = nil, s.survey(ctx)
 		case <-heartbeat.C:

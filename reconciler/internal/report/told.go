@@ -22,7 +22,7 @@ type Send func(*pb.Report) (*Receipt, error)
 // Its zero value is ready.
 type Told struct {
 	// These are by namespace and name, but for the one list of orphans.
-	statuses, untracked, orphans versions
+	statuses, copies, untracked, orphans versions
 }
 
 // versions says which version of each thing was sent last.
@@ -36,7 +36,7 @@ type version struct {
 // resume prepares for a new stream. What was not acknowledged may or may not
 // have been stored, so it gets a version that matches no other.
 func (t *Told) resume() {
-	for _, sent := range []*versions{&t.statuses, &t.untracked, &t.orphans} {
+	for _, sent := range []*versions{&t.statuses, &t.copies, &t.untracked, &t.orphans} {
 		if *sent == nil {
 			*sent = versions{}
 		}

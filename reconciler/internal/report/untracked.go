@@ -69,6 +69,9 @@ func (s *stream) survey(ctx context.Context) error {
 			delete(s.told.untracked, key)
 		}
 	}
+	if err := s.sendCopies(ctx, due); err != nil {
+		return err
+	}
 	if err := sendAll(due, s.told.untracked, func(apps []*pb.Stray) (*Receipt, error) { return s.send(&pb.Report{Strays: apps}) }); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/apply"
 	"berth.dev/berth/reconciler/internal/cluster"
+	"berth.dev/berth/reconciler/internal/mirror/copies"
 	"berth.dev/berth/reconciler/internal/observe"
 	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/render"
@@ -37,6 +38,7 @@ const pendingRecheck, runningRecheck = 3 * time.Second, 20 * time.Second
 type Controller struct {
 	*News
 	cluster  *cluster.Client
+	copies   *copies.Keeper
 	observer *observe.Observer
 	queue    *queue.Queue
 	retries  *retry.Tracker
@@ -45,11 +47,11 @@ type Controller struct {
 }
 
 // New adds the controller to a manager.
-func New(manager ctrl.Manager, log *slog.Logger) (*Controller, error) {
+func New(manager ctrl.Manager, copies *copies.Keeper, log *slog.Logger) (*Controller, error) {
 	const name, workers = "tasks", 4
 	kube := cluster.New(manager.GetClient(), manager.GetAPIReader())
 	c := &Controller{
-		News: newNews(), cluster: kube, observer: observe.New(observe.Config{Cluster: kube, Log: log}),
+		News: newNews(), cluster: kube, copies: copies, observer: observe.New(observe.Config{Cluster: kube, Log: log}),
 		queue: queue.New(name, workers), retries: retry.NewTracker(name, log),
 	}
 	return c, ctrl.NewControllerManagedBy(manager).Named(name).For(&batchv1.Job{}).WithOptions(c.queue.Options(manager.GetLogger())).Complete(c)

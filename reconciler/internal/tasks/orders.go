@@ -79,6 +79,9 @@ func (c *Controller) createHeld(ctx context.Context, due *order) error {
 	if err != nil {
 		return err
 	}
+	if err := c.copies.Provide(ctx, job); err != nil {
+		return err
+	}
 	// With this deadline, Kubernetes itself ends a Job that is never started, and then cleans it up.
 	job.Spec.Parallelism, job.Spec.ActiveDeadlineSeconds = new(int32(0)), new(int64(time.Until(due.startBy).Seconds())+1)
 	job.Annotations[runs.AnnotationHeld] = "true"

@@ -80,6 +80,7 @@ func (c *Controller) reconcile(ctx context.Context, app *berthv1.AppService, att
 	}
 	pass.Seen.Events = c.observer.Events(ctx, pass.Suspects())
 	status, recheck := pass.Status()
+	c.observer.ScrubProblems(ctx, app, &status)
 	wait, err := c.writer.SaveStatus(ctx, app, status)
 	// A status that was not written calls for a retry even if the failure does not.
 	return cmp.Or(wait, recheck), cmp.Or(err, failure)

@@ -47,6 +47,15 @@ var rules = map[string]rule{
 	pb.Instances_Exec_FullMethodName:          inEnvironment(Deployer),
 	pb.Instances_PortForward_FullMethodName:   inEnvironment(Deployer),
 
+	pb.Secrets_GetSecret_FullMethodName:      inEnvironment(Viewer),
+	pb.Secrets_ListSecrets_FullMethodName:    inEnvironment(Viewer),
+	pb.Secrets_WaitSecret_FullMethodName:     inEnvironment(Viewer),
+	pb.Secrets_ApplySecret_FullMethodName:    inEnvironment(Deployer),
+	pb.Secrets_UpdateSecret_FullMethodName:   inEnvironment(Deployer),
+	pb.Secrets_DeleteSecret_FullMethodName:   inEnvironment(Deployer),
+	pb.Secrets_RollbackSecret_FullMethodName: inEnvironment(Deployer),
+	pb.Secrets_RevokeSecret_FullMethodName:   inEnvironment(Deployer),
+
 	// Even reading takes an admin, as a webhook's URL is often a secret.
 	pb.Webhooks_GetWebhook_FullMethodName:          inEnvironment(Admin),
 	pb.Webhooks_ListWebhooks_FullMethodName:        inEnvironment(Admin),

@@ -37,6 +37,8 @@ var table = map[pb.Failure_Reason]struct {
 	pb.Failure_APPROVAL_REQUIRED:      {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_WRONG_STATE:            {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_TOO_MANY_TASKS:         {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_IN_USE:                 {codes.FailedPrecondition, http.StatusBadRequest},
+	pb.Failure_NO_SECRET_KEY:          {codes.FailedPrecondition, http.StatusBadRequest},
 	pb.Failure_UNAUTHENTICATED:        {codes.Unauthenticated, http.StatusUnauthorized},
 	pb.Failure_PERMISSION_DENIED:      {codes.PermissionDenied, http.StatusForbidden},
 	pb.Failure_NOT_FOUND:              {codes.NotFound, http.StatusNotFound},

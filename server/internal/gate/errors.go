@@ -12,10 +12,12 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/secrets"
 	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/server/internal/apierror"
 	"berth.dev/berth/server/oidc"
 	"berth.dev/berth/store"
+	"berth.dev/berth/store/keyring"
 )
 
 var (
@@ -43,6 +45,9 @@ var reasons = []struct {
 	{err: spec.ErrStoreBehind, reason: pb.Failure_STORE_BEHIND_CLUSTER},
 	{err: spec.ErrPolicy, reason: pb.Failure_POLICY_VIOLATION},
 	{err: spec.ErrTooLarge, reason: pb.Failure_TOO_LARGE},
+	{err: secrets.ErrInUse, reason: pb.Failure_IN_USE},
+	{err: keyring.ErrNoKey, reason: pb.Failure_NO_SECRET_KEY},
+	{err: store.ErrSecretLost, reason: pb.Failure_NOT_RECOVERABLE},
 	{err: store.ErrNotFound, reason: pb.Failure_NOT_FOUND},
 	{err: store.ErrAlreadyExists, reason: pb.Failure_ALREADY_EXISTS},
 	{err: store.ErrRouteTaken, reason: pb.Failure_ALREADY_EXISTS},

@@ -39,6 +39,8 @@ type session struct {
 	sending    sync.Mutex
 	// stored counts the messages after the hello. Only the receiver touches it.
 	stored int32
+	// censuses passes the reconciler's answers to the goroutine that asked for them.
+	censuses chan *pb.SecretCensus
 }
 
 func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
@@ -55,7 +57,7 @@ func (s *syncService) Sync(stream pb.SyncService_SyncServer) error {
 		return err
 	}
 	s.log.Info("cluster connected", "cluster", hello.GetCluster(), "version", hello.GetReconcilerVersion())
-	err = (&session{syncService: s, stream: stream, hello: hello, connection: connection}).run(stream.Context())
+	err = (&session{syncService: s, stream: stream, hello: hello, connection: connection, censuses: make(chan *pb.SecretCensus, 4)}).run(stream.Context())
 	s.log.Info("cluster disconnected", "cluster", hello.GetCluster(), "cause", err)
 	return gate.IgnoreEOF(err)
 }
@@ -89,6 +91,7 @@ func (s *session) run(ctx context.Context) error {
 			go func() { fail(s.sendWatermarks(ctx, state)) }()
 		}
 		go func() { fail(s.sendTaskOrders(ctx)) }()
+		go func() { fail(s.takeCensuses(ctx)) }()
 		fail(s.sendIntents(ctx))
 	case <-ctx.Done():
 	}
@@ -175,6 +178,9 @@ func (s *session) receiveReports(ctx context.Context) error {
 			return err
 		}
 		if err := s.connection.Report(ctx, request.GetReport()); err != nil {
+			return err
+		}
+		if err := s.takeSecrets(ctx, request.GetReport().GetSecrets()); err != nil {
 			return err
 		}
 		if err := s.acknowledge(); err != nil {

@@ -51,6 +51,7 @@ func New(ctx context.Context, conn *grpc.ClientConn, entry *gate.Gate) (http.Han
 		pb.RegisterClustersHandler(ctx, mux, conn),
 		pb.RegisterHistoryHandler(ctx, mux, conn),
 		pb.RegisterWebhooksHandler(ctx, mux, conn),
+		pb.RegisterSecretsHandler(ctx, mux, conn),
 		pb.RegisterTasksHandler(ctx, mux, conn),
 		pb.RegisterTokensHandler(ctx, mux, conn),
 		pb.RegisterRecoveryHandler(ctx, mux, conn),

@@ -121,7 +121,7 @@ func (n *Namespace) mount(spec corev1.PodSpec) *strings.Replacer {
 		config := corev1.ConfigMap{Data: map[string]string{}}
 		if volume.Secret == nil {
 			n.get(volume.ConfigMap.Name, &config)
-		} else {
+		} else if key := (client.ObjectKey{Namespace: n.Name, Name: volume.Secret.SecretName}); volume.Secret.Optional == nil || n.kube.Get(n.tb.Context(), key, new(corev1.Secret)) == nil {
 			for _, item := range volume.Secret.Items {
 				config.Data[item.Path] = n.secretValue(volume.Secret.SecretName, item.Key)
 			}

@@ -19,6 +19,7 @@ import (
 	"berth.dev/berth/reconciler"
 	"berth.dev/berth/server"
 	"berth.dev/berth/store"
+	"berth.dev/berth/store/keyring"
 )
 
 // Config holds berth-dev's flags.
@@ -72,7 +73,11 @@ func Run(ctx context.Context, config Config, out io.Writer) (err error) {
 		greetInfra(out, folder, infra)
 		return infra.wait(ctx)
 	}
-	return runBerth(ctx, api, infra, func() { greet(out, folder, infra, api) })
+	keys, err := folder.keys()
+	if err != nil {
+		return err
+	}
+	return runBerth(ctx, api, infra, keys, func() { greet(out, folder, infra, api) })
 }
 
 func listen(ctx context.Context, flag, address string) (net.Listener, error) {
@@ -85,9 +90,9 @@ func listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	return daemon.Listen(ctx, flag, address)
 }
 
-func runBerth(ctx context.Context, api server.Config, infra *infra, ready func()) (err error) {
+func runBerth(ctx context.Context, api server.Config, infra *infra, keys *keyring.Ring, ready func()) (err error) {
 	api.NoAuth = true
-	if api.Store, err = store.Open(ctx, store.Config{URL: infra.databaseURL}); err != nil {
+	if api.Store, err = store.Open(ctx, store.Config{URL: infra.databaseURL, Keys: keys}); err != nil {
 		return err
 	}
 	defer api.Store.Close()

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"berth.dev/berth/store/keyring"
 )
 
 // The files that tell other programs how to connect. They exist only while what
@@ -58,6 +60,17 @@ func (f *folder) publish(name string, content []byte) error {
 		return err
 	}
 	return os.Rename(f.file(name+".new"), f.file(name))
+}
+
+// keys returns the keys for secrets, and makes one on the first start.
+func (f *folder) keys() (*keyring.Ring, error) {
+	const name = "secret-key"
+	if _, err := os.Stat(f.file(name)); errors.Is(err, fs.ErrNotExist) {
+		if err := f.publish(name, []byte(keyring.Generate())); err != nil {
+			return nil, err
+		}
+	}
+	return keyring.Load(f.file(name))
 }
 
 func (f *folder) withdraw() error {

@@ -16,6 +16,7 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/files"
 	"berth.dev/berth/cmd/berth/internal/cli/migrate"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
+	"berth.dev/berth/cmd/berth/internal/cli/secret"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/tasks"
 	"berth.dev/berth/internal/version"
@@ -87,6 +88,7 @@ overrides its variable, and either overrides the context.
 		{"Change apps:", apps.WriteCommands(s)},
 		{"Inspect apps:", apps.ReadCommands(s)},
 		{"Run commands:", tasks.Commands(s)},
+		{"Keep secrets:", []*cobra.Command{secret.Command(s)}},
 		{"Work with files:", append(files.Commands(s), migrate.ImportCommand(s))},
 		{"Administer:", admin.Commands(s)},
 		{"Sign in:", account.Commands(s)},

@@ -53,6 +53,9 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
+	if err := k.expandArguments(ctx, pod); err != nil {
+		return err
+	}
 	v := visit{pod: pod, now: time.Now().Truncate(moment), registry: k.registry, inTheWay: inTheWay}
 	before := pod.Status.DeepCopy()
 	if pod.Status.StartTime == nil {

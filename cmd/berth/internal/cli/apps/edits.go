@@ -10,6 +10,7 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
 )
 
 // portName says nothing about a protocol, which a mesh such as Istio would read from a name like "http".
@@ -20,6 +21,7 @@ type edits struct {
 	image            string
 	replicas, port   int32
 	setEnv, unsetEnv []string
+	setSecret        []string
 	labels           session.Labels
 	given            func(flag string) bool
 }
@@ -30,6 +32,7 @@ func (e *edits) addFlags(command *cobra.Command) {
 	flags.Int32Var(&e.replicas, "replicas", 0, "the `number` of pods; it takes the place of autoscaling")
 	flags.Int32Var(&e.port, "port", 0, "the `port` that the container listens on, if it has just one")
 	flags.StringArrayVar(&e.setEnv, "set-env", nil, "set a variable, as `NAME=VALUE`; can be repeated")
+	flags.StringArrayVar(&e.setSecret, "set-secret", nil, "take a variable from a secret, as `NAME=SECRET/KEY`; can be repeated")
 	flags.StringSliceVar(&e.unsetEnv, "unset-env", nil, "remove the variable with this `name`; can be repeated")
 	e.labels.AddFlags(command)
 	e.given = flags.Changed
@@ -59,7 +62,7 @@ func (e *edits) patch(stored *pb.AppService) (*pb.AppService, []string, error) {
 		}
 		patch.Etag, paths = stored.GetEtag(), append(paths, "spec.ports")
 	}
-	if len(e.setEnv)+len(e.unsetEnv) > 0 {
+	if len(e.setEnv)+len(e.setSecret)+len(e.unsetEnv) > 0 {
 		if spec.Env, err = e.variables(stored.GetSpec().GetEnv()); err != nil {
 			return nil, nil, err
 		}
@@ -87,16 +90,16 @@ func (e *edits) ports(stored []*pb.Port) ([]*pb.Port, error) {
 // variables keeps the order, since a value can refer to the variables before it.
 func (e *edits) variables(stored []*pb.EnvVar) ([]*pb.EnvVar, error) {
 	variables, unset := slices.Clone(stored), slices.Clone(e.unsetEnv)
-	for _, pair := range e.setEnv {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, exit.Usagef("--set-env takes NAME=VALUE, not %q", pair)
-		}
-		variable := &pb.EnvVar{Name: name, Value: &value}
+	asked, err := e.asked()
+	if err != nil {
+		return nil, err
+	}
+	for _, variable := range asked {
+		name := variable.GetName()
 		switch i := slices.IndexFunc(variables, func(v *pb.EnvVar) bool { return v.GetName() == name }); {
 		case i < 0:
 			variables = append(variables, variable)
-		case variables[i].GetValueFrom() != nil && !slices.Contains(e.unsetEnv, name):
+		case variables[i].GetValueFrom() != nil && variable.GetValueFrom() == nil && !slices.Contains(e.unsetEnv, name):
 			return nil, exit.Usagef("--set-env: %s comes from %s; to replace that with a plain value, add --unset-env %[1]s", name, sourceOf(variables[i]))
 		default:
 			variables[i] = variable
@@ -104,6 +107,29 @@ func (e *edits) variables(stored []*pb.EnvVar) ([]*pb.EnvVar, error) {
 		unset = slices.DeleteFunc(unset, func(other string) bool { return other == name })
 	}
 	return slices.DeleteFunc(variables, func(v *pb.EnvVar) bool { return slices.Contains(unset, v.GetName()) }), nil
+}
+
+// asked returns the variables that --set-env and --set-secret name. Those from secrets
+// come first, so that a plain value can refer to one.
+func (e *edits) asked() (variables []*pb.EnvVar, _ error) {
+	for _, text := range e.setSecret {
+		name, source, _ := strings.Cut(text, "=")
+		secret, key, _ := strings.Cut(source, "/")
+		variable := &pb.EnvVar{Name: name, ValueFrom: &pb.EnvVarSource{SecretKeyRef: &pb.KeySelector{Name: secret, Key: key}}}
+		if spec.Validate(variable) != nil {
+			// The text is not repeated, as it may be the value itself.
+			return nil, exit.Usagef("--set-secret takes NAME=SECRET/KEY, such as DATABASE_URL=db/url; set the value with berth secret set")
+		}
+		variables = append(variables, variable)
+	}
+	for _, pair := range e.setEnv {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, exit.Usagef("--set-env takes NAME=VALUE, not %q", pair)
+		}
+		variables = append(variables, &pb.EnvVar{Name: name, Value: &value})
+	}
+	return variables, nil
 }
 
 func sourceOf(variable *pb.EnvVar) string {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,22 +57,37 @@ func (s *Session) Insist(question string) error {
 
 // AskForToken reads a token from standard input, and hides it if it is typed.
 func (s *Session) AskForToken() (string, error) {
-	fd, ok := s.keyboard()
-	if !ok {
+	if !s.HasKeyboard() {
 		return ReadToken(s.Stdin)
 	}
+	typed, err := s.AskHidden("Token: ")
+	if err != nil {
+		return "", err
+	}
+	return ReadToken(bytes.NewReader(typed))
+}
+
+// HasKeyboard reports whether a person types on standard input.
+func (s *Session) HasKeyboard() bool {
+	_, ok := s.keyboard()
+	return ok
+}
+
+// AskHidden reads one line from the keyboard, without showing it.
+func (s *Session) AskHidden(prompt string) ([]byte, error) {
+	fd, _ := s.keyboard()
 	// In raw mode Ctrl-C is a key, so the terminal is always put back.
 	before, err := term.MakeRaw(fd)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer func() { _ = term.Restore(fd, before) }()
 	typed, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{s.Stdin, s.Print.Err}, "").ReadPassword("Token: ")
+	}{s.Stdin, s.Print.Err}, "").ReadPassword(prompt)
 	if err != nil {
-		return "", exit.With(exit.Interrupted, errors.New("no token was entered"))
+		return nil, exit.With(exit.Interrupted, errors.New("nothing was entered"))
 	}
-	return ReadToken(strings.NewReader(typed))
+	return []byte(typed), nil
 }
