@@ -61,7 +61,12 @@ func New(ctx context.Context, conn *grpc.ClientConn, entry *gate.Gate) (http.Han
 		mux.HandlePath(http.MethodGet, logsPath, logs(mux, pb.NewInstancesClient(conn))),
 		mux.HandlePath(http.MethodGet, watchPath, watch(mux, pb.NewAppServicesClient(conn))),
 	)
+	serveTerminal := terminal(pb.NewInstancesClient(conn))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == terminalPath {
+			serveTerminal(w, r)
+			return
+		}
 		// Status moves without the etag, so no cache may answer for the server.
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
