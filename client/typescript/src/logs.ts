@@ -27,6 +27,8 @@ export interface LogOptions {
   signal?: AbortSignal;
   /** Hears of each failure that the stream goes on after. */
   onRetry?: (error: BerthError | ConnectionError) => void;
+  /** Is called each time that the stream has connected, even if there is no line to yield. */
+  onOpen?: () => void;
 }
 
 const path = "/v1/environments/{environment}/appServices/{appServiceId}:logs";
@@ -37,7 +39,7 @@ export async function* logs(
   retryFor: number,
   options: LogOptions,
 ): AsyncGenerator<LogLine, void> {
-  const { signal, onRetry } = options;
+  const { signal, onRetry, onOpen } = options;
   const { baseUrl, auth } = client.getConfig();
   const query = { ...options.query };
   let backoff = new Backoff();
@@ -53,6 +55,7 @@ export async function* logs(
         const line = JSON.parse(text) as LogLine | ErrorResponse;
         if ("error" in line) throw new BerthError(line.error);
         query.cursor = line.cursor;
+        if (!served) onOpen?.();
         [backoff, giveUp, begun, served] = [new Backoff(), undefined, true, true];
         if (line.text !== undefined || line.notice) yield line;
       }
