@@ -22,7 +22,7 @@ test: ## Run every test, on real Postgres and a real control plane.
 
 test-web: web $(TOOLS)/grpcurl ## Test the console and the TypeScript SDK. Needs Node and Chromium.
 	@go run ./internal/local/fetch
-	PATH="$(CURDIR)/$(TOOLS):$$PATH" go test -count=1 -timeout 20m -tags web -v ./test/web
+	TRAEFIK="$$(go run ./internal/local/fetch traefik)" PATH="$(CURDIR)/$(TOOLS):$$PATH" go test -count=1 -timeout 20m -tags web -v ./test/web
 
 regenerate: ## Rewrite every generated file, as after a change to proto/. Needs Node.
 	@for target in generate manifests plain-manifests web; do $(MAKE) --no-print-directory $$target || exit; done

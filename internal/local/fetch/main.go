@@ -5,6 +5,7 @@
 //	fetch helm        prints the path of Helm
 //	fetch prometheus  prints a folder that has prometheus and promtool
 //	fetch tofu        prints the path of OpenTofu
+//	fetch traefik     prints the path of Traefik
 package main
 
 import (
@@ -46,8 +47,14 @@ func main() {
 			log.Fatalf("get OpenTofu, or put tofu on PATH: %v", err)
 		}
 		fmt.Println(tofu)
+	case "traefik":
+		traefik, err := install.Traefik(ctx)
+		if err != nil {
+			log.Fatalf("get Traefik, or put it on PATH: %v", err)
+		}
+		fmt.Println(traefik)
 	default:
-		log.Fatal("usage: fetch [helm|prometheus|tofu]")
+		log.Fatal("usage: fetch [helm|prometheus|tofu|traefik]")
 	}
 }
 

@@ -50,7 +50,7 @@ func fetch(ctx context.Context) (s supplies, err error) {
 	if s.image, err = guest.Ensure(ctx, slog.Default()); err != nil {
 		return s, err
 	}
-	if s.traefik, err = ensureTraefik(ctx); err != nil {
+	if s.traefik, err = install.Traefik(ctx); err != nil {
 		return s, fmt.Errorf("get Traefik, or put it on PATH: %w", err)
 	}
 	if s.crds, err = cluster.GatewayCRDs(ctx); err != nil {

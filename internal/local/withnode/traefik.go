@@ -2,11 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
-	"os/exec"
-	"path/filepath"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,30 +12,16 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"berth.dev/berth/internal/local/internal/guest"
-	"berth.dev/berth/internal/local/internal/install"
 	"berth.dev/berth/internal/local/internal/process"
 )
 
 const (
-	traefikVersion = "3.7"
 	// traefikName names its IngressClass, its GatewayClass and its Gateway.
 	traefikName      = "traefik"
 	traefikAddress   = guest.Host + ":80"
 	gatewayNamespace = metav1.NamespaceDefault
 )
 
-func ensureTraefik(ctx context.Context) (path string, err error) {
-	if path, err := exec.LookPath("traefik"); err == nil {
-		return path, nil
-	}
-	cache, cacheErr := install.UserCache()
-	conda, condaErr := install.FromCondaForge("traefik=" + traefikVersion)
-	if err := errors.Join(cacheErr, condaErr); err != nil {
-		return "", err
-	}
-	prefix := filepath.Join(cache, "traefik-"+traefikVersion)
-	return filepath.Join(prefix, "bin", "traefik"), install.Once(ctx, slog.Default(), prefix, conda)
-}
 
 // startTraefik runs it outside the guest, which has no processor time to spare. It keeps
 // its default delays, since how late a proxy learns that a pod is stopping is under test.
