@@ -5,10 +5,10 @@ import { build } from "esbuild";
 const outdir = "../server/internal/console/dist";
 
 await rm(outdir, { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: { console: "src/main.tsx", reference: "src/reference/main.tsx" },
+const options = {
   outdir: `${outdir}/assets`,
   assetNames: "[name]",
+  chunkNames: "[name]",
   loader: { ".woff2": "file" },
   bundle: true,
   minify: true,
@@ -18,12 +18,17 @@ const { metafile } = await build({
   lineLimit: 500,
   legalComments: "none",
   metafile: true,
-});
+};
+const bundles = await Promise.all([
+  // Each module in src/widgets becomes a file of its own, which is loaded only where it is shown.
+  build({ ...options, entryPoints: { console: "src/main.tsx" }, splitting: true }),
+  build({ ...options, entryPoints: { reference: "src/reference/main.tsx" } }),
+]);
 await cp("static", outdir, { recursive: true });
 
 // The SDK's runtime is copied out of its generator.
 const packages = new Set(["../node_modules/@hey-api/openapi-ts"]);
-for (const input of Object.keys(metafile.inputs)) {
+for (const input of bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))) {
   const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0];
   if (folder) packages.add(folder);
 }

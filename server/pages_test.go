@@ -39,3 +39,18 @@ func TestPagesHideNoMistakenRoute(t *testing.T) {
 	}
 	a.call(http.MethodPut, "/environments/dev/appServices/web", nginx).Failed(t, http.StatusNotFound, "NOT_FOUND")
 }
+
+func TestABrowserGetsAPageAtAnyAddress(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	nonces := map[string]bool{}
+	for path, code := range map[string]int{"/clusters": http.StatusOK, "/releases/r1": http.StatusOK, "/nowhere": http.StatusNotFound} {
+		page := a.call(http.MethodGet, path, "", "Accept", "text/html,*/*")
+		require.Equal(t, code, page.Code, path)
+		nonce := regexp.MustCompile(`nonce="(\w+)"`).FindStringSubmatch(page.Body)[1]
+		require.Contains(t, page.Header.Get("Content-Security-Policy"), "style-src 'self' 'nonce-"+nonce+"'")
+		nonces[nonce] = true
+	}
+	require.Len(t, nonces, 3)
+	a.call(http.MethodGet, "/v1/nothing", "", "Accept", "text/html").Failed(t, http.StatusNotFound, "NOT_FOUND")
+}

@@ -1,16 +1,16 @@
-import type { Caller } from "@berth/client";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { idOf } from "./names";
+import { auditsSomewhere, seesEverything } from "./state/access";
 import { appsByEnvironment, environments } from "./state/fleet";
 import { url } from "./state/router";
-import { loginOptions, signOut } from "./state/session";
+import { caller, loginOptions, signOut } from "./state/session";
 import { lookOf, tally } from "./ui/badge";
 import { Brand, Icon } from "./ui/icon";
 import { ThemePicker } from "./ui/theme";
 import { sentenceCase } from "./words";
 
-export function Sidebar({ caller }: { caller: Caller }) {
+export function Sidebar() {
   const { pathname } = url.value;
   const { open: noSignIn, serverVersion } = loginOptions.value;
   // On a narrow screen it folds into a bar.
@@ -28,6 +28,25 @@ export function Sidebar({ caller }: { caller: Caller }) {
         <Item href="/" current={pathname === "/"}>
           <Icon name="apps" /> All apps
         </Item>
+        <Item href="/versions" current={pathname === "/versions"}>
+          <Icon name="columns" /> Versions
+        </Item>
+        <Item href="/releases" current={pathname.startsWith("/releases")}>
+          <Icon name="up" /> Releases
+        </Item>
+        <Item href="/audit" current={pathname === "/audit"}>
+          <Icon name="clock" /> Audit trail
+        </Item>
+        {auditsSomewhere() && (
+          <Item href="/tokens" current={pathname === "/tokens"}>
+            <Icon name="key" /> Tokens
+          </Item>
+        )}
+        {seesEverything() && (
+          <Item href="/clusters" current={pathname === "/clusters"}>
+            <Icon name="server" /> Clusters
+          </Item>
+        )}
         <Item href="/environments" current={pathname === "/environments"}>
           <Icon name="layers" /> Environments
         </Item>
@@ -46,10 +65,10 @@ export function Sidebar({ caller }: { caller: Caller }) {
         <ThemePicker />
         {!noSignIn && (
           <div class="account">
-            <span class="grow clip" title={caller.actor}>
-              {caller.actor}
+            <span class="grow clip" title={caller.value.actor}>
+              {caller.value.actor}
             </span>
-            <button class="plain" aria-label="Sign out" title="Sign out" onClick={() => signOut()}>
+            <button class="plain" aria-label="Sign out" title="Sign out" onClick={() => signOut("signed out")}>
               <Icon name="out" />
             </button>
           </div>
@@ -79,7 +98,7 @@ function EnvironmentHealth({ id }: { id: string }) {
   return (
     <>
       <span class={`dot ${worst ? lookOf(worst)[0] : "quiet"}`} title={worst && `${sentenceCase(worst)}: ${howMany}`} />
-      <span class="grow clip">{id}</span>
+      <span class="grow">{id}</span>
       <span class="fine">{apps.length > 0 && apps.length.toLocaleString("en")}</span>
     </>
   );

@@ -11,3 +11,7 @@ export function duration(from: string, to: string): string {
   if (minutes === 0) return `${seconds}s`;
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
+
+/** Lists the reasons of problems, for the middle of a sentence. */
+export const causesOf = (problems: { reason?: string }[] = []) =>
+  problems.map(({ reason = "" }) => sentenceCase(reason).toLowerCase()).join(", ");

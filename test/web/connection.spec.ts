@@ -15,6 +15,7 @@ test("a lost connection is shown, and what was missed arrives", async ({ page, r
   relay.up();
   await expect(stateOf(page)).toHaveText("Failed");
   await expect(page.getByText("Connection lost")).toBeHidden();
+  await expect(page.getByRole("list", { name: "History" })).toContainText("nginx:sim-crash");
 });
 
 test("after an expired cursor, apps that went meanwhile are gone", async ({ page, relay }) => {

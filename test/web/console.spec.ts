@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { act, stateOf, test } from "./fixtures";
 import { admin, deploy, inDev } from "./stack";
 
-test("create an app, fail a rollout, read the cause and roll back", async ({ page }) => {
+test("create an app, fail a rollout, read the cause and roll back", { tag: "@main" }, async ({ page }) => {
   await page.goto("/environments/dev");
   await act(page, "New app", { Name: "shop", Image: "nginx:1.27", Port: "80", Variables: "MODE=a=b" });
   await expect(page).toHaveURL("/environments/dev/appServices/shop");
@@ -49,7 +49,13 @@ test("create an app, fail a rollout, read the cause and roll back", async ({ pag
   // The address alone leads to the same view.
   await page.reload();
   await expect(page.getByRole("region", { name: "Revision" })).toContainText("CRASH_LOOP");
+  await expect(page.getByRole("log", { name: "Last output" })).toHaveText(problem?.logTail ?? "some output");
   await expect(page.locator(".added")).toContainText("image: nginx:sim-crash");
+
+  await page.getByRole("button", { name: "Roll back to this" }).click();
+  await expect(dialog.getByRole("alert")).toContainText("That revision failed");
+  await page.goBack();
+  await expect(dialog).toBeHidden();
 });
 
 test("scale, restart and go back to a chosen revision", async ({ page }) => {
@@ -76,15 +82,23 @@ test("a write does not overwrite one that came after its dialog opened", async (
   await page.getByRole("button", { name: "Change image" }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByLabel("Image").fill("nginx:mine");
-  await admin.updateAppService({ path: inDev("contested"), body: { spec: { image: "nginx:theirs" } } });
+  await admin.updateAppService({
+    path: inDev("contested"),
+    query: { message: "Urgent fix" },
+    body: { spec: { image: "nginx:theirs" } },
+  });
   await expect(page.locator(".heading .mono").first()).toHaveText("nginx:theirs");
 
   await dialog.getByRole("button", { name: "Deploy" }).click();
   await expect(dialog.getByRole("alert")).toContainText("The app has changed");
+  await expect(dialog.getByRole("alert")).toContainText("Updated by admin: Urgent fix");
   await expect(dialog.locator(".added")).toContainText("nginx:theirs");
+  await dialog.getByLabel("Image").press("Enter");
+  await expect(dialog.getByRole("checkbox")).toBeFocused();
   const image = async () => (await admin.getAppService({ path: inDev("contested") })).spec.image;
   expect(await image()).toBe("nginx:theirs");
 
+  await dialog.getByRole("checkbox").check();
   await dialog.getByRole("button", { name: "Deploy anyway" }).click();
   await expect(dialog).toBeHidden();
   expect(await image()).toBe("nginx:mine");
@@ -115,7 +129,7 @@ test("markup stays text", async ({ page }) => {
 test("bad input names its field, and nothing that was typed is lost", async ({ page }) => {
   await page.goto("/environments/prod");
   const dialog = await act(page, "New app", { Name: "small", Image: "nginx:1.27", Pods: "1" });
-  await expect(dialog.getByRole("alert")).toContainText("spec.replicas");
+  await expect(dialog.getByRole("alert")).toContainText("Pods: ");
   await expect(dialog.getByLabel("Name", { exact: true })).toHaveValue("small");
 });
 
@@ -136,7 +150,7 @@ test("the keyboard alone finds an app and scales it", async ({ page }) => {
   const scale = page.getByRole("button", { name: "Scale" }).first();
   await expect(scale).toBeFocused();
   await page.keyboard.press("Enter");
-  await expect(page.getByLabel("Pods")).toBeFocused();
+  await expect(page.getByRole("dialog").getByLabel("Pods")).toBeFocused();
   await page.keyboard.press("ArrowUp");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("region", { name: "Rollout" })).toContainText("3 pods available");
@@ -147,6 +161,7 @@ test("pages say when there is nothing to show", async ({ page }) => {
   await admin.createEnvironment({ query: { environmentId: "bare" }, body: { cluster: "local" } });
   for (const [address, text] of Object.entries({
     "/environments/bare": "No apps yet",
+    "/nowhere": "There is no such page",
     "/environments/nowhere": "There is no such environment",
     "/environments/dev/appServices/nothing": "There is no such app",
   })) {

@@ -23,7 +23,7 @@ test.beforeAll(async () => {
 // The times are printed for the manual, and never asserted.
 test("a fleet of 5,000 is drawn a page at a time, from one watch", async ({ page }) => {
   const calls: string[] = [];
-  page.on("request", (request) => request.url().includes("/appServices") && calls.push(request.url()));
+  page.on("request", (request) => /appServices(:watch|\?|$)/.test(request.url()) && calls.push(request.url()));
   const rows = page.getByRole("row").getByRole("link");
   const time = async (what: string, action: () => Promise<unknown>, text: string) => {
     const start = performance.now();
@@ -36,6 +36,16 @@ test("a fleet of 5,000 is drawn a page at a time, from one watch", async ({ page
   await time("first list", () => signIn(page, adminToken), "1–50 of 5,000 apps");
   await expect(rows).toHaveCount(50);
   await time("next page", () => page.getByText("Next").dispatchEvent("click"), "51–100 of 5,000 apps");
+  await page.getByRole("button", { name: "Previous" }).press("Enter");
+  await expect(page.getByText("1–50 of")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Previous" })).toBeFocused();
+
+  await rows.last().click();
+  await expect(page.getByText(/The cluster idle is disconnected|waiting for the cluster/)).toBeVisible();
+  await page.goBack();
+  await expect(rows.last()).toBeFocused();
+  await expect(rows.last()).toBeInViewport();
+
   await time("search", () => page.getByLabel("Search apps").fill("team-7/app-24"), "team-7 / app-249");
   await expect(rows).toHaveCount(11);
 

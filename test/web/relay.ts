@@ -3,7 +3,8 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import type { AddressInfo } from "node:net";
 
 /** What becomes of a request, other than being passed on. */
-type Fault = "drop the reply" | "cut the reply short" | "ask to retry" | "never answer" | "cut a long call";
+type Fault =
+  "drop the reply" | "cut the reply short" | "ask to retry" | "never answer" | "cut a long call" | "hold the reply";
 
 /** Stands between a client and a real server, and misbehaves when told to. */
 export class Relay {
@@ -11,6 +12,8 @@ export class Relay {
   readonly seen: { request: IncomingMessage; time: number }[] = [];
   /** The faults of the next requests, in turn. */
   faults: Fault[] = [];
+  /** The fault of every write, for as long as it is set. */
+  writeFault: Fault | undefined;
   #down = false;
   readonly #server = createServer((incoming, outgoing) => this.#serve(incoming, outgoing));
 
@@ -43,7 +46,7 @@ export class Relay {
 
   #serve(incoming: IncomingMessage, outgoing: ServerResponse) {
     this.seen.push({ request: incoming, time: performance.now() });
-    const fault = this.faults.shift();
+    const fault = this.faults.shift() ?? (incoming.method === "GET" ? undefined : this.writeFault);
     if (this.#down) {
       outgoing.destroy();
     } else if (fault === "ask to retry") {
@@ -61,7 +64,7 @@ export class Relay {
       outgoing.writeHead(reply.statusCode ?? 0, reply.headers);
       if (fault === "drop the reply") outgoing.destroy();
       else if (fault === "cut the reply short") outgoing.write("{", () => outgoing.destroy());
-      else reply.pipe(outgoing);
+      else if (fault !== "hold the reply") reply.pipe(outgoing);
     });
     onward.on("error", () => outgoing.destroy());
     outgoing.on("close", () => onward.destroy());

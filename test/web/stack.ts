@@ -1,4 +1,4 @@
-import { Berth, type AppServiceWritable, type Grant } from "@berth/client";
+import { Berth, type AppServiceWritable, type EnvironmentWritable, type Grant } from "@berth/client";
 import { expect } from "@playwright/test";
 
 function setting(name: string): string {
@@ -19,12 +19,23 @@ export const admin = new Berth({ url: guardedURL, token: adminToken });
 
 export const inDev = (appServiceId: string) => ({ environment: "dev", appServiceId });
 
-/** Deploys an app in dev with no soak, waits until it is ready, and returns the path of its page. */
-export async function deploy(id: string, body: AppServiceWritable = { spec: { image: "nginx:1.27" } }) {
+/** Deploys an app with no soak, waits until it is ready, and returns the path of its page. */
+export async function deploy(
+  id: string,
+  body: AppServiceWritable = { spec: { image: "nginx:1.27" } },
+  environment = "dev",
+) {
+  const path = { environment, appServiceId: id };
   const spec = { rollout: { minReadySeconds: 0 }, ...body.spec };
-  const { name = "" } = await admin.applyAppService({ path: inDev(id), body: { ...body, spec } });
-  expect((await admin.waitAppService({ path: inDev(id), query: { timeout: "90s" } })).outcome).toBe("READY");
+  const { name = "" } = await admin.applyAppService({ path, body: { ...body, spec } });
+  expect((await admin.waitAppService({ path, query: { timeout: "90s" } })).outcome).toBe("READY");
   return `/${name}`;
+}
+
+/** Makes an environment in the simulated cluster, and returns the path of its page. */
+export async function newEnvironment(environmentId: string, settings: Partial<EnvironmentWritable> = {}) {
+  await admin.createEnvironment({ query: { environmentId }, body: { cluster: "local", ...settings } });
+  return `/environments/${environmentId}`;
 }
 
 export async function issueToken(...grants: Grant[]) {

@@ -1,61 +1,56 @@
-import type { AppServiceSpec, Environment, EnvVar } from "@berth/client";
-import { idOf } from "../names";
-import { offer } from "../state/fleet";
+import type { AppServiceSpec, Environment } from "@berth/client";
+import { useState } from "preact/hooks";
+import { idOf, nameOf, pageOf } from "../names";
+import { needsApproval } from "../state/access";
+import { findEnvironment, offer } from "../state/fleet";
 import { navigate } from "../state/router";
 import { berth } from "../state/session";
-import { Dialog, Field, type Form, noteOf } from "./dialog";
+import type { Keyed } from "../write/attempt";
+import { Dialog } from "../write/dialog";
+import { parseDotenv } from "../write/dotenv";
+import { Field, type Form, Select, TextArea } from "../write/field";
+import { openRelease } from "../write/release";
 
-export function CreateDialog({ targets, onClose }: { targets: Environment[]; onClose: () => void }) {
-  async function create(form: Form) {
-    const app = await berth.createAppService({
-      path: { environment: form("environment") },
-      query: { appServiceId: form("name").trim(), message: noteOf(form) },
-      body: { spec: specOf(form) },
-    });
+export function CreateDialog({ targets }: { targets: Environment[] }) {
+  const ids = targets.map(({ name }) => idOf(name));
+  const [environment, setEnvironment] = useState(ids[0] ?? "");
+  const reviewed = needsApproval(findEnvironment(environment));
+
+  async function create(form: Form, headers: Keyed) {
+    const [appServiceId = "", message, spec] = [form.text("appServiceId"), form.text("message"), specOf(form)];
+    const call = { path: { environment }, body: { spec } };
+    if (reviewed) {
+      return openRelease({ message, changes: [{ app: nameOf({ environment, appServiceId }), spec }] }, headers);
+    }
+    const app = await berth.createAppService({ ...call, query: { appServiceId, message }, headers });
     offer(app);
-    navigate(`/${app.name ?? ""}`);
-    return true;
+    navigate(pageOf(app));
+    return `Created ${appServiceId}.`;
   }
 
   return (
-    <Dialog title="New app" action="Create" onSubmit={create} onClose={onClose}>
+    <Dialog title="New app" subject="apps" action={reviewed ? "Request approval" : "Create"} note write={create}>
       <div class="pair">
-        <Field label="Name" name="name" required maxLength={63} hint="Lowercase letters, digits and hyphens." />
-        <div class="field">
-          <label for="environment">Environment</label>
-          <select id="environment" name="environment">
-            {targets.map(({ name }) => (
-              <option key={name}>{idOf(name)}</option>
-            ))}
-          </select>
-        </div>
+        <Field label="Name" name="appServiceId" required maxLength={63} hint="Lowercase letters, digits and hyphens." />
+        <Select label="Environment" name="environment" options={ids} onChange={setEnvironment} />
       </div>
       <Field label="Image" name="image" required placeholder="nginx:1.27" />
       <div class="pair">
-        <Field label="Port" name="port" numeric min={1} max={65535} hint="Leave it empty for a worker." />
+        <Field label="Port" name="ports" numeric min={1} max={65535} hint="Leave it empty for a worker." />
         <Field label="Pods" name="replicas" numeric min={0} placeholder="2" />
       </div>
-      <label class="field">
-        Variables
-        <textarea name="env" rows={2} spellcheck={false} placeholder="NAME=value, one to a line" />
-      </label>
+      <TextArea label="Variables" name="env" placeholder="NAME=value, as in a .env file" />
     </Dialog>
   );
 }
 
 function specOf(form: Form): AppServiceSpec {
+  const containerPort = form.number("ports");
   return {
-    image: form("image").trim(),
-    replicas: form("replicas") ? Number(form("replicas")) : undefined,
+    image: form.text("image") ?? "",
+    replicas: form.number("replicas"),
     // A mesh such as Istio would read a protocol from a name like "http".
-    ports: form("port") ? [{ name: "main", containerPort: Number(form("port")) }] : undefined,
-    env: form("env").split(/\r?\n/).flatMap(parseVariable),
+    ports: containerPort ? [{ name: "main", containerPort }] : undefined,
+    env: parseDotenv(form.raw("env")).map(([name, value]) => ({ name, value })),
   };
-}
-
-function parseVariable(line: string, index: number): EnvVar[] {
-  if (!line.trim()) return [];
-  const at = line.indexOf("=");
-  if (at < 1) throw new Error(`Line ${index + 1} of the variables must have the form NAME=value.`);
-  return [{ name: line.slice(0, at).trim(), value: line.slice(at + 1) }];
 }

@@ -14,11 +14,24 @@ export function AppTable({ apps, showEnvironment }: { apps: AppService[]; showEn
   const first = (page - 1) * pageSize;
   const rows = apps.slice(first, first + pageSize);
   const turn = (by: number) => () => {
-    navigate(withQuery({ page: String(page + by) }));
-    scrollTo(0, 0);
+    if (page + by >= 1 && page + by <= pages) navigate(withQuery({ page: String(page + by) }));
   };
   return (
     <>
+      {pages > 1 && (
+        <nav class="toolbar pages" aria-label="Pages">
+          <span class="grow muted" role="status">
+            {first + 1}–{first + rows.length} of {count(apps.length, "app")}
+          </span>
+          {/* A button that became disabled would drop the focus. */}
+          <button aria-disabled={page === 1} onClick={turn(-1)}>
+            Previous
+          </button>
+          <button aria-disabled={page === pages} onClick={turn(1)}>
+            Next
+          </button>
+        </nav>
+      )}
       <table class="apps">
         <thead>
           <tr>
@@ -35,19 +48,6 @@ export function AppTable({ apps, showEnvironment }: { apps: AppService[]; showEn
           ))}
         </tbody>
       </table>
-      {pages > 1 && (
-        <nav class="toolbar" aria-label="Pages">
-          <span class="grow muted">
-            {first + 1}–{first + rows.length} of {count(apps.length, "app")}
-          </span>
-          <button disabled={page === 1} onClick={turn(-1)}>
-            Previous
-          </button>
-          <button disabled={page === pages} onClick={turn(1)}>
-            Next
-          </button>
-        </nav>
-      )}
     </>
   );
 }
@@ -58,14 +58,14 @@ function Row({ app, showEnvironment }: { app: AppService; showEnvironment: boole
   const reason = problems?.[0]?.reason;
   return (
     <tr>
-      <td class="clip">
+      <td>
         <a href={`/${app.name ?? ""}`} data-stop>
           {showEnvironment && <span class="muted">{environment} / </span>}
           {appServiceId}
         </a>
       </td>
-      <td class="clip">
-        <Badge state={stateOf(app)} /> {reason && <span class="wide fine">{sentenceCase(reason)}</span>}
+      <td>
+        <Badge state={stateOf(app)} /> {reason && <span class="fine">{sentenceCase(reason)}</span>}
       </td>
       <td class="wide clip mono muted image">
         <bdi>{app.spec.image}</bdi>

@@ -1,52 +1,54 @@
-import type { AppService } from "@berth/client";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { AppService, Environment } from "@berth/client";
 import { CreateDialog } from "../actions/create";
 import { pathOf } from "../names";
-import { apps, appsByEnvironment, environments, findEnvironment, sortedApps } from "../state/fleet";
-import { navigate, query, withQuery } from "../state/router";
-import { canDeploy } from "../state/session";
+import { canChange } from "../state/access";
+import { apps, environments, sortedApps } from "../state/fleet";
+import { query, setQuery, withQuery } from "../state/router";
 import { lookOf, stateOf, tally } from "../ui/badge";
 import { Heading } from "../ui/heading";
-import { Icon } from "../ui/icon";
 import { Empty, Loading } from "../ui/notice";
+import { Search } from "../ui/search";
 import { sentenceCase } from "../words";
+import { Action } from "../write/action";
 import { AppTable, stepThroughRows } from "./app-table";
-import { Frozen, NoEnvironments, placeOf } from "./environments";
-import { NotFound } from "./not-found";
+import { NoEnvironments } from "./environments";
 
-/** The apps of one environment, or of all. */
-export function AppsPage({ environmentId }: { environmentId?: string }) {
-  const [creating, setCreating] = useState(false);
-  const environment = environmentId ? findEnvironment(environmentId) : undefined;
-  if (environmentId && environments.value && !environment) return <NotFound what="environment" />;
-
-  const targets = (environment ? [environment] : (environments.value ?? [])).filter(canDeploy);
-  const all = environmentId ? (appsByEnvironment.value.get(environmentId) ?? []) : sortedApps.value;
+export function AllAppsPage() {
+  const within = environments.value ?? [];
   return (
     <>
-      <Heading
-        title={environmentId ?? "All apps"}
-        trail={environmentId ? [["Environments", "/environments"]] : []}
-        badges={<Frozen environment={environment} />}
-        detail={environment && placeOf(environment)}
-      >
-        {targets.length > 0 && (
-          <button class="primary" onClick={() => setCreating(true)}>
-            <Icon name="plus" /> New app
-          </button>
-        )}
+      <Heading title="All apps">
+        <NewApp within={within} />
       </Heading>
-      {!apps.value || !environments.value ? (
-        <Loading />
-      ) : all.length > 0 ? (
-        <Browser all={all} showEnvironment={!environmentId} />
-      ) : (
-        <section class="card">
-          {environments.value.length > 0 ? <NoApps canCreate={targets.length > 0} /> : <NoEnvironments />}
-        </section>
-      )}
-      {creating && <CreateDialog targets={targets} onClose={() => setCreating(false)} />}
+      <Apps all={sortedApps.value} within={within} showEnvironment />
     </>
+  );
+}
+
+export function NewApp({ within }: { within: Environment[] }) {
+  const targets = within.filter(canChange);
+  if (targets.length === 0) return null;
+  return (
+    <Action icon="plus" primary dialog={<CreateDialog targets={targets} />}>
+      New app
+    </Action>
+  );
+}
+
+interface Props {
+  all: AppService[];
+  /** The environments that the apps come from. */
+  within: Environment[];
+  showEnvironment: boolean;
+}
+
+export function Apps({ all, within, showEnvironment }: Props) {
+  if (!apps.value) return <Loading />;
+  if (all.length > 0) return <Browser all={all} showEnvironment={showEnvironment} />;
+  return (
+    <section class="card">
+      {within.length > 0 ? <NoApps canCreate={within.some(canChange)} /> : <NoEnvironments />}
+    </section>
   );
 }
 
@@ -60,11 +62,15 @@ function NoApps({ canCreate }: { canCreate: boolean }) {
   );
 }
 
+/** A word of the form key=value means exactly that label. Any other word may be part of a name, an image or a label. */
 function matches(app: AppService, words: string[]): boolean {
   const { environment, appServiceId } = pathOf(app);
-  const labels = Object.entries(app.labels ?? {}).map(([key, value]) => `${key}=${value}`);
-  const text = [`${environment}/${appServiceId}`, app.spec.image, ...labels].join(" ").toLowerCase();
-  return words.every((word) => text.includes(word));
+  const labels = Object.entries(app.labels ?? {}).map(([key, value]) => `${key}=${value}`.toLowerCase());
+  const text = [`${environment}/${appServiceId}`, app.spec.image.toLowerCase(), ...labels].join(" ");
+  return words.every((word) => {
+    if (!word.includes("=")) return text.includes(word);
+    return labels.some((label) => (word.endsWith("=") ? label.startsWith(word) : label === word));
+  });
 }
 
 function Browser({ all, showEnvironment }: { all: AppService[]; showEnvironment: boolean }) {
@@ -72,16 +78,19 @@ function Browser({ all, showEnvironment }: { all: AppService[]; showEnvironment:
   const found = words.length > 0 ? all.filter((app) => matches(app, words)) : all;
   const state = query("state");
   const shown = state ? found.filter((app) => stateOf(app) === state) : found;
+  const counts = new Map(tally(found));
+  // The filter that is in force stays on show, even once no app is in that state.
+  if (state && !counts.has(state)) counts.set(state, 0);
   const chip = (value: string) => ({ href: withQuery({ state: value, page: "" }), "aria-current": value === state });
   return (
     <section class="card flush" onKeyDown={stepThroughRows}>
       <div class="toolbar">
-        <Search />
+        <Search label="Search apps" placeholder="Name, image or label" onInput={(q) => setQuery({ q, page: "" })} />
         <nav class="chips" aria-label="Filter by state">
           <a {...chip("")}>
             All <span>{found.length.toLocaleString("en")}</span>
           </a>
-          {tally(found).map(([value, n]) => (
+          {[...counts].map(([value, n]) => (
             <a key={value} {...chip(value)}>
               <i class={`dot ${lookOf(value)[0]}`} /> {sentenceCase(value)} <span>{n.toLocaleString("en")}</span>
             </a>
@@ -96,34 +105,5 @@ function Browser({ all, showEnvironment }: { all: AppService[]; showEnvironment:
         </Empty>
       )}
     </section>
-  );
-}
-
-function Search() {
-  const input = useRef<HTMLInputElement>(null);
-  // A plain effect runs after the paint, and would miss a key pressed at first sight of the box.
-  useLayoutEffect(() => {
-    const focusOnSlash = (event: KeyboardEvent) => {
-      if (event.key !== "/" || document.activeElement?.closest("input, select, dialog")) return;
-      event.preventDefault();
-      input.current?.select();
-    };
-    addEventListener("keydown", focusOnSlash);
-    return () => removeEventListener("keydown", focusOnSlash);
-  }, []);
-  return (
-    <label class="search">
-      <Icon name="search" />
-      <input
-        ref={input}
-        type="search"
-        aria-label="Search apps"
-        placeholder="Name, image or label"
-        data-stop
-        value={query("q")}
-        onInput={({ currentTarget }) => navigate(withQuery({ q: currentTarget.value, page: "" }), { replace: true })}
-      />
-      <kbd aria-hidden="true">/</kbd>
-    </label>
   );
 }

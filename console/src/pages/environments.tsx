@@ -1,16 +1,28 @@
 import type { Environment } from "@berth/client";
+import type { ComponentChildren } from "preact";
+import { NewEnvironmentDialog } from "../actions/environments";
 import { idOf } from "../names";
-import { apps, appsByEnvironment, environments } from "../state/fleet";
+import { isGlobalAdmin } from "../state/access";
+import { apps, appsByEnvironment, environments, findEnvironment, reloadEnvironments } from "../state/fleet";
+import { useLoad } from "../state/load";
 import { lookOf, tally } from "../ui/badge";
 import { Heading } from "../ui/heading";
 import { Empty, Loading } from "../ui/notice";
 import { count, sentenceCase } from "../words";
+import { Action } from "../write/action";
+import { NotFound } from "./not-found";
 
 export function EnvironmentsPage() {
   const all = apps.value && environments.value;
   return (
     <>
-      <Heading title="Environments" detail="Each is one namespace of one cluster." />
+      <Heading title="Environments" detail="Each is one namespace of one cluster.">
+        {isGlobalAdmin() && (
+          <Action icon="plus" primary dialog={<NewEnvironmentDialog />}>
+            New environment
+          </Action>
+        )}
+      </Heading>
       {!all && <Loading />}
       {all?.length === 0 && (
         <section class="card">
@@ -25,6 +37,22 @@ export function EnvironmentsPage() {
     </>
   );
 }
+
+/** Shows something of an environment. One that is not in the list may be newer than that, so it reads the list again first. */
+export function WithEnvironment({ id, children }: { id: string; children: (found: Environment) => ComponentChildren }) {
+  const environment = findEnvironment(id);
+  const { value: checked } = useLoad(async () => {
+    if (!environment) await reloadEnvironments();
+    return true;
+  }, []);
+  if (environment) return children(environment);
+  return checked && environments.value ? <NotFound what="environment" /> : <Loading />;
+}
+
+export const trailOf = (id: string): [string, string][] => [
+  ["Environments", "/environments"],
+  [id, `/environments/${id}`],
+];
 
 export function NoEnvironments() {
   return (
@@ -52,7 +80,8 @@ function Tile({ environment }: { environment: Environment }) {
   return (
     <a class="card tile" href={`/environments/${id}`}>
       <div class="row">
-        <h2 class="grow clip">{id}</h2>
+        <h2 class="grow">{id}</h2>
+        {environment.preview && <span class="badge quiet">Preview</span>}
         <Frozen environment={environment} />
         <span class="muted">{count(own.length, "app")}</span>
       </div>

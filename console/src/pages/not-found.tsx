@@ -1,4 +1,6 @@
+import { caller, signOut } from "../state/session";
 import { Heading } from "../ui/heading";
+import { Brand } from "../ui/icon";
 import { Empty } from "../ui/notice";
 
 export function NotFound({ what }: { what: string }) {
@@ -12,5 +14,21 @@ export function NotFound({ what }: { what: string }) {
         </Empty>
       </section>
     </>
+  );
+}
+
+export function NoRole() {
+  return (
+    <main class="gate">
+      <Brand href="/" />
+      <section class="card stack">
+        <h1>You have no role yet</h1>
+        <p>
+          You are signed in as <strong>{caller.value.actor}</strong>. Ask an admin for a role in an environment, and
+          then load this page again.
+        </p>
+        <button onClick={() => signOut("signed out")}>Sign out</button>
+      </section>
+    </main>
   );
 }

@@ -1,10 +1,17 @@
 import { useState } from "preact/hooks";
 import { beginSignIn } from "../state/oidc";
-import { loginOptions, signIn } from "../state/session";
+import { type Ending, loginOptions, signIn } from "../state/session";
 import { Brand } from "../ui/icon";
 import { ErrorNotice, Notice } from "../ui/notice";
 
-export function SignIn({ expired, failure }: { expired?: boolean; failure: unknown }) {
+const endings: Record<Ending, [title: string, advice: string]> = {
+  expired: ["Your session has expired", "Sign in again to go on where you were."],
+  revoked: ["Your token is no longer valid", "It was revoked, or this server does not know it. Sign in with another."],
+  "signed out": ["You have signed out", "This tab has forgotten your token."],
+  "signed out elsewhere": ["You signed out in another tab", "Sign in again to go on where you were."],
+};
+
+export function SignIn({ ending, failure }: { ending?: Ending; failure: unknown }) {
   const { issuers = [] } = loginOptions.value;
   const [token, setToken] = useState("");
   const [remember, setRemember] = useState(false);
@@ -25,9 +32,9 @@ export function SignIn({ expired, failure }: { expired?: boolean; failure: unkno
       >
         <h1>Sign in</h1>
         {error !== undefined && <ErrorNotice title="Could not sign in" error={error} />}
-        {error === undefined && expired && (
-          <Notice tone="warn" icon="clock" title="Your session has ended">
-            <p>Sign in again to go on where you were.</p>
+        {error === undefined && ending && (
+          <Notice tone={ending === "signed out" ? "quiet" : "warn"} icon="out" title={endings[ending][0]}>
+            <p>{endings[ending][1]}</p>
           </Notice>
         )}
         {issuers.map((issuer) => (

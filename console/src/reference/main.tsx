@@ -28,8 +28,11 @@ function Reference({ api }: { api: Description }) {
   const routes = routesOf(api);
   return (
     <div class="layout">
+      <a class="skip" href="#main">
+        Skip to the content
+      </a>
       <Contents routes={routes} tags={api.tags.map(({ name }) => name)} />
-      <main>
+      <main id="main" tabIndex={-1}>
         <h1>API reference</h1>
         <Prose text={api.info.description} />
         <p>
@@ -67,6 +70,11 @@ function Basics({ api: { components }, routes }: { api: Description; routes: Rou
       <section class="stack" id="authentication">
         <h2>Authentication</h2>
         <Prose text={`Send \`Authorization: Bearer TOKEN\`. ${components.securitySchemes.bearer?.description ?? ""}`} />
+        <p>
+          To get a token, ask an admin of your environment. They can issue one on the console's{" "}
+          <a href="/tokens">Tokens</a> page, with <code>berth token create</code>, or with{" "}
+          <a href="#createToken">Create token</a>. The samples below read it from <code>$BERTH_TOKEN</code>.
+        </p>
       </section>
       <section class="stack" id="headers">
         <h2>Response headers</h2>
@@ -98,12 +106,21 @@ function Basics({ api: { components }, routes }: { api: Description; routes: Rou
   );
 }
 
+/** Words that people search for, and that the API calls something else. */
+const commands: Record<string, string> = {
+  createAppService: "deploy",
+  applyAppService: "deploy",
+  updateAppService: "deploy",
+};
+
 function Contents({ routes, tags }: { routes: Route[]; tags: string[] }) {
   const [search, setSearch] = useState("");
   const [unfolded, setUnfolded] = useState(false);
-  const found = routes.filter(({ summary, path }) =>
-    `${summary} ${path}`.toLowerCase().includes(search.trim().toLowerCase()),
-  );
+  const words = search.toLowerCase().split(/\s+/);
+  const found = routes.filter(({ summary, path, operationId, description }) => {
+    const text = [summary, path, operationId, description, commands[operationId]].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
   return (
     <aside class="sidebar" data-unfolded={unfolded}>
       <header>
@@ -128,6 +145,11 @@ function Contents({ routes, tags }: { routes: Route[]; tags: string[] }) {
               {title}
             </a>
           ))}
+        {found.length === 0 && (
+          <p class="nav-item" role="status">
+            No operation matches
+          </p>
+        )}
         {tags.map((tag) => {
           const own = found.filter((route) => route.tags.includes(tag));
           return (

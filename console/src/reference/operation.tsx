@@ -86,7 +86,15 @@ function curl({ method, path, parameters = [], security }: Route, api: Descripti
     .join(" \\\n  ");
 }
 
+/** Samples of the schemas whose required fields alone would be refused, because one of several others is needed too. */
+const samples: Record<string, object> = {
+  Grant: { role: "viewer", environment: "-" },
+  Change: { app: "environments/ENVIRONMENT/appServices/APP_SERVICE_ID", image: "IMAGE" },
+};
+
 function sample(api: Description, reference: Schema, name: string): unknown {
+  const written = samples[idOf(reference.$ref)];
+  if (written) return written;
   const { type, items, properties, required = [], enum: values } = resolve(api, reference);
   if (items) return [sample(api, items, name)];
   if (properties)

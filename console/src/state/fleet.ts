@@ -1,22 +1,34 @@
 import { type AppService, BerthError, type Environment, type WatchEvent } from "@berth/client";
 import { batch, computed, signal } from "@preact/signals";
 import { idOf, pathOf } from "../names";
-import { collect } from "./load";
-import { berth, signOut } from "./session";
+import { collect, refresh } from "./load";
+import { berth, endSession } from "./session";
 
-/** Every app that the caller may see, by name; undefined until they have all arrived. */
-export const apps = signal<ReadonlyMap<string, AppService>>();
+const watched = signal<ReadonlyMap<string, AppService>>();
 export const environments = signal<Environment[]>();
 /** Why what is shown may be out of date, if it may. */
 export const outage = signal<{ error: unknown; retrying: boolean }>();
+
+const environmentsById = computed(() => new Map(environments.value?.map((each) => [idOf(each.name), each])));
+
+export const findEnvironment = (id: string) => environmentsById.value.get(id);
+
+/**
+ * Every app that the caller may see, by name; undefined until they have all arrived. The watch
+ * only falls silent about an environment that the caller has lost, so its apps are left out here.
+ */
+export const apps = computed<ReadonlyMap<string, AppService> | undefined>(
+  () =>
+    watched.value &&
+    environments.value &&
+    new Map([...watched.value].filter(([, app]) => findEnvironment(pathOf(app).environment))),
+);
 
 export const sortedApps = computed(() =>
   [...(apps.value ?? [])].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, app]) => app),
 );
 
 export const appsByEnvironment = computed(() => Map.groupBy(sortedApps.value, (app) => pathOf(app).environment));
-
-export const findEnvironment = (id: string) => environments.value?.find(({ name }) => idOf(name) === id);
 
 /** How long changes gather before they are drawn, in milliseconds. */
 const drawDelay = 100;
@@ -27,32 +39,64 @@ class Fleet {
   #cursor: string | undefined;
   #whole = false;
   #draw: ReturnType<typeof setTimeout> | undefined;
+  #connection = new AbortController();
+  /** Counts the reads of the environments, so that a slow answer cannot replace a later one. */
+  #reads = 0;
+  #unknownEnvironment = false;
 
-  async follow(signal: AbortSignal): Promise<void> {
+  /** A browser opens at most six HTTP/1.1 connections to a host, for all tabs together, so a hidden tab gives its own up. */
+  connect = () => {
+    this.#connection.abort();
+    this.#connection = new AbortController();
+    if (document.hidden) return;
+    if (this.#whole) refresh();
+    void this.#follow(this.#connection.signal);
+    void this.loadEnvironments();
+  };
+
+  /** Reads all apps again. What is drawn stays until they have arrived. */
+  #startOver() {
+    this.#known.clear();
+    this.#cursor = undefined;
+    this.#whole = false;
+    this.connect();
+  }
+
+  async #follow(signal: AbortSignal): Promise<void> {
     const onRetry = (error: unknown) => (outage.value = { error, retrying: true });
     try {
-      for await (const event of berth.watchAppServices({
-        path: { environment: "-" },
-        query: { cursor: this.#cursor },
-        signal,
-        onRetry,
-      })) {
+      const query = { cursor: this.#cursor };
+      for await (const event of berth.watchAppServices({ path: { environment: "-" }, query, signal, onRetry })) {
         this.#take(event);
         // Environments have no watch, so they are read again at the pace of the bookmarks.
-        if (event.type === "BOOKMARK") void loadEnvironments(signal);
+        if (event.type === "BOOKMARK") void this.loadEnvironments();
       }
     } catch (error) {
-      if (error instanceof BerthError && error.reason === "CURSOR_EXPIRED") {
-        // What is drawn stays until all apps have arrived again.
-        this.#known.clear();
-        this.#cursor = undefined;
-        this.#whole = false;
-        return this.follow(signal);
-      }
       if (signal.aborted) return;
+      if (error instanceof BerthError && error.reason === "CURSOR_EXPIRED") this.#startOver();
       // In mid-stream this comes as a last line, and not as the status that the session looks out for.
-      if (error instanceof BerthError && error.code === 401) signOut({ expired: true });
+      else if (error instanceof BerthError && error.code === 401) endSession(error.message);
       else outage.value = { error, retrying: false };
+    }
+  }
+
+  async loadEnvironments() {
+    const { signal } = this.#connection;
+    const read = ++this.#reads;
+    try {
+      const all = await collect(Infinity, async (query) => {
+        const page = await berth.listEnvironments({ query, signal });
+        return [page.environments, page.nextPageToken];
+      });
+      if (read !== this.#reads) return;
+      // The watch does not repeat the apps of an environment that a moved label has brought into view.
+      const gained =
+        environments.value !== undefined &&
+        all.some(({ name, createTime, updateTime }) => !findEnvironment(idOf(name)) && createTime !== updateTime);
+      environments.value = all;
+      if (gained) this.#startOver();
+    } catch (error) {
+      if (!signal.aborted) outage.value ??= { error, retrying: true };
     }
   }
 
@@ -61,38 +105,32 @@ class Fleet {
     const known = this.#known.get(app.name ?? "");
     if (this.#whole && (app.generation ?? 0) > (known?.generation ?? 0)) {
       this.#known.set(app.name ?? "", app);
-      apps.value = new Map(this.#known);
+      watched.value = new Map(this.#known);
     }
   }
 
   close() {
+    this.#connection.abort();
     clearTimeout(this.#draw);
-    batch(() => (apps.value = environments.value = outage.value = undefined));
+    batch(() => (watched.value = environments.value = outage.value = undefined));
   }
 
   #take({ type, appService: app, cursor }: WatchEvent) {
     this.#cursor = cursor;
+    if (outage.value) refresh();
     outage.value = undefined;
     const name = app?.name ?? "";
     if (type === "CHANGED" && app) this.#known.set(name, app);
     else if (type === "DELETED" && this.#known.get(name)?.uid === app?.uid) this.#known.delete(name);
     else if (type === "BOOKMARK" && !this.#whole) this.#whole = true;
     else return;
+    if (this.#whole && app && !findEnvironment(pathOf(app).environment)) this.#unknownEnvironment = true;
     this.#draw ??= setTimeout(() => {
       this.#draw = undefined;
-      if (this.#whole) apps.value = new Map(this.#known);
+      if (this.#whole) watched.value = new Map(this.#known);
+      if (this.#unknownEnvironment) void this.loadEnvironments();
+      this.#unknownEnvironment = false;
     }, drawDelay);
-  }
-}
-
-async function loadEnvironments(signal: AbortSignal) {
-  try {
-    environments.value = await collect(Infinity, async (query) => {
-      const page = await berth.listEnvironments({ query, signal });
-      return [page.environments, page.nextPageToken];
-    });
-  } catch (error) {
-    if (!signal.aborted) outage.value ??= { error, retrying: true };
   }
 }
 
@@ -100,25 +138,15 @@ let fleet: Fleet | undefined;
 
 export const offer = (app: AppService) => fleet?.offer(app);
 
-/**
- * Follows the fleet until the result is called. A browser opens at most six HTTP/1.1
- * connections to a host, for all tabs together, so a hidden tab gives its own up.
- */
+export const reloadEnvironments = async () => fleet?.loadEnvironments();
+
+/** Follows the fleet until the result is called. */
 export function followFleet(): () => void {
   const mine = (fleet = new Fleet());
-  let connection = new AbortController();
-  const connectIfVisible = () => {
-    connection.abort();
-    connection = new AbortController();
-    if (document.hidden) return;
-    void mine.follow(connection.signal);
-    void loadEnvironments(connection.signal);
-  };
-  connectIfVisible();
-  document.addEventListener("visibilitychange", connectIfVisible);
+  mine.connect();
+  document.addEventListener("visibilitychange", mine.connect);
   return () => {
-    document.removeEventListener("visibilitychange", connectIfVisible);
-    connection.abort();
+    document.removeEventListener("visibilitychange", mine.connect);
     mine.close();
   };
 }

@@ -4,6 +4,8 @@ import * as oauth from "oauth4webapi";
 export const callbackPath = "/login/callback";
 const redirectUri = location.origin + callbackPath;
 const attemptKey = "berth.signIn";
+/** How long an issuer has to answer, in milliseconds. */
+const patience = 10_000;
 
 /** What the tab keeps while it is away at the issuer. */
 interface Attempt {
@@ -19,8 +21,11 @@ interface Attempt {
 }
 
 // The server lists an issuer without TLS only if it is on loopback.
-// eslint-disable-next-line @typescript-eslint/no-deprecated -- marked so only to stand out
-const transport = (issuer: string) => ({ [oauth.allowInsecureRequests]: issuer.startsWith("http:") });
+const transport = (issuer: string) => ({
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- marked so only to stand out
+  [oauth.allowInsecureRequests]: issuer.startsWith("http:"),
+  signal: AbortSignal.timeout(patience),
+});
 
 /** Leaves out the scopes that the issuer does not list, since many refuse a scope that they do not know. */
 function scopesFor({ scopes = [], preferredScopes = [] }: LoginIssuer, supported: string[] = []): string[] {
@@ -86,6 +91,7 @@ export async function finishSignIn(answer: URL, returnTo: (page: string) => void
     const tokens = await oauth.processAuthorizationCodeResponse(server, client, response, { expectedNonce: nonce });
     return { idToken: tokens.id_token ?? "", remember };
   } catch (cause) {
+    if (cause instanceof DOMException) throw new Error(`${server.issuer} did not answer.`, { cause });
     if (!(cause instanceof oauth.AuthorizationResponseError || cause instanceof oauth.ResponseBodyError)) throw cause;
     throw new Error(`The issuer refused: ${cause.error_description ?? cause.error}`, { cause });
   }

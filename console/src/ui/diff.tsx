@@ -51,7 +51,7 @@ export function Diff({ before, after }: { before: string; after: string }) {
     [before, after],
   );
   if (!patch) return <p class="code-note">The two differ too much to compare here.</p>;
-  if (patch.hunks.length === 0) return <p class="code-note">No visible change to the spec.</p>;
+  if (patch.hunks.length === 0) return <p class="code-note">No visible change.</p>;
   return (
     <table class="code" aria-label="Changes to the spec">
       {patch.hunks.map((hunk) => (

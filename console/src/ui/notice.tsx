@@ -28,14 +28,22 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function ErrorNotice({ title, error, retry }: { title: string; error: unknown; retry?: () => void }) {
+interface ErrorProps {
+  title: string;
+  error: unknown;
+  retry?: () => void;
+  /** Gives the name by which the person knows a field of the API. */
+  labelOf?: (field: string) => string | undefined;
+}
+
+export function ErrorNotice({ title, error, retry, labelOf }: ErrorProps) {
   const { fieldViolations = [], requestId } = error instanceof BerthError ? error : {};
   return (
     <Notice tone="bad" icon="warning" title={title}>
       {fieldViolations.length === 0 && <p>{messageOf(error)}</p>}
       {fieldViolations.map(({ field, description }) => (
         <p>
-          <code>{field}</code> {description}
+          {labelOf?.(field) ? <strong>{labelOf(field)}:</strong> : <code>{field}</code>} {description}
         </p>
       ))}
       {requestId && <p class="fine">Request {requestId}</p>}
@@ -82,5 +90,14 @@ export function Await<T>({
       {error !== undefined && <ErrorNotice title={`Could not load ${what}`} error={error} retry={retry} />}
       {value === undefined ? error === undefined && <Loading /> : children(value)}
     </>
+  );
+}
+
+/** The button under a list that has more rows than it shows. */
+export function More({ onClick, children }: { onClick: () => void; children: string }) {
+  return (
+    <button class="more" onClick={onClick}>
+      {children}
+    </button>
   );
 }

@@ -131,6 +131,13 @@ spec:
             - key: token
               path: token
             secretName: berth-admin-token
+        - name: secret-key
+          secret:
+            items:
+            - key: keys
+              path: keys
+            optional: true
+            secretName: berth-secret-key
         - name: tls
           secret:
             items:
@@ -158,6 +165,7 @@ spec:
             - {name: BERTH_LISTEN, value: ":8080"}
             - {name: BERTH_LOG_LEVEL, value: "info"}
             - {name: BERTH_METRICS_LISTEN, value: ":8081"}
+            - {name: BERTH_SECRET_KEY_FILE, value: "/etc/berth/secret-key/keys"}
             - {name: BERTH_SHUTDOWN_DELAY, value: "5s"}
             - {name: BERTH_TLS_CERT_FILE, value: "/etc/berth/tls/tls.crt"}
             - {name: BERTH_TLS_KEY_FILE, value: "/etc/berth/tls/tls.key"}
@@ -181,6 +189,9 @@ spec:
           volumeMounts:
             - mountPath: /etc/berth/admin-token
               name: admin-token
+              readOnly: true
+            - mountPath: /etc/berth/secret-key
+              name: secret-key
               readOnly: true
             - mountPath: /etc/berth/tls
               name: tls

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,13 +20,15 @@ import (
 //go:embed dist
 var dist embed.FS
 
+// sections are the first segments of the console's addresses.
+var sections = []string{"", "environments", "login", "versions", "releases", "clusters", "tokens", "audit"}
+
 // New returns a handler that serves the pages, and passes any other request to
 // next. issuers are those that the console may sign in with.
 func New(next http.Handler, issuers []*pb.LoginIssuer) http.Handler {
-	policy := securityPolicy(issuers)
-	console := embedded("console.html")
+	policy := newPolicy(issuers)
+	console := embedded("console.html").data
 	files := map[string]file{
-		"/": console, "/environments": console, "/login/callback": console,
 		"/docs": embedded("reference.html"), "/docs/": embedded("reference.html"),
 		"/openapi.json": newFile("openapi.json", openapi.Document),
 	}
@@ -36,18 +39,35 @@ func New(next http.Handler, issuers []*pb.LoginIssuer) http.Handler {
 	// Not a ServeMux, which would redirect the API's odd paths instead of letting it refuse them.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f, found := files[r.URL.Path]
-		if strings.HasPrefix(r.URL.Path, "/environments/") {
-			f, found = console, true
-		}
-		if !found || r.Method != http.MethodGet && r.Method != http.MethodHead {
+		section, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		switch {
+		case r.Method != http.MethodGet && r.Method != http.MethodHead, !found && !wantsConsole(r, section):
 			next.ServeHTTP(w, r)
-			return
+		case found:
+			policy.apply(w)
+			f.serve(w, r)
+		default:
+			nonce := policy.apply(w)
+			w.Header().Set("Cache-Control", "no-store")
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			if !slices.Contains(sections, section) {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			_, _ = w.Write(bytes.Replace(console, []byte("NONCE"), []byte(nonce), 1)) // The browser may have left.
 		}
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("Referrer-Policy", "no-referrer")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		f.serve(w, r)
 	})
+}
+
+// wantsConsole tells a person's browser from a program that has left /v1 out of
+// a route, and should get the API's error.
+func wantsConsole(r *http.Request, section string) bool {
+	switch section {
+	case "", "environments", "login":
+		return true
+	case "v1", "assets", "console":
+		return false
+	}
+	return strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
 type file struct {

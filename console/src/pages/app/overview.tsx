@@ -1,18 +1,29 @@
 import type { AppService, JobStatus } from "@berth/client";
-import type { ComponentChildren } from "preact";
+import { Address, Fact, labelTags, Tags } from "../../ui/facts";
 import { Notice } from "../../ui/notice";
 import { Time } from "../../ui/time";
-import { count, sentenceCase } from "../../words";
+import { causesOf, count } from "../../words";
+import { Canary } from "./canary";
 import { RecentHistory } from "./history";
 import { Rollout } from "./rollout";
+import type { TabProps } from "./tab";
 
-export function Overview({ app }: { app: AppService }) {
+export function Overview({ app, environment }: TabProps) {
   const { addresses, jobs, readyGeneration, imageDigest } = app.status ?? {};
   return (
     <div class="columns">
       <div class="stack">
+        {app.status?.state === "UNKNOWN" && (
+          <Notice tone="warn" icon="server" title={`The cluster ${environment.cluster} is disconnected`}>
+            <p>
+              The app's pods are probably running as before, but Berth cannot see them. Changes are stored, and roll out
+              when the cluster is back.
+            </p>
+          </Notice>
+        )}
         <Origin app={app} />
         <Rollout app={app} />
+        <Canary app={app} environment={environment} />
         <RecentHistory app={app} />
       </div>
       <section class="card" aria-label="Details">
@@ -36,15 +47,7 @@ export function Overview({ app }: { app: AppService }) {
               <Job job={job} />
             ))}
           </Fact>
-          <Fact name="Labels">
-            {app.labels && (
-              <span class="tags">
-                {Object.entries(app.labels).map(([key, value]) => (
-                  <code>{`${key}=${value}`}</code>
-                ))}
-              </span>
-            )}
-          </Fact>
+          <Fact name="Labels">{app.labels && <Tags tags={labelTags(app.labels)} />}</Fact>
           <Fact name="Annotations">
             {app.annotations &&
               Object.entries(app.annotations).map(([key, value]) => (
@@ -77,7 +80,7 @@ function Origin({ app: { name = "", rollback, promotion } }: { app: AppService }
   }
   if (!rollback) return null;
   const { revision = 0, undoneGeneration = 0, automatic, problems = [] } = rollback;
-  const causes = problems.map(({ reason = "" }) => sentenceCase(reason).toLowerCase()).join(", ");
+  const causes = causesOf(problems);
   return (
     <Notice tone="quiet" icon="back" title={`Rolled back to revision ${revision}${automatic ? " automatically" : ""}`}>
       <p>
@@ -92,30 +95,6 @@ function scaleOf({ spec: { autoscaling, replicas }, status }: AppService): strin
   if (autoscaling) return `Autoscaled, up to ${count(autoscaling.maxReplicas, "pod")}`;
   const pods = replicas ?? status?.replicas?.desired;
   return pods === undefined ? undefined : count(pods, "pod");
-}
-
-function Fact({ name, children }: { name: string; children: ComponentChildren }) {
-  if (!children) return null;
-  return (
-    <div>
-      <dt>{name}</dt>
-      <dd>{children}</dd>
-    </div>
-  );
-}
-
-function Address({ address }: { address: string }) {
-  return (
-    <p class="mono">
-      {/^https?:\/\//.test(address) ? (
-        <a href={address} target="_blank" rel="noreferrer">
-          {address}
-        </a>
-      ) : (
-        address
-      )}
-    </p>
-  );
 }
 
 function Job({ job: { name, running, lastResult, lastFinishTime, message } }: { job: JobStatus }) {

@@ -1,23 +1,32 @@
-import { type AppService, BerthError } from "@berth/client";
+import type { AppService, Environment } from "@berth/client";
+import type { FunctionComponent } from "preact";
 import { Actions } from "../../actions/actions";
 import { type AppPath, nameOf } from "../../names";
-import { apps, findEnvironment } from "../../state/fleet";
+import { canDeploy, canExec } from "../../state/access";
+import { apps } from "../../state/fleet";
 import { useLoad } from "../../state/load";
-import { berth, canDeploy } from "../../state/session";
+import { berth } from "../../state/session";
 import { Badge, stateOf } from "../../ui/badge";
 import { Heading } from "../../ui/heading";
-import { Await } from "../../ui/notice";
-import { Frozen } from "../environments";
+import { Loading } from "../../ui/notice";
+import { Tabs } from "../../ui/tabs";
+import { Frozen, trailOf, WithEnvironment } from "../environments";
 import { NotFound } from "../not-found";
+import { DeletedApp } from "./deleted";
 import { History } from "./history";
+import { Logs } from "./logs";
 import { Overview } from "./overview";
+import { Pods } from "./pods";
 import { Revisions } from "./revisions";
 import { Spec } from "./spec";
+import type { TabProps } from "./tab";
+import { Tasks } from "./tasks";
+import { Shell } from "./terminal";
 
 interface Props {
   path: AppPath;
   tab?: string;
-  revision?: string;
+  item?: string;
 }
 
 export function AppPage(props: Props) {
@@ -25,30 +34,43 @@ export function AppPage(props: Props) {
   // A shared link need not wait until the whole fleet has arrived.
   const early = useLoad(async (signal) => (apps.peek() ? undefined : berth.getAppService({ path, signal })), []);
   const app = apps.value ? apps.value.get(nameOf(path)) : early.value;
-  if (app) return <Details key={app.uid} app={app} {...props} />;
-  if (apps.value || (early.error instanceof BerthError && early.error.reason === "NOT_FOUND"))
-    return <NotFound what="app" />;
   return (
-    <Await loaded={early} what="the app">
-      {() => null}
-    </Await>
+    <WithEnvironment id={path.environment}>
+      {(environment) => {
+        if (app) return <Details key={app.uid} app={app} environment={environment} {...props} />;
+        return apps.value ? <DeletedApp path={path} environment={environment} /> : <Loading />;
+      }}
+    </WithEnvironment>
   );
 }
 
-const tabs = { "": "Overview", spec: "Spec", revisions: "Revisions", history: "History" };
+interface Tab {
+  id: string;
+  title: string;
+  View: FunctionComponent<TabProps>;
+  allowed?: (environment: Environment) => boolean;
+}
 
-function Details({ app, path, tab = "", revision }: Props & { app: AppService }) {
-  const environment = findEnvironment(path.environment);
-  const writable = environment !== undefined && canDeploy(environment) && !app.deleteTime;
-  if (!Object.hasOwn(tabs, tab)) return <NotFound what="page" />;
+const allTabs: Tab[] = [
+  { id: "", title: "Overview", View: Overview },
+  { id: "instances", title: "Pods", View: Pods },
+  { id: "logs", title: "Logs", View: Logs, allowed: canDeploy },
+  { id: "terminal", title: "Terminal", View: Shell, allowed: canExec },
+  { id: "tasks", title: "Tasks", View: Tasks },
+  { id: "spec", title: "Spec", View: Spec },
+  { id: "revisions", title: "Revisions", View: Revisions },
+  { id: "history", title: "History", View: History },
+];
+
+function Details({ app, environment, path, tab = "", item }: Props & { app: AppService; environment: Environment }) {
+  const tabs = allTabs.filter(({ allowed }) => allowed?.(environment) ?? true);
+  const View = tabs.find(({ id }) => id === tab)?.View;
+  if (!View) return <NotFound what="page" />;
   return (
     <>
       <Heading
         title={path.appServiceId}
-        trail={[
-          ["Environments", "/environments"],
-          [path.environment, `/environments/${path.environment}`],
-        ]}
+        trail={trailOf(path.environment)}
         badges={
           <span class="row" role="status" aria-label="State">
             <Badge state={stateOf(app)} />
@@ -58,19 +80,14 @@ function Details({ app, path, tab = "", revision }: Props & { app: AppService })
         }
         detail={<span class="mono">{app.spec.image}</span>}
       >
-        {writable && <Actions app={app} />}
+        {canDeploy(environment) ? (
+          !app.deleteTime && <Actions app={app} environment={environment} />
+        ) : (
+          <p class="fine">You can only look. Changes and logs take the role deployer in {path.environment}.</p>
+        )}
       </Heading>
-      <nav class="tabs" aria-label="App">
-        {Object.entries(tabs).map(([id, label]) => (
-          <a href={`/${nameOf(path)}${id && `/${id}`}`} aria-current={id === tab ? "page" : undefined}>
-            {label}
-          </a>
-        ))}
-      </nav>
-      {tab === "" && <Overview app={app} />}
-      {tab === "spec" && <Spec app={app} />}
-      {tab === "revisions" && <Revisions app={app} chosen={Number(revision ?? app.generation)} writable={writable} />}
-      {tab === "history" && <History app={app} />}
+      <Tabs label="App" base={`/${nameOf(path)}`} tabs={tabs} current={tab} />
+      <View app={app} environment={environment} item={item} />
     </>
   );
 }

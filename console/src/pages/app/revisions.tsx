@@ -1,27 +1,23 @@
-import type { AppService, Revision } from "@berth/client";
-import { useState } from "preact/hooks";
-import { stringify } from "yaml";
+import type { Revision } from "@berth/client";
+import type { ComponentChildren } from "preact";
 import { RollbackDialog } from "../../actions/rollback";
-import { pathOf } from "../../names";
+import { pageOf, pathOf } from "../../names";
+import { canDeploy } from "../../state/access";
 import { collect, useLoad } from "../../state/load";
-import { navigate, query, withQuery } from "../../state/router";
+import { navigate, query } from "../../state/router";
 import { berth } from "../../state/session";
 import { Badge } from "../../ui/badge";
 import { Diff } from "../../ui/diff";
-import { Icon } from "../../ui/icon";
 import { Await, Empty } from "../../ui/notice";
 import { Problems } from "../../ui/problems";
 import { Time } from "../../ui/time";
-import { RedactedNotice, toYAML } from "../../ui/yaml";
+import { RedactedNotice, toYAML, yamlOf } from "../../ui/yaml";
 import { duration } from "../../words";
+import { Action } from "../../write/action";
+import type { TabProps } from "./tab";
 
-interface Props {
-  app: AppService;
-  chosen: number;
-  writable: boolean;
-}
-
-export function Revisions({ app, chosen, writable }: Props) {
+export function Revisions({ app, environment, item }: TabProps) {
+  const chosen = Number(item ?? app.generation);
   const revisions = useLoad(
     (signal) =>
       collect(Infinity, async (query) => {
@@ -30,13 +26,15 @@ export function Revisions({ app, chosen, writable }: Props) {
       }),
     [app.generation, app.status?.state],
   );
-  // Here, and not in the details, which change when someone else writes.
-  const [restoring, setRestoring] = useState<number>();
+  const restore = canDeploy(environment) && !app.deleteTime && chosen !== app.generation && (
+    <Action icon="back" dialog={<RollbackDialog app={app} revision={chosen} />}>
+      Roll back to this
+    </Action>
+  );
   return (
     <Await loaded={revisions} what="the revisions">
       {(all) => {
         const revision = all.find(({ revision }) => revision === chosen);
-        const restore = writable && chosen !== app.generation ? () => setRestoring(chosen) : undefined;
         return (
           <div class="columns master">
             <nav class="card flush revisions" aria-label="Revisions">
@@ -51,7 +49,6 @@ export function Revisions({ app, chosen, writable }: Props) {
                 <Empty icon="clock" title="No such revision is kept" />
               </section>
             )}
-            {restoring && <RollbackDialog app={app} revision={restoring} onClose={() => setRestoring(undefined)} />}
           </div>
         );
       }}
@@ -61,7 +58,7 @@ export function Revisions({ app, chosen, writable }: Props) {
 
 function Entry({ revision, current }: { revision: Revision; current: boolean }) {
   return (
-    <a href={`/${revision.name ?? ""}`} aria-current={current}>
+    <a href={pageOf(revision)} aria-current={current}>
       <span class="row">
         <strong class="grow">Revision {revision.revision}</strong>
         {revision.outcome && <Badge state={revision.outcome} />}
@@ -77,13 +74,16 @@ function Entry({ revision, current }: { revision: Revision; current: boolean }) 
 /** Writes what a rollback to a revision would restore. */
 function contentOf(revision: Partial<Revision>): string {
   const { annotations } = revision;
-  return toYAML(revision) + (annotations ? stringify({ annotations }, { compat: "yaml-1.1", lineWidth: 0 }) : "");
+  return toYAML(revision) + (annotations ? yamlOf({ annotations }) : "");
 }
 
-function Details({ revision, all, restore }: { revision: Revision; all: Revision[]; restore?: () => void }) {
+function Details({ revision, all, restore }: { revision: Revision; all: Revision[]; restore: ComponentChildren }) {
   const { author, createTime, endTime, message, outcome, problems, rollback, promotion } = revision;
   const others = all.filter((other) => other !== revision);
-  const base = others.find((other) => String(other.revision) === query("against")) ?? all[all.indexOf(revision) + 1];
+  const against = query("against");
+  const base = against ? all.find((other) => String(other.revision) === against) : all[all.indexOf(revision) + 1];
+  // The address names both revisions, so that a later deploy does not change what it shows.
+  const compareWith = (other: string) => navigate(pageOf(revision) + (other && `?against=${other}`), { replace: true });
   return (
     <div class="stack">
       <section class="card stack" aria-label="Revision">
@@ -99,11 +99,7 @@ function Details({ revision, all, restore }: { revision: Revision; all: Revision
                 ` It ${outcome === "READY" ? "was ready" : "failed"} after ${duration(createTime, endTime)}.`}
             </p>
           </div>
-          {restore && (
-            <button onClick={restore}>
-              <Icon name="back" /> Roll back to this
-            </button>
-          )}
+          {restore}
         </header>
         {revision.imageDigest && <p class="mono muted">{revision.imageDigest}</p>}
         {message && <blockquote>{message}</blockquote>}
@@ -117,11 +113,10 @@ function Details({ revision, all, restore }: { revision: Revision; all: Revision
             <label class="row muted">
               Compared with
               <select
-                value={base?.revision ?? ""}
-                onChange={({ currentTarget }) =>
-                  navigate(withQuery({ against: currentTarget.value }), { replace: true })
-                }
+                value={base?.revision ?? against}
+                onChange={({ currentTarget }) => compareWith(currentTarget.value)}
               >
+                {against && !base && <option value={against}>Revision {against}</option>}
                 {others.map((other) => (
                   <option value={other.revision}>Revision {other.revision}</option>
                 ))}
@@ -130,7 +125,11 @@ function Details({ revision, all, restore }: { revision: Revision; all: Revision
             </label>
           )}
         </header>
-        <Diff before={contentOf(base ?? {})} after={contentOf(revision)} />
+        {against && !base ? (
+          <p class="code-note">Revision {against} is not kept, so there is nothing to compare with.</p>
+        ) : (
+          <Diff before={contentOf(base ?? {})} after={contentOf(revision)} />
+        )}
       </section>
     </div>
   );

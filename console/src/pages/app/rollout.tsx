@@ -1,14 +1,17 @@
-import type { AppService, AppServiceStatusState } from "@berth/client";
+import type { AppService } from "@berth/client";
+import { pageOf } from "../../names";
 import { lookOf, stateOf, type Tone } from "../../ui/badge";
 import { Icon } from "../../ui/icon";
 import { Problems } from "../../ui/problems";
 import { Time } from "../../ui/time";
 import { count } from "../../words";
 
-const headlines: Partial<Record<AppServiceStatusState, string>> = {
+const headlines: Record<string, string> = {
   PENDING: "is waiting for the cluster",
   PROGRESSING: "is rolling out",
   READY: "is ready",
+  SCALED_TO_ZERO: "is scaled to zero, and serves nothing",
+  JOBS_ONLY: "has only scheduled jobs",
   DEGRADED: "has lost pods",
   FAILED: "has failed",
   DELETING: "is being deleted",
@@ -26,7 +29,8 @@ export function Rollout({ app }: { app: AppService }) {
   const state = stateOf(app);
   const [tone, icon] = lookOf(state);
   const { seen, desired, available, fresh, old } = progressOf(app);
-  const ready = state === "READY";
+  const ready = app.status?.state === "READY";
+  const migration = app.status?.preDeploy;
   const lastReport = (
     <>
       last report <Time at={app.status?.reportTime} />
@@ -35,6 +39,15 @@ export function Rollout({ app }: { app: AppService }) {
   const steps = [
     { title: "Stored", done: true, detail: <Time at={app.updateTime} /> },
     { title: "Seen by the cluster", done: seen, detail: seen ? lastReport : "not yet" },
+    ...(migration
+      ? [
+          {
+            title: "Migrated",
+            done: migration.state === "SUCCEEDED",
+            detail: <a href={`${pageOf(app)}/tasks/${migration.task ?? ""}`}>See its output</a>,
+          },
+        ]
+      : []),
     {
       title: "Pods replaced",
       done: ready || (seen && desired > 0 && fresh >= desired && old === 0),
@@ -46,7 +59,8 @@ export function Rollout({ app }: { app: AppService }) {
   return (
     <section class="card stack" aria-label="Rollout">
       <h2>
-        Revision {app.generation} {headlines[state] ?? "is in an unknown state"}
+        Revision {app.generation}{" "}
+        {app.paused && !ready ? "is held by a pause" : (headlines[state] ?? "is in an unknown state")}
       </h2>
       <ol class="steps">
         {steps.map(({ title, detail }, i) => {
