@@ -79,7 +79,7 @@ linters:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}
         workload:
-          files: ["${config-path}/reconciler/api/**", "${config-path}/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!**/internal/{tunnel,instances,logs}/**", "!$test"]
+          files: ["${config-path}/reconciler/api/**", "${config-path}/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!**/internal/tasks/**", "!**/internal/{tunnel,instances,logs}/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/gen, desc: the workload is a plain operator and never sees protobuf}
             - {pkg: berth.dev/berth/client, desc: the workload runs with no server}
@@ -89,7 +89,7 @@ linters:
             - {pkg: berth.dev/berth/reconciler/internal/report, desc: the workload runs with no server}
             - {pkg: google.golang.org/protobuf, desc: the workload is a plain operator and never sees protobuf}
         pure-stages:
-          files: ["${config-path}/reconciler/internal/{child,finding,render,snapshot,adopt,plan,diagnose}/**", "!$test"]
+          files: ["${config-path}/reconciler/internal/{child,finding,render,snapshot,runs,predeploy,adopt,plan,diagnose}/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: a pure stage has no client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure stage has no client}

@@ -26,6 +26,7 @@ func TestNothingIsLostOrDoubledWhenThingsBreak(t *testing.T) {
 	r.conclude(2 * time.Second)
 	if !t.Failed() {
 		r.plantFaults()
+		r.operator.conclude()
 	}
 }
 
@@ -40,6 +41,7 @@ func TestSoak(t *testing.T) {
 		r.round(fullStorm(r.dice, round), quota{operations: share, writes: share / 2})
 	}
 	figures := r.conclude(15 * time.Second)
+	r.operator.conclude()
 
 	assert.GreaterOrEqual(t, figures.operations, operations, "operations")
 	assert.GreaterOrEqual(t, 2*figures.writes, figures.operations, "half of the operations must be acknowledged writes")

@@ -29,6 +29,8 @@ type run struct {
 	waits       sync.WaitGroup
 	// auditor makes the calls that the suite needs for itself. They are recorded like any other.
 	auditor *user
+	// operator runs tasks and migrations, in an environment of its own.
+	operator *operator
 }
 
 // quota is how much the clients must have done, since the start, for a round to end.
@@ -40,11 +42,12 @@ func startRun(t *testing.T, seed uint64) *run {
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 	t.Cleanup(stop)
 	r := &run{system: startSystem(ctx, t), seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), history: newHistory()}
-	r.auditor = r.newUser(clients)
+	r.auditor, r.operator = r.newUser(clients), r.newOperator()
 
 	var observers, users sync.WaitGroup
 	revision := r.cluster.Revision()
 	observers.Go(func() { r.observeCluster(revision) })
+	observers.Go(func() { r.operator.observePods(revision) })
 	for id := range watchers {
 		observers.Go(func() { r.watch(id) })
 	}
@@ -65,6 +68,8 @@ func startRun(t *testing.T, seed uint64) *run {
 	r.awaitRollout()
 	r.prepareSecret()
 	users.Go(func() { r.rotate(working) })
+	r.operator.rollOut()
+	users.Go(func() { r.operator.work(working) })
 	for id := range clients {
 		users.Go(func() { r.newUser(id).work(working) })
 	}

@@ -26,6 +26,8 @@ type testCase struct {
 var cases = []testCase{
 	{"updates-by-ingress", func(t *trial) { healthyUpdates(t, t.ingress) }},
 	{"updates-by-gateway", func(t *trial) { healthyUpdates(t, t.gateway) }},
+	{"migrations", migrations},
+	{"tasks", tasks},
 	{"wrong-port", badDeploy{
 		tag: "sim-wrong-port", slow: true,
 		reason: reason.NotListening, message: "8080",

@@ -71,7 +71,7 @@ func newSite(ctx context.Context, t *testing.T) *site {
 		ctx: ctx, kube: kube, id: id, registry: images,
 		ingress: entranceFrom(t, "NODE_INGRESS", "Ingress", "--ingress-class"),
 		gateway: entranceFrom(t, "NODE_GATEWAY", "HTTPRoute", "--gateway"),
-		atOnce:  *atOnce, stagger: 20 * time.Second, updates: 10, untilReady: 100 * time.Second,
+		atOnce:  *atOnce, stagger: 20 * time.Second, updates: 10, untilReady: 100 * time.Second, taskTimeout: time.Minute,
 	}}
 }
 

@@ -33,7 +33,7 @@ func TestOnSimulatedNodes(t *testing.T) {
 		ingress:  entrance{kind: "Ingress", flag: "--ingress-class=simulated"},
 		gateway:  entrance{kind: "HTTPRoute", flag: "--gateway=default/simulated"},
 		// The cases only wait here, so they all run at once and wait no longer than they must.
-		atOnce: len(chosen), updates: 2, untilReady: 45 * time.Second, hurry: "rollout: {deadlineSeconds: 45}",
+		atOnce: len(chosen), updates: 2, untilReady: 45 * time.Second, taskTimeout: 10 * time.Second, hurry: "rollout: {deadlineSeconds: 45}",
 	}
 	harness.Start(t, berthd, "reconciler", "--kubeconfig", harness.File(t, string(controlPlane.Kubeconfig())),
 		"--server", server.GRPC, "--cluster", s.id, "--token-file", harness.File(t, s.register(t)))

@@ -49,6 +49,8 @@ type stage struct {
 	stagger time.Duration
 	// untilReady is well over the time from an update's first new container to its being READY.
 	untilReady time.Duration
+	// taskTimeout is well over the time that a node takes to start a container.
+	taskTimeout time.Duration
 	// hurry is added to the spec of a case that Berth gives minutes to come right.
 	hurry string
 }

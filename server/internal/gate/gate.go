@@ -75,7 +75,7 @@ func (g *Gate) unary(method string, handler grpc.MethodHandler) grpc.MethodHandl
 				return err
 			}
 			var around grpc.UnaryServerInterceptor
-			if method == pb.AppServices_WaitAppService_FullMethodName {
+			if strings.Contains(method, "/Wait") {
 				around = g.wait
 			} else {
 				release, err := g.takeSlot(CallOf(ctx).Caller)

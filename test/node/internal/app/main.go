@@ -22,6 +22,9 @@ func main() {
 	go exitWhenAsked()
 
 	tag := os.Args[len(os.Args)-1]
+	if os.Getenv("DATABASE_URL") != "" {
+		useDatabase(tag, os.Args[2]) // The image's entrypoint has its repository and its own tag.
+	}
 	fault, delay := parse(tag)
 	address := ":8080"
 	var sick atomic.Bool

@@ -1,0 +1,176 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"berth.dev/berth/client"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/local/postgres/postgrestest"
+	"berth.dev/berth/internal/names"
+)
+
+const (
+	// workshop is the environment of the one app that runs tasks and migrations, and its namespace.
+	workshop, shop = "workshop", "shop"
+	// keyVariable tells a task's pod by the request that asked for it, whatever Berth calls the task.
+	keyVariable = "REQUEST_KEY"
+)
+
+// operator deploys new images of an app with a migration, and starts tasks with it.
+type operator struct {
+	*run
+	kube kubernetes.Interface
+	dice *rand.Rand
+	pods podLog
+	// images counts the deploys, and keys has every request for a task, answered or not.
+	images int
+	keys   []string
+}
+
+func (r *run) newOperator() *operator {
+	o := &operator{run: r, kube: kubernetes.NewForConfigOrDie(r.cluster.RESTConfig()), dice: rand.New(rand.NewPCG(r.seed, 200))}
+	_, err := r.api[0].CreateEnvironment(r.ctx, &pb.CreateEnvironmentRequest{EnvironmentId: workshop, Environment: &pb.Environment{Cluster: clusterID}})
+	require.NoError(r.t, err)
+	return o
+}
+
+// work is paced so that a deploy often comes while the migration of the one before runs.
+func (o *operator) work(ctx context.Context) {
+	for ctx.Err() == nil && o.pause(time.Second+time.Duration(o.dice.Int64N(int64(2*time.Second)))) {
+		// Their answers do not matter: what counts is what the cluster runs.
+		_, _ = o.deploy()
+		_, _ = o.start(o.newKey())
+	}
+}
+
+// call repeats a call on either server until it has an answer.
+func (o *operator) call(try func(context.Context, *client.Client) error) (answer error) {
+	_ = o.await(func() error {
+		ctx, cancel := context.WithTimeout(o.ctx, callTimeout)
+		defer cancel()
+		if answer = try(ctx, o.api[o.dice.IntN(replicas)]); isOutage(answer) {
+			return answer
+		}
+		return nil
+	})
+	return answer
+}
+
+func (o *operator) deploy() (app *pb.AppService, err error) {
+	o.images++
+	request := &pb.ApplyAppServiceRequest{Environment: workshop, AppServiceId: shop, RequestId: fmt.Sprint("deploy-", o.images), AppService: &pb.AppService{Spec: &pb.AppServiceSpec{
+		Image: fmt.Sprint("shop:", o.images), Replicas: new(int32(1)), Rollout: &pb.Rollout{MinReadySeconds: new(int32(0))},
+		PreDeploy: &pb.PreDeploy{Command: []string{"sleep", "2"}},
+	}}}
+	err = o.call(func(ctx context.Context, api *client.Client) (err error) {
+		app, err = api.ApplyAppService(ctx, request)
+		return err
+	})
+	return app, err
+}
+
+func (o *operator) newKey() string {
+	o.keys = append(o.keys, fmt.Sprint("task-", len(o.keys)))
+	return o.keys[len(o.keys)-1]
+}
+
+func (o *operator) start(key string) (task *pb.Task, err error) {
+	request := &pb.CreateTaskRequest{Environment: workshop, AppServiceId: shop, RequestId: key, Task: &pb.Task{
+		Command: []string{"seed"}, Env: []*pb.EnvVar{{Name: keyVariable, Value: &key}},
+	}}
+	err = o.call(func(ctx context.Context, api *client.Client) (err error) {
+		task, err = api.CreateTask(ctx, request)
+		return err
+	})
+	return task, err
+}
+
+// rollOut takes a new image through its migration to ready pods.
+func (o *operator) rollOut() {
+	written, err := o.deploy()
+	require.NoError(o.t, err)
+	require.NoError(o.t, o.await(func() error {
+		app, err := o.api[0].GetAppService(o.ctx, &pb.GetAppServiceRequest{Environment: workshop, AppServiceId: shop})
+		if err == nil && app.GetStatus().GetReadyGeneration() != written.GetGeneration() {
+			err = fmt.Errorf("the rollout with a migration is stalled: %v", app.GetStatus())
+		}
+		return err
+	}))
+}
+
+// settle returns every task by its id, once all have ended.
+func (o *operator) settle() (all map[string]*pb.Task) {
+	require.NoError(o.t, o.await(func() error {
+		all = map[string]*pb.Task{}
+		for task, err := range o.api[0].Tasks(o.ctx, &pb.ListTasksRequest{Environment: workshop, AppServiceId: shop, PageSize: 1000}) {
+			if err != nil || task.GetEndTime() == nil {
+				return errors.Join(err, fmt.Errorf("a task has not ended: %v", task))
+			}
+			all[names.ID(task.GetName())] = task
+		}
+		return nil
+	}))
+	return all
+}
+
+// restore goes back to a backup in which two tasks have yet to reach the cluster. Both have run since,
+// and the Job of one is gone. A third task and a migration are newer than the backup.
+func (o *operator) restore() {
+	o.settle()
+	var reopen []func() error
+	for _, l := range o.links[syncLink] {
+		reopen = append(reopen, l.cut())
+	}
+	kept, deleted := o.mustStart(o.newKey()), o.mustStart(o.newKey())
+	dump := filepath.Join(o.t.TempDir(), "dump")
+	postgrestest.RunTool(o.t, "pg_dump", "--format=custom", "--file", dump, o.postgres.URL(database))
+	for _, open := range reopen {
+		require.NoError(o.t, open())
+	}
+	newer := o.mustStart(o.newKey())
+	o.rollOut()
+	require.Equal(o.t, pb.Task_SUCCEEDED, o.settle()[deleted].GetState())
+	require.NoError(o.t, o.kube.BatchV1().Jobs(workshop).Delete(o.ctx, deleted, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+
+	var resume []func()
+	for _, server := range o.servers {
+		require.NoError(o.t, o.await(func() error {
+			again, err := server.End(syscall.SIGKILL)
+			if err == nil {
+				resume = append(resume, again)
+			}
+			return err
+		}))
+	}
+	resumeAll := sync.OnceFunc(func() {
+		for _, again := range resume {
+			again()
+		}
+	})
+	defer resumeAll()
+	postgrestest.RunTool(o.t, "pg_restore", "--clean", "--single-transaction", "--dbname", o.postgres.URL(database), dump)
+	resumeAll()
+
+	// A client that never got its answer asks again, with a key that the database has forgotten.
+	require.Equal(o.t, newer, o.mustStart(o.keys[len(o.keys)-1]))
+	after := o.settle()
+	require.Equal(o.t, []pb.Task_State{pb.Task_SUCCEEDED, pb.Task_LOST, pb.Task_SUCCEEDED}, []pb.Task_State{after[kept].GetState(), after[deleted].GetState(), after[newer].GetState()})
+	o.rollOut()
+}
+
+func (o *operator) mustStart(key string) (id string) {
+	task, err := o.start(key)
+	require.NoError(o.t, err)
+	return names.ID(task.GetName())
+}
