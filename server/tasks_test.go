@@ -217,6 +217,8 @@ func TestTasksThatCannotRunAreRefusedWithTheReason(t *testing.T) {
 	s.setPolicy(`"frozen": true`)
 	s.requireRefusal(s.post(tasksOfWeb, seedTask), "POLICY_VIOLATION", "frozen")
 	require.NotContains(t, s.get(tasksOfWeb).Body, "PENDING")
+	require.Equal(t, http.StatusOK, s.post(tasksOfWeb+"?breakGlass=true&message=outage", seedTask).Code)
+	require.Contains(t, s.get(web+"/events").Body, "BREAK_GLASS")
 }
 
 func TestAnAppRunsTenTasksAtOnceAndEachJobOnce(t *testing.T) {

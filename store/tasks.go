@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -151,7 +152,11 @@ func (s *Store) CreateTask(ctx context.Context, w Write, app names.App, verb Tas
 				return nil, err
 			}
 			stamp((*pb.Task)(nil), task.Task, task.GetName(), read.now)
-			if err := saveTask(ctx, tx, task, w.sign(read.now, history.OfTask(read.row.app.GetUid(), nil, task.Task)...)); err != nil {
+			events := history.OfTask(read.row.app.GetUid(), nil, task.Task)
+			if w.BreakGlass && read.environment.GetPolicy().GetFrozen() {
+				events = slices.Insert(events, 0, history.About(read.row.app, pb.Event_BREAK_GLASS, "Passed the freeze. %s", events[0].GetSummary()))
+			}
+			if err := saveTask(ctx, tx, task, w.sign(read.now, events...)); err != nil {
 				return nil, err
 			}
 			if err := countTask(ctx, tx, read.environment, task); err != nil {

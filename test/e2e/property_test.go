@@ -191,7 +191,7 @@ func (s *stack) outcome(c *assert.CollectT, id string) map[string]client.Object 
 
 // withoutCircumstances clears what depends on where and when an object was made.
 func withoutCircumstances(object client.Object, autoscaled bool) client.Object {
-	for _, key := range []string{berthv1.AnnotationOwner, "berth.dev/rendered", "berth.dev/pods", "berth.dev/rescheduled", "deployment.kubernetes.io/revision"} {
+	for _, key := range []string{berthv1.AnnotationOwner, "berth.dev/rendered", "berth.dev/pods", "berth.dev/rescheduled", "berth.dev/pre-deployed", "deployment.kubernetes.io/revision"} {
 		delete(object.GetAnnotations(), key)
 	}
 	fields := reflect.ValueOf(object).Elem()

@@ -155,8 +155,8 @@ func (o *operator) conclude() {
 		assert.True(o.t, e.job == "" || tasks[e.job] != nil, "pod %s ran, and is in no task", e.pod)
 	}
 	o.t.Logf("%d requests for tasks and %d deploys made %d pods; the tasks: %v", len(o.keys), o.images, len(all), counts)
-	// The calm before the storm and the restore account for three of each.
-	require.Greater(o.t, counts["REQUESTED SUCCEEDED"], 3, "no task of the storm ran")
+	// The first rollout and the restore account for two tasks and three migrations.
+	require.Greater(o.t, counts["REQUESTED SUCCEEDED"], 2, "no task of the storm ran")
 	require.Greater(o.t, counts["PRE_DEPLOY SUCCEEDED"], 3, "no migration of the storm ran")
 	o.plantExecutions()
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
 
@@ -143,30 +142,26 @@ func (o *operator) restore() {
 	require.Equal(o.t, pb.Task_SUCCEEDED, o.settle()[deleted].GetState())
 	require.NoError(o.t, o.kube.BatchV1().Jobs(workshop).Delete(o.ctx, deleted, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
 
-	var resume []func()
-	for _, server := range o.servers {
-		require.NoError(o.t, o.await(func() error {
-			again, err := server.End(syscall.SIGKILL)
-			if err == nil {
-				resume = append(resume, again)
-			}
-			return err
-		}))
-	}
-	resumeAll := sync.OnceFunc(func() {
-		for _, again := range resume {
-			again()
-		}
-	})
-	defer resumeAll()
-	postgrestest.RunTool(o.t, "pg_restore", "--clean", "--single-transaction", "--dbname", o.postgres.URL(database), dump)
-	resumeAll()
+	o.restoreFrom(dump)
 
 	// A client that never got its answer asks again, with a key that the database has forgotten.
 	require.Equal(o.t, newer, o.mustStart(o.keys[len(o.keys)-1]))
 	after := o.settle()
 	require.Equal(o.t, []pb.Task_State{pb.Task_SUCCEEDED, pb.Task_LOST, pb.Task_SUCCEEDED}, []pb.Task_State{after[kept].GetState(), after[deleted].GetState(), after[newer].GetState()})
 	o.rollOut()
+}
+
+// restoreFrom keeps both servers down while it replaces the database.
+func (s *system) restoreFrom(dump string) {
+	for _, server := range s.servers {
+		var resume func()
+		require.NoError(s.t, s.await(func() (err error) {
+			resume, err = server.End(syscall.SIGKILL)
+			return err
+		}))
+		defer resume()
+	}
+	postgrestest.RunTool(s.t, "pg_restore", "--clean", "--single-transaction", "--dbname", s.postgres.URL(database), dump)
 }
 
 func (o *operator) mustStart(key string) (id string) {

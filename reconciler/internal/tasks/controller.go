@@ -32,7 +32,7 @@ import (
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;patch
 
 // A run's pods are not watched, and not every change of theirs shows in the Job.
-const pendingRecheck, runningRecheck = 3 * time.Second, 20 * time.Second
+const soon, later = 3 * time.Second, 20 * time.Second
 
 // Controller follows the Jobs of mirrored apps. Its keys are the Jobs' names.
 type Controller struct {
@@ -100,11 +100,12 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName, du
 		return 0, nil
 	}
 	app, err := c.ownerOf(ctx, job)
-	if err != nil || app == nil {
-		// An AppService that was deleted by hand is made again.
-		return recheckIf(due != nil || snapshot.RunEnd(job) == nil, runningRecheck), err
-	}
-	if due != nil {
+	switch {
+	case err != nil, app == nil && due == nil && snapshot.RunEnd(job) != nil:
+		return 0, err
+	case app == nil:
+		return later, nil // An AppService that was deleted by hand is made again.
+	case due != nil:
 		if err := c.obey(ctx, app, job, due); err != nil {
 			return 0, err
 		}
@@ -115,23 +116,25 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName, du
 	}
 	main := render.MainContainer(app)
 	if overdue := runs.Overdue(run, main, time.Now()); overdue != nil && job.Labels[render.LabelTaskKind] == render.KindRequested && !runs.IsHeld(job) {
-		return pendingRecheck, apply.End(ctx, c.cluster, *overdue)
+		return soon, apply.End(ctx, c.cluster, *overdue)
 	}
 	result := runs.Judge(run, main)
 	logTail := c.observer.LogTail(ctx, job.Namespace, berthv1.Problem{Pod: result.Pod, Container: main})
 	c.tell(key, reportOn(app, run, result, logTail), due != nil)
 	c.orders.CompareAndDelete(key, due)
-	if result.State == berthv1.RunRunning && !runs.IsEnding(job) {
-		return runningRecheck, nil
-	}
-	return recheckIf(!result.State.HasEnded() && !runs.IsHeld(job), pendingRecheck), nil
+	return nextLook(job, result), nil
 }
 
-func recheckIf(condition bool, after time.Duration) time.Duration {
-	if condition {
-		return after
+// nextLook says when to look at a run again, though its Job has not changed. Zero means never.
+func nextLook(job *batchv1.Job, result runs.Result) time.Duration {
+	switch {
+	case result.State.HasEnded(), runs.IsHeld(job):
+		return 0
+	case runs.IsEnding(job), result.State == berthv1.RunPending && time.Since(job.CreationTimestamp.Time) < time.Minute:
+		return soon
+	default:
+		return later
 	}
-	return 0
 }
 
 // read spares the API server a look at the pods of every old run, each time that a reconciler starts.

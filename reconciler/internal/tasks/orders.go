@@ -54,7 +54,7 @@ func (c *Controller) prepare(ctx context.Context, key types.NamespacedName, due 
 	}
 	err := c.createHeld(ctx, due)
 	if err == nil || refusal.IsRace(err) {
-		return pendingRecheck, nil
+		return soon, nil
 	}
 	problem, fatal := refusal.Explain(err)
 	state := pb.Task_PENDING
@@ -63,7 +63,7 @@ func (c *Controller) prepare(ctx context.Context, key types.NamespacedName, due 
 		c.orders.CompareAndDelete(key, due)
 	}
 	c.tell(key, due.report(state, problemOf(reason.TaskNotStarted, problem.Message)), false)
-	return pendingRecheck, nil
+	return soon, nil
 }
 
 func (c *Controller) createHeld(ctx context.Context, due *order) error {

@@ -56,7 +56,7 @@ func (s *service) CreateTask(ctx context.Context, request *pb.CreateTaskRequest)
 				return nil, err
 			}
 			task.Name, task.Creator = name, w.Actor
-			return task, admit(ctx, basis, task)
+			return task, admit(ctx, w, basis, task)
 		})
 	})
 }
@@ -121,14 +121,15 @@ func jobOf(revision *pb.Revision, name string) (*pb.Job, error) {
 }
 
 // admit decides whether an app may have a task now.
-func admit(ctx context.Context, basis store.Basis, task *lifecycle.Task) error {
+func admit(ctx context.Context, w store.Write, basis store.Basis, task *lifecycle.Task) error {
 	switch {
 	case basis.App.GetDeleteTime() != nil:
 		return fmt.Errorf("%s %w", basis.App.GetName(), errBeingDeleted)
 	case basis.App.GetLostWrite() != nil:
 		return fmt.Errorf("%w; recover the app before you run a task with it", spec.ErrStoreBehind)
-	case basis.Environment.GetPolicy().GetFrozen():
-		return fmt.Errorf("%w: %w", spec.ErrPolicy, spec.Invalid("command", "cannot run while policy.frozen is set; ask an admin to end the freeze"))
+	}
+	if err := spec.Frozen(basis.Environment, "no task can be started"); err != nil && !w.BreakGlass {
+		return err
 	}
 	if err := policy.CheckTask(task.Launch.GetSpec(), basis.Environment.GetPolicy()); err != nil {
 		return err

@@ -23,7 +23,7 @@ func (p program) running(command []string) program {
 			takes = max(seconds(n), moment)
 		}
 	}
-	if takes < p.diesAfter && !p.neverReady {
+	if takes < p.diesAfter {
 		p.diesAfter, p.death = takes, how
 	}
 	return p
