@@ -26,6 +26,7 @@ func TestRealResponsesMatchTheOpenAPIFile(t *testing.T) {
 	c.callRegistry()
 	c.callTokens()
 	c.callWebhooks(func() { c.callApps(a.connect()) })
+	c.callTasks()
 	c.provokeErrors()
 	for _, route := range c.routes() {
 		line := route.Method + " " + pathParameter.ReplaceAllString(route.Path, "1")

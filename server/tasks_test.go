@@ -303,3 +303,13 @@ func TestAnAppThatOnlyHasJobsIsPromotedRolledBackAndWatched(t *testing.T) {
 	require.Equal(t, "shop:1", s.post(web+":rollback", `{}`).App(t).GetSpec().GetImage())
 	s.requireRefusal(s.call(http.MethodPut, apps+"/site", `{"spec": {"image": "shop:1", "ports": [{"containerPort": 80}], `+jobOnly+`}}`), "minReplicas")
 }
+
+func (c *contract) callTasks() {
+	c.ok("PUT "+apps+"/runner", `{"spec": {"image": "shop:1", "preDeploy": {"args": ["migrate"]}}}`)
+	task := new(pb.Task)
+	c.ok("POST "+apps+"/runner/tasks", `{"command": ["seed"], "revision": 1, "env": [{"name": "A", "value": "b"}]}`).Into(c.t, task)
+	c.ok("POST /v1/"+task.GetName()+":cancel", `{}`)
+	c.ok("GET /v1/"+task.GetName(), "")
+	c.ok("GET /v1/"+task.GetName()+":wait?timeout=1s", "")
+	c.ok("GET "+apps+"/runner/tasks?filter=state%3DCANCELLED", "")
+}
