@@ -42,9 +42,14 @@ func (c *Client) AppEvents(ctx context.Context, request *pb.ListAppServiceEvents
 	return paged(ctx, request, c.ListAppServiceEvents, (*pb.ListAppServiceEventsResponse).GetEvents)
 }
 
-// Tokens yields every token. request may be nil.
+// Tokens yields the tokens that the caller may see. request may be nil.
 func (c *Client) Tokens(ctx context.Context, request *pb.ListTokensRequest) iter.Seq2[*pb.Token, error] {
 	return paged(ctx, request, c.ListTokens, (*pb.ListTokensResponse).GetTokens)
+}
+
+// Holders yields who holds which grants. request may be nil.
+func (c *Client) Holders(ctx context.Context, request *pb.ListGrantsRequest) iter.Seq2[*pb.Holder, error] {
+	return paged(ctx, request, c.ListGrants, (*pb.ListGrantsResponse).GetHolders)
 }
 
 // Webhooks yields an environment's webhooks.

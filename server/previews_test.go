@@ -94,6 +94,7 @@ func TestAPreviewsDeployerReachesNothingOutsideIt(t *testing.T) {
 	for _, host := range []string{"shop.example.com", "free.example.com", "shop-pr-2.preview.example.com", "*.preview.example.com"} {
 		deployer.patch(pr1Web, `{"spec": {"routes": [{"host": "`+host+`"}]}}`).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "spec.routes[0].host")
 	}
+	deployer.patch(pr1Web, `{"spec": {"preDeploy": {"command": ["migrate"]}}}`).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "spec.preDeploy")
 	denied(t, deployer.patch(pr1, `{"labels": {"team": "bank"}}`))
 	denied(t, deployer.patch(pr1, `{"policy": null}`))
 	denied(t, deployer.post(pr1+"/webhooks?webhookId=out", `{"url": "https://hooks.invalid/"}`))
@@ -146,5 +147,11 @@ func TestAPreviewExpiresOnAnotherServer(t *testing.T) {
 	succeeded(t, a.post("/v1/clusters/local:markGone", `{}`))
 	testkit.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, http.StatusNotFound, a.get(pr1).Code) })
 	require.Nil(t, a.get(web).App(t).GetDeleteTime())
+
+	// Its history stays its team's, even when another team takes the id.
+	a.addEnvironment("pr-1", `"team": "bank"`)
+	const everything, app = "/v1/environments/-/events?pageSize=1000", "environments/pr-1/appServices/web"
+	require.Contains(t, a.holding(adminOfShop).get(everything).Body, app)
+	require.NotContains(t, a.holding(`{"role": "admin", "selector": {"team": "bank"}}`).get(everything).Body, app)
 	require.Nil(t, a.get("/v1/environments/pr-2/appServices/web").App(t).GetDeleteTime())
 }

@@ -88,6 +88,9 @@ func Serve(ctx context.Context, config Config) error {
 		var workers sync.WaitGroup
 		workers.Go(func() { config.Store.UndoFailures(serving, apps.UndoFailure) })
 		workers.Go(func() { webhook.Deliver(serving, config.Store, webhook.NewGuard(config.WebhookNetworks), config.Log) })
+		workers.Go(func() {
+			config.Store.TendEnvironments(serving, admin.RemoveNamespace(config.Store, tunnels, config.Log))
+		})
 		workers.Go(func() { restores.Run(serving) })
 		workers.Wait()
 		return nil

@@ -51,11 +51,19 @@ func labelsOf(environment *pb.Environment) map[string]string {
 	return maps.Collect(maps.All(environment.GetLabels()))
 }
 
-// environmentDeleting keeps the environment's deleted apps and its tokens' history from a later one of the same id.
+// environmentDeleting keeps the environment's deleted apps and its tokens' history from a later one of
+// the same id. A preview's history passes to its source, whose auditors could otherwise no longer read it.
 func environmentDeleting(ctx context.Context, tx pg.Querier, id string) error {
-	if _, err := tx.Exec(ctx, `
-		with expired as (update removed_apps set remove_time = '-infinity' where environment = $1)
-		update events set reach = array_remove(reach, $1) where reach is not null and $1 = any (reach)`, id); err != nil {
+	var batch pgx.Batch
+	batch.Queue(`update removed_apps set remove_time = '-infinity' where environment = $1`, id)
+	batch.Queue(`
+		update events set reach = array_remove(reach, $1)
+		where reach is not null and $1 = any (reach) and (select source is null from environments where id = $1)`, id)
+	batch.Queue(`
+		update events set reach = array[e.source] from environments e
+		where e.id = $1 and e.source is not null and environment = $1
+		and position >= (select coalesce(max(position), 0) from events where resource = $2 and type = 'CREATED')`, id, names.Environment(id))
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return err
 	}
 	return detachWebhooks(ctx, tx, id)

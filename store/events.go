@@ -74,7 +74,7 @@ type EventScope struct {
 	Current bool
 	// Administration includes the events of clusters and tokens, which are in no environment.
 	Administration bool
-	// Audited, unless nil, includes the events of tokens that reached only such environments.
+	// Audited, unless nil, includes the events of the tokens that reached only such environments, and of their previews that are gone.
 	Audited Visibility
 }
 
@@ -86,9 +86,9 @@ func (s *Store) ListEvents(ctx context.Context, scope EventScope, filterText str
 	}
 	args := pgx.NamedArgs{"environment": scope.Environment, "resource": names.App{Environment: scope.Environment, ID: scope.App}.String()}
 	where := condition.SQL(pg.Binder(args))
-	ofTokens := `false`
+	audited := `false`
 	if scope.Audited != nil {
-		ofTokens = `reach is not null and reach <> '{}' and reach <@ @audited::text[]`
+		audited = `reach is not null and reach <> '{}' and reach <@ @audited::text[]`
 		if args["audited"], err = s.visibleEnvironments(ctx, scope.Audited); err != nil {
 			return Page[*pb.Event]{}, err
 		}
@@ -99,17 +99,17 @@ func (s *Store) ListEvents(ctx context.Context, scope EventScope, filterText str
 	case scope.Environment != "":
 		where += ` and environment = @environment`
 	case scope.Visible != nil:
-		where += ` and (environment = any (@visible) or ` + ofTokens + `)`
+		where += ` and (environment = any (@visible) or ` + audited + `)`
 		if args["visible"], err = s.visibleEnvironments(ctx, scope.Visible); err != nil {
 			return Page[*pb.Event]{}, err
 		}
 	case !scope.Administration:
-		where += ` and (environment <> '' or ` + ofTokens + `)`
+		where += ` and (environment <> '' or ` + audited + `)`
 	}
 	if scope.Current {
-		where += ` and not exists (
+		where += ` and (` + audited + ` or not exists (
 			select from events born
-			where born.resource = 'environments/' || events.environment and born.type = 'CREATED' and born.position > events.position offset 0)`
+			where born.resource = 'environments/' || events.environment and born.type = 'CREATED' and born.position > events.position offset 0))`
 	}
 	list := fmt.Sprintf("events %q %q %q", scope.Environment, scope.App, filterText)
 	return readPage(ctx, s, list, request, `select event, position::text as place from events where `+where+` and `+newestFirst("position"), args,

@@ -82,7 +82,7 @@ func tokenWritten(ctx context.Context, tx pg.Querier, _ Write, stored, next *pb.
 		return err
 	}
 	for id, environment := range environments {
-		if slices.ContainsFunc(token.GetGrants(), func(g *pb.Grant) bool { return grants.Reaches(g, environment) }) {
+		if environment.GetPreview() == nil && slices.ContainsFunc(token.GetGrants(), func(g *pb.Grant) bool { return grants.Reaches(g, environment) }) {
 			reach = append(reach, id)
 		}
 	}

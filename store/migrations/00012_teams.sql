@@ -34,7 +34,7 @@ create table removed_apps (
 create index removed_apps_name on removed_apps (environment, id);
 create index removed_apps_age on removed_apps (remove_time);
 
--- For a token's event, the environments that the token reached. Null if it reached all, or a cluster.
+-- Whose auditors may read an event that is in no environment of theirs: those that a token reached, or the source of a preview that is gone.
 alter table events add column reach text[];
 
 create index events_reach on events (position) where reach is not null;

@@ -75,6 +75,7 @@ func measures(s scale) (rows []*report.Row) {
 	add("rollout/change-p50", "One change, until its Deployment has it, p50", "patching the Deployment", "ms", atMost(4))
 	add("rollout/change-p99", "One change, until its Deployment has it, p99", "patching the Deployment", "ms", none)
 	add("rollout/new-apps", with("%s new apps, until all are ready", s.newApps), "creating Deployments and Services", "s", atMost(1.4))
+	add("rollout/preview", with("A preview of %s apps, until all are ready", previewApps), "creating the same apps", "s", atMost(1.2))
 	add("secrets/rotate", with("Rotating a secret that %s apps use, until its proof", s.secretUsers), "restarting them", "s", atMost(1.2))
 	add("fairness/deploy", with("A deploy during another's backlog of %s", s.backlog), "draining that backlog", "s", atMost(0.05))
 	add("failover/stop", "A change, from the leader's clean stop", "", "s", atMost(3))

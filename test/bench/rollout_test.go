@@ -22,6 +22,9 @@ func measureRollouts(b *bench) {
 	if b.wants("rollout/new-apps") {
 		s.measureNewApps()
 	}
+	if b.wants("rollout/preview") {
+		s.measurePreviews()
+	}
 }
 
 // measureChanges gives an app a new image, and a Deployment that is not Berth's,

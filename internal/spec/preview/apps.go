@@ -82,6 +82,9 @@ func merge(app *pb.AppService, patch *structpb.Struct) (*pb.AppService, error) {
 func copyOf(app *pb.AppService, rules *pb.PreviewPolicy, hosts map[string]string) *pb.AppService {
 	s := proto.CloneOf(app.GetSpec())
 	s.Replicas, s.Autoscaling, s.Adopt = new(min(1, spec.FewestPods(s))), nil, nil
+	if s.GetRollout() != nil {
+		s.Rollout.Canary = nil
+	}
 	if !rules.GetRunPreDeploy() {
 		s.PreDeploy = nil
 	}
@@ -146,4 +149,15 @@ func Apply(stored, copied *pb.AppService) *pb.AppService {
 		next.PinnedDigest = copied.GetPinnedDigest()
 	}
 	return next
+}
+
+// CheckApp refuses a migration in a preview whose source does not allow those. A fork leaves it
+// out, but a file that is applied to the preview later would bring it back, with the source's variables.
+func CheckApp(stored, next *pb.AppService, environment *pb.Environment) error {
+	if environment.GetPreview() == nil || environment.GetPolicy().GetPreviews().GetRunPreDeploy() || next.GetSpec().GetPreDeploy() == nil ||
+		stored != nil && proto.Equal(spec.WithoutScale(stored.GetSpec()), spec.WithoutScale(next.GetSpec())) {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", spec.ErrPolicy, spec.Invalid("spec.preDeploy",
+		"could migrate the database of %s, so it needs policy.previews.runPreDeploy there; remove it, or ask an admin to allow it", environment.GetPreview().GetSource()))
 }

@@ -82,7 +82,8 @@ func Follow(stored, source *pb.Environment) *pb.Environment {
 	policy := cmp.Or(proto.CloneOf(source.GetPolicy()), new(pb.Policy))
 	// No host is under .invalid, whereas an empty list would allow all.
 	policy.AllowedHosts = []string{"*-" + names.ID(stored.GetName()) + "." + cmp.Or(policy.GetPreviews().GetHostSuffix(), "invalid")}
-	policy.SharedHosts, policy.Previews, policy.MinReplicas = nil, nil, nil
+	policy.SharedHosts, policy.MinReplicas, policy.Canary = nil, nil, nil
+	policy.Previews = &pb.PreviewPolicy{Max: new(int32(0)), RunPreDeploy: policy.GetPreviews().GetRunPreDeploy()}
 	policy.Frozen = stored.GetPolicy().GetFrozen()
 	next.Policy = policy
 	return next

@@ -22,12 +22,12 @@ func copyWeb(t *testing.T, rules *pb.PreviewPolicy, fields string) *pb.AppServic
 
 func TestACopyTakesNothingFromItsSourceAndDoesNothingByItself(t *testing.T) {
 	const source = `"paused": true, "status": {"imageDigest": "sha256:ran"}, "spec": {
-		"autoscaling": {"minReplicas": 3, "maxReplicas": 9}, "adopt": true, "preDeploy": {"command": ["migrate"]},
+		"autoscaling": {"minReplicas": 3, "maxReplicas": 9}, "adopt": true, "preDeploy": {"command": ["migrate"]}, "rollout": {"canary": {}},
 		"ports": [{"containerPort": 80, "nodePort": 30080}], "jobs": [{"name": "bill"}],
 		"service": {"name": "shop", "annotations": {"external-dns.alpha.kubernetes.io/hostname": "shop.example.com", "kept": "yes"}},
 		"routes": [{"host": "shop.example.com", "tlsSecret": "real"}, {"host": "shop.example.com", "path": "/a", "tlsSecret": "wildcard"}]}`
 	testkit.EqualProto(t, testkit.App(t, `{"pinnedDigest": "sha256:ran", "spec": {
-		"replicas": 1, "ports": [{"containerPort": 80}], "jobs": [{"name": "bill", "suspend": true}],
+		"replicas": 1, "rollout": {}, "ports": [{"containerPort": 80}], "jobs": [{"name": "bill", "suspend": true}],
 		"service": {"name": "shop", "annotations": {"kept": "yes"}},
 		"routes": [{"host": "shop-pr-1.p.example.com"}, {"host": "shop-pr-1.p.example.com", "path": "/a", "tlsSecret": "wildcard"}]}}`),
 		copyWeb(t, &pb.PreviewPolicy{HostSuffix: "p.example.com", Secrets: []string{"wildcard"}}, source))
@@ -57,5 +57,5 @@ func TestAPreviewUsesItsSourcesGatewayAndNotItsFreezeOrHosts(t *testing.T) {
 	}
 	forked := preview.Follow(preview.New(source, "pr-1", "ann"), source)
 	require.Equal(t, "stage", forked.GetRouting().GetGateway().GetNamespace())
-	testkit.EqualProto(t, &pb.Policy{RequireResources: true, AllowedHosts: []string{"*-pr-1.invalid"}}, forked.GetPolicy())
+	testkit.EqualProto(t, &pb.Policy{RequireResources: true, AllowedHosts: []string{"*-pr-1.invalid"}, Previews: &pb.PreviewPolicy{Max: new(int32(0))}}, forked.GetPolicy())
 }

@@ -78,6 +78,7 @@ func Add(ctx context.Context, manager ctrl.Manager, config Config) (err error) {
 	if l.tasks, err = tasks.New(manager, mirroring.Copies, mirroring.Log); err != nil {
 		return err
 	}
+	tunnel.Handle(l.requests, l.mirror.RemoveNamespace)
 	connected.WithLabelValues().Set(0)
 	return manager.Add(l)
 }

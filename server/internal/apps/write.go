@@ -18,6 +18,7 @@ import (
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/policy"
+	"berth.dev/berth/internal/spec/preview"
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/restore"
 	"berth.dev/berth/server/internal/rpc"
@@ -179,7 +180,7 @@ func admit(ctx context.Context, basis store.Basis, next *pb.AppService) error {
 	if err != nil {
 		return err
 	}
-	return policy.Check(basis.App, next, basis.Environment.GetPolicy())
+	return cmp.Or(policy.Check(basis.App, next, basis.Environment.GetPolicy()), preview.CheckApp(basis.App, next, basis.Environment))
 }
 
 // write is where every call on an app ends up, Delete too.

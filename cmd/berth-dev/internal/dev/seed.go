@@ -36,6 +36,7 @@ func seedDev(stored *pb.Environment) (*pb.Environment, error) {
 	next.Policy = &pb.Policy{
 		AllowPodPatch: true, AllowPrivileged: true, AllowAdopt: true,
 		AllowedServiceAccounts: []string{"*"}, AllowedAnnotations: []string{"*"},
+		Previews: &pb.PreviewPolicy{HostSuffix: "preview.localhost"},
 	}
 	return next, nil
 }

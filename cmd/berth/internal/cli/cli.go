@@ -86,6 +86,7 @@ overrides its variable, and either overrides the context.
 		commands []*cobra.Command
 	}{
 		{"Change apps:", apps.WriteCommands(s)},
+		{"Try changes:", []*cobra.Command{admin.PreviewCommand(s)}},
 		{"Inspect apps:", apps.ReadCommands(s)},
 		{"Run commands:", tasks.Commands(s)},
 		{"Keep secrets:", []*cobra.Command{secret.Command(s)}},

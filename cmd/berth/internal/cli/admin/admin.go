@@ -1,4 +1,4 @@
-// Package admin has the commands for environments, clusters, tokens and webhooks.
+// Package admin has the commands for environments, previews, clusters, tokens and webhooks.
 package admin
 
 import (
@@ -20,7 +20,7 @@ import (
 
 // Commands returns this package's commands.
 func Commands(s *session.Session) []*cobra.Command {
-	return []*cobra.Command{environmentCommand(s), clusterCommand(s), tokenCommand(s), webhookCommand(s), recoverCommand(s)}
+	return []*cobra.Command{environmentCommand(s), clusterCommand(s), tokenCommand(s), grantsCommand(s), webhookCommand(s), recoverCommand(s)}
 }
 
 type resource interface {
@@ -64,7 +64,7 @@ func (c collection[T]) locate(ctx context.Context, argument string) (at address,
 // on completes a command whose first argument, if it takes one, is a resource.
 func (c collection[T]) on(command *cobra.Command, run func(context.Context, address) error) *cobra.Command {
 	command.Args = session.Arguments
-	if name := command.Name(); name != "list" && name != "create" {
+	if name := command.Name(); name != "list" && name != "create" && name != "revoke-issued" {
 		command.ValidArgsFunction = session.FirstArgument(session.CompleteIDs(c.s, func(ctx context.Context) iter.Seq2[T, error] {
 			at, _ := c.locate(ctx, "") // With no environment the list fails, and nothing is offered.
 			return c.list(ctx, at)
@@ -146,7 +146,7 @@ func maskOf(paths []string) (*fieldmaskpb.FieldMask, error) {
 }
 
 func sentenceCase(title string) string {
-	if title == "ID" || title == "URL" {
+	if title == "ID" || title == "URL" || title == "CPU" {
 		return title
 	}
 	return title[:1] + strings.ToLower(title[1:])

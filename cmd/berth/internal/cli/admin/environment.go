@@ -9,16 +9,19 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/view"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
 )
 
 type environments struct{ collection[*pb.Environment] }
 
 func environmentCommand(s *session.Session) *cobra.Command {
+	var selection environmentSelection
 	e := environments{collection[*pb.Environment]{
 		s: s, plural: "environments",
 		columns: []output.Column[*pb.Environment]{
@@ -26,11 +29,18 @@ func environmentCommand(s *session.Session) *cobra.Command {
 			{Title: "CLUSTER", Cell: (*pb.Environment).GetCluster},
 			{Title: "NAMESPACE", Cell: (*pb.Environment).GetNamespace},
 			{Title: "LABELS", Cell: view.Labels[*pb.Environment]},
+			{Title: "FROZEN", Cell: frozen},
+			{Title: "EXPIRES", Cell: expiry},
+			usageColumn("CPU", (*pb.Usage).GetCpu, (*pb.Quota).GetCpu),
+			usageColumn("MEMORY", (*pb.Usage).GetMemory, (*pb.Quota).GetMemory),
+			usageColumn("STORAGE", (*pb.Usage).GetStorage, (*pb.Quota).GetStorage),
 			{Title: "AGE", Cell: view.Age[*pb.Environment]},
 		},
 		details: func(e *pb.Environment) []output.Field {
 			gateway := e.GetRouting().GetGateway()
 			return []output.Field{
+				output.Titled("Frozen by", e.GetFreeze().GetActor(), e.GetFreeze().GetMessage()),
+				output.Titled("Preview of", e.GetPreview().GetSource()),
 				output.Titled("Ingress class", e.GetRouting().GetIngressClass()),
 				output.Titled("Gateway", strings.TrimPrefix(gateway.GetNamespace()+"/"+gateway.GetName(), "/")),
 				output.Titled("Drain", drainOf(e.GetRouting())),
@@ -38,14 +48,44 @@ func environmentCommand(s *session.Session) *cobra.Command {
 			}
 		},
 		list: func(ctx context.Context, _ address) iter.Seq2[*pb.Environment, error] {
-			return s.API.Environments(ctx, nil)
+			return s.API.Environments(ctx, &pb.ListEnvironmentsRequest{Filter: selection.expression()})
 		},
 		get: func(ctx context.Context, at address) (*pb.Environment, error) {
 			return s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: at.id})
 		},
 	}}
+	list := e.listCommand()
+	list.Flags().StringToStringVarP(&selection.labels, "label", "l", nil, "show only environments with these labels, as `KEY=VALUE`")
+	list.Flags().StringVar(&selection.filter, "filter", "", "show only environments whose labels, id and source match this `expression`")
 	return session.Group(&cobra.Command{Use: "environment", Aliases: []string{"environments", "env"}, Short: "Manage environments"},
-		e.listCommand(), e.getCommand(), e.create(), e.update(), e.delete())
+		list, e.getCommand(), e.create(), e.update(), e.freeze(), e.unfreeze(), e.delete())
+}
+
+// environmentSelection holds the flags that choose environments.
+type environmentSelection struct {
+	labels map[string]string
+	filter string
+}
+
+func (s environmentSelection) expression() string {
+	var terms []string
+	for key, value := range s.labels {
+		terms = append(terms, fmt.Sprintf("labels.%q = %q", key, value))
+	}
+	if s.filter != "" {
+		terms = append(terms, "("+s.filter+")")
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// usageColumn shows what is used, and out of how much if there is a quota.
+func usageColumn(title string, used func(*pb.Usage) string, limit func(*pb.Quota) *structpb.Value) output.Column[*pb.Environment] {
+	return output.Column[*pb.Environment]{Title: title, Cell: func(e *pb.Environment) string {
+		if most, bounded := spec.ParseQuantity(limit(e.GetPolicy().GetQuota())); bounded {
+			return used(e.GetUsage()) + "/" + most.String()
+		}
+		return used(e.GetUsage())
+	}}
 }
 
 func drainOf(routing *pb.Routing) string {
@@ -80,7 +120,7 @@ func (e environments) create() *cobra.Command {
 func (e environments) update() *cobra.Command {
 	command := &cobra.Command{
 		Use: "update ID", Short: "Change what the flags name",
-		Example: "  berth environment update prod --policy frozen=true\n  berth environment update prod --policy maxApps= --label tier=gold",
+		Example: "  berth environment update prod --policy quota.cpu=16\n  berth environment update prod --policy maxApps= --label tier=gold",
 	}
 	settings := addEnvironmentFlags(command)
 	return e.write(command, "updated", func(ctx context.Context, at address, dryRun bool) (*pb.Environment, error) {

@@ -6,8 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
 )
@@ -23,16 +26,28 @@ func parsePolicy(rules []string) (_ *pb.Policy, paths []string, _ error) {
 	policy := new(pb.Policy)
 	for _, rule := range rules {
 		name, text, ok := strings.Cut(rule, "=")
-		field := spec.FieldNamed(policyDescriptor, name)
-		if field == nil {
-			return nil, nil, exit.Usagef("--policy: %q is not a rule; %s", name, spec.Suggest(policyDescriptor, name))
+		group, path, last := policy.ProtoReflect(), "policy.", name
+		if outer, inner, nested := strings.Cut(name, "."); nested && isGroup(spec.FieldNamed(policyDescriptor, outer)) {
+			field := spec.FieldNamed(policyDescriptor, outer)
+			group, path, last = group.Mutable(field).Message(), path+string(field.Name())+".", inner
 		}
-		if !ok || !setRule(policy.ProtoReflect(), field, text) {
+		field := spec.FieldNamed(group.Descriptor(), last)
+		switch {
+		case field == nil:
+			return nil, nil, exit.Usagef("--policy: %q is not a rule; %s", name, spec.Suggest(group.Descriptor(), last))
+		case isGroup(field) && text != "":
+			return nil, nil, exit.Usagef("--policy: set the rules of %s one by one, such as %[1]s.%s=VALUE", name, field.Message().Fields().Get(0).JSONName())
+		case !ok || !setRule(group, field, text):
 			return nil, nil, exit.Usagef("--policy: write %s=VALUE, where the value is %s", name, spec.DescribeType(field))
 		}
-		paths = append(paths, "policy."+string(field.Name()))
+		paths = append(paths, path+string(field.Name()))
 	}
 	return policy, paths, nil
+}
+
+// isGroup reports whether a field, which may be nil, holds rules of its own.
+func isGroup(field protoreflect.FieldDescriptor) bool {
+	return field != nil && field.Message() != nil && field.Message().ParentFile().Package() == policyDescriptor.ParentFile().Package()
 }
 
 func setRule(policy protoreflect.Message, field protoreflect.FieldDescriptor, text string) bool {
@@ -51,6 +66,14 @@ func setRule(policy protoreflect.Message, field protoreflect.FieldDescriptor, te
 		number, err := strconv.ParseInt(text, 10, 32)
 		policy.Set(field, protoreflect.ValueOfInt32(int32(number)))
 		return err == nil
+	case field.Kind() == protoreflect.StringKind:
+		policy.Set(field, protoreflect.ValueOfString(text))
+	case field.Message() != nil && field.Message().Name() == "Duration":
+		duration, ok := session.ParseDuration(text)
+		policy.Set(field, protoreflect.ValueOfMessage(durationpb.New(duration).ProtoReflect()))
+		return ok
+	case field.Message() != nil && field.Message().Name() == "Value":
+		policy.Set(field, protoreflect.ValueOfMessage(structpb.NewStringValue(text).ProtoReflect()))
 	default:
 		return false
 	}
@@ -58,28 +81,54 @@ func setRule(policy protoreflect.Message, field protoreflect.FieldDescriptor, te
 }
 
 // policyRules returns the rules that are set, as --policy takes them.
-func policyRules(policy *pb.Policy) (rules []string) {
-	for i := range policyDescriptor.Fields().Len() {
-		field := policyDescriptor.Fields().Get(i)
-		if !policy.ProtoReflect().Has(field) {
-			continue
-		}
-		value := policy.ProtoReflect().Get(field)
-		items := []string{value.String()}
-		if field.IsList() {
-			items = make([]string, value.List().Len())
-			for n := range items {
-				items[n] = value.List().Get(n).String()
+func policyRules(policy *pb.Policy) []string { return rulesOf(policy.ProtoReflect(), "") }
+
+func rulesOf(group protoreflect.Message, prefix string) (rules []string) {
+	for i := range group.Descriptor().Fields().Len() {
+		switch field := group.Descriptor().Fields().Get(i); {
+		case !group.Has(field):
+		case isGroup(field):
+			inner := rulesOf(group.Get(field).Message(), field.JSONName()+".")
+			if rules = append(rules, inner...); inner == nil {
+				rules = append(rules, field.JSONName()+" with its defaults")
 			}
+		default:
+			rules = append(rules, prefix+field.JSONName()+"="+spell(group.Get(field)))
 		}
-		rules = append(rules, field.JSONName()+"="+strings.Join(items, ","))
 	}
 	return rules
 }
 
+func spell(value protoreflect.Value) string {
+	switch typed := value.Interface().(type) {
+	case protoreflect.List:
+		items := make([]string, typed.Len())
+		for i := range items {
+			items[i] = typed.Get(i).String()
+		}
+		return strings.Join(items, ",")
+	case protoreflect.Message:
+		if duration, ok := typed.Interface().(*durationpb.Duration); ok {
+			return duration.AsDuration().String()
+		}
+		amount, _ := typed.Interface().(*structpb.Value)
+		quantity, _ := spec.ParseQuantity(amount)
+		return quantity.String()
+	default:
+		return value.String()
+	}
+}
+
 func completePolicyRules(*cobra.Command, []string, string) (rules []string, _ cobra.ShellCompDirective) {
 	for i := range policyDescriptor.Fields().Len() {
-		rules = append(rules, policyDescriptor.Fields().Get(i).JSONName()+"=")
+		field := policyDescriptor.Fields().Get(i)
+		if !isGroup(field) {
+			rules = append(rules, field.JSONName()+"=")
+			continue
+		}
+		for j := range field.Message().Fields().Len() {
+			rules = append(rules, field.JSONName()+"."+field.Message().Fields().Get(j).JSONName()+"=")
+		}
 	}
 	return rules, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }

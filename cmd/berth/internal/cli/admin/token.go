@@ -30,6 +30,7 @@ func tokenCommand(s *session.Session) *cobra.Command {
 			{Title: "GRANTS", Cell: func(t *pb.Token) string { return strings.Join(view.Grants(t.GetGrants()), " ") }},
 			{Title: "EXPIRES", Cell: func(t *pb.Token) string { return cmp.Or(view.Relative(t.GetExpireTime()), "never") }},
 			{Title: "LAST USED", Cell: func(t *pb.Token) string { return cmp.Or(view.Relative(t.GetLastUseTime()), "never") }},
+			{Title: "CREATOR", Cell: (*pb.Token).GetCreator},
 			{Title: "AGE", Cell: view.Age[*pb.Token]},
 		},
 		list: func(ctx context.Context, _ address) iter.Seq2[*pb.Token, error] { return s.API.Tokens(ctx, nil) },
@@ -39,7 +40,7 @@ func tokenCommand(s *session.Session) *cobra.Command {
 		},
 	}}
 	return session.Group(&cobra.Command{Use: "token", Aliases: []string{"tokens"}, Short: "Manage the tokens of pipelines and reconcilers"},
-		t.listCommand(), t.getCommand(), t.create(), t.revoke())
+		t.listCommand(), t.getCommand(), t.create(), t.revoke(), t.revokeIssued())
 }
 
 func (t tokens) create() *cobra.Command {
@@ -48,9 +49,11 @@ func (t tokens) create() *cobra.Command {
 		Short: "Create a token, and print its secret",
 		Long: `Create a token, and print its secret. NAME says what it is for, in the history.
 
-The roles viewer, deployer and admin hold in an environment (deployer:dev), in
+The roles viewer, auditor, deployer and admin hold in an environment (deployer:dev), in
 those with some labels (viewer:team=shop,tier=gold) or in all (admin:-). The
-role reconciler holds for a cluster (reconciler:eu).`,
+role reconciler holds for a cluster (reconciler:eu).
+
+An admin of some environments can grant roles only in those.`,
 		Example: "  berth token create shop-ci --grant deployer:dev --grant viewer:prod --ttl 90d",
 	}
 	grants := command.Flags().StringArray("grant", nil, "what it may do, as `ROLE:SCOPE`; can be repeated")
@@ -90,8 +93,9 @@ role reconciler holds for a cluster (reconciler:eu).`,
 func (t tokens) revoke() *cobra.Command {
 	command := &cobra.Command{Use: "revoke ID", Aliases: []string{"delete"}, Short: "Revoke a token"}
 	allowMissing := addAllowMissingFlag(command)
+	cascade := command.Flags().Bool("cascade", false, "also revoke every token that it issued, and those that these issued in turn")
 	return t.write(command, "revoked", func(ctx context.Context, at address, dryRun bool) (*pb.Token, error) {
-		revoked, err := t.s.API.RevokeToken(ctx, &pb.RevokeTokenRequest{TokenId: at.id, AllowMissing: *allowMissing, ValidateOnly: dryRun})
+		revoked, err := t.s.API.RevokeToken(ctx, &pb.RevokeTokenRequest{TokenId: at.id, AllowMissing: *allowMissing, Cascade: *cascade, ValidateOnly: dryRun})
 		// With --allow-missing, a name in place of the id would quietly leave the token working.
 		if err == nil && revoked.GetCreateTime() == nil {
 			t.s.Print.Asidef("%s", idAdvice)

@@ -26,6 +26,9 @@ func webhookCommand(s *session.Session) *cobra.Command {
 			{Title: "EVENTS", Cell: webhookEvents},
 			{Title: "AGE", Cell: view.Age[*pb.Webhook]},
 		},
+		details: func(w *pb.Webhook) []output.Field {
+			return []output.Field{output.Titled("Selector", view.Pairs(w.GetSelector())...)}
+		},
 		list: func(ctx context.Context, at address) iter.Seq2[*pb.Webhook, error] {
 			return s.API.Webhooks(ctx, &pb.ListWebhooksRequest{Environment: at.environment})
 		},
@@ -58,15 +61,16 @@ func addWebhookFlags(command *cobra.Command) func() (_ *pb.Webhook, paths []stri
 	url := flags.String("url", "", "the `URL` to post events to")
 	events := flags.StringSlice("events", nil, "the `types` of event to send, such as ROLLOUT_FAILED; empty for all")
 	disabled := flags.Bool("disabled", false, "hold events back; --disabled=false sends them")
+	selector := flags.StringToString("selector", nil, "also send the events of every environment with these labels, as `KEY=VALUE`")
 	session.Complete(command, "events", session.CompleteEventTypes)
 	return func() (_ *pb.Webhook, paths []string, _ error) {
-		for flag, path := range map[string]string{"url": "url", "events": "event_types", "disabled": "disabled"} {
+		for flag, path := range map[string]string{"url": "url", "events": "event_types", "disabled": "disabled", "selector": "selector"} {
 			if flags.Changed(flag) {
 				paths = append(paths, path)
 			}
 		}
 		types, err := session.ParseEventTypes("--events", *events)
-		return &pb.Webhook{Url: *url, EventTypes: types, Disabled: *disabled}, paths, err
+		return &pb.Webhook{Url: *url, EventTypes: types, Disabled: *disabled, Selector: *selector}, paths, err
 	}
 }
 

@@ -38,6 +38,7 @@ func deleteCommand(s *session.Session) *cobra.Command {
 	flags.BoolVar(&options.wait, "wait", false, "wait until the cluster confirms")
 	command.MarkFlagsMutuallyExclusive("orphan", "delete-storage")
 	options.AddFlags(command)
+	options.AddBreakGlassFlag(command)
 	rollout.AddTimeoutFlag(command, &options.timeout)
 	return onApp(s, command, func(ctx context.Context, name names.App) error { return options.run(ctx, s, name) })
 }
@@ -51,7 +52,7 @@ func (o *deleteOptions) run(ctx context.Context, s *session.Session, name names.
 	}
 	app, err := s.API.DeleteAppService(ctx, &pb.DeleteAppServiceRequest{
 		Environment: name.Environment, AppServiceId: name.ID, AllowMissing: o.allowMissing,
-		Orphan: o.orphan, DeleteStorage: o.deleteStorage, Message: o.Message, ValidateOnly: o.DryRun,
+		Orphan: o.orphan, DeleteStorage: o.deleteStorage, Message: o.Message, BreakGlass: o.BreakGlass, ValidateOnly: o.DryRun,
 	})
 	if err != nil {
 		return err

@@ -33,6 +33,7 @@ For the rest of the spec, use apply.
 	}
 	d := &deployment{action: newAction(s, command)}
 	d.addFlags(command)
+	d.AddBreakGlassFlag(command)
 	command.Flags().BoolVar(&d.create, "create", false, "create the app even if its name looks like a misspelling of another")
 	return onApp(s, command, d.run)
 }
@@ -66,7 +67,7 @@ func (d *deployment) write(ctx context.Context, name names.App, before *pb.AppSe
 	case before != nil:
 		return d.s.API.UpdateAppService(ctx, &pb.UpdateAppServiceRequest{
 			Environment: name.Environment, AppServiceId: name.ID, AppService: patch, UpdateMask: &fieldmaskpb.FieldMask{Paths: paths},
-			Message: d.Message, ValidateOnly: d.DryRun,
+			Message: d.Message, BreakGlass: d.BreakGlass, ValidateOnly: d.DryRun,
 		})
 	case d.image == "":
 		return nil, exit.Usagef("%s does not exist; add --image to create it", view.ShortName(name.String()))
@@ -76,6 +77,6 @@ func (d *deployment) write(ctx context.Context, name names.App, before *pb.AppSe
 		}
 	}
 	return d.s.API.CreateAppService(ctx, &pb.CreateAppServiceRequest{
-		Environment: name.Environment, AppServiceId: name.ID, AppService: patch, Message: d.Message, ValidateOnly: d.DryRun,
+		Environment: name.Environment, AppServiceId: name.ID, AppService: patch, Message: d.Message, BreakGlass: d.BreakGlass, ValidateOnly: d.DryRun,
 	})
 }

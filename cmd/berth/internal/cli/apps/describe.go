@@ -64,6 +64,7 @@ func overview(app *pb.AppService) []output.Field {
 		output.Titled("State", view.Health(app)),
 		output.Titled("Image", appSpec.GetImage()),
 		output.Titled("Digest", digest(app)),
+		output.Titled("Running", app.GetStatus().GetImages()...),
 		output.Titled("Generation", joinNotes(fmt.Sprint(app.GetGeneration()), origin(app))),
 		output.Titled("Scale", scale(appSpec)),
 		output.Titled("Addresses", app.GetStatus().GetAddresses()...),

@@ -19,7 +19,7 @@ type selection struct {
 }
 
 func (o *selection) addFlags(command *cobra.Command) {
-	command.Flags().StringVar(&o.filter, "filter", "", "show only apps whose labels, state and image match this `expression`")
+	command.Flags().StringVar(&o.filter, "filter", "", "show only apps whose id, labels, state, image and runningImage match this `expression`")
 	session.AddAllFlag(command, &o.all)
 }
 
@@ -29,7 +29,7 @@ func listCommand(s *session.Session) *cobra.Command {
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List apps",
-		Example: "  berth list -e dev\n  berth list -A --filter 'labels.team = \"shop\" AND state != READY'",
+		Example: "  berth list -e dev\n  berth list -A --filter 'labels.team = \"shop\" AND state != READY'\n  berth list -A --filter 'runningImage = \"nginx:1.25\"'",
 		Args:    session.Arguments,
 		RunE:    func(command *cobra.Command, _ []string) error { return list(command.Context(), s, options) },
 	}

@@ -14,31 +14,13 @@ import (
 	"berth.dev/berth/internal/names"
 )
 
-func scaleCommand(s *session.Session) *cobra.Command {
-	command := &cobra.Command{
-		Use:     "scale NAME [REPLICAS]",
-		Short:   "Set how many pods an app runs",
-		Long:    "Set how many pods an app runs. A later apply that does not mention the scale keeps it.",
-		Example: "  berth scale web 5",
-		Args:    numberOrFlag("replicas"),
-	}
-	a := newAction(s, command)
-	replicas := command.Flags().Int32("replicas", 0, "the `number` of pods, in place of the argument")
-	_ = command.MarkFlagRequired("replicas")
-	done := func(*pb.AppService) string { return fmt.Sprint("scaled to ", *replicas) }
-	return a.verb(command, done, func(ctx context.Context, name names.App) (*pb.AppService, error) {
-		return s.API.ScaleAppService(ctx, &pb.ScaleAppServiceRequest{
-			Environment: name.Environment, AppServiceId: name.ID, Replicas: replicas, Message: a.Message, ValidateOnly: a.DryRun,
-		})
-	})
-}
-
 func restartCommand(s *session.Session) *cobra.Command {
 	command := &cobra.Command{Use: "restart NAME", Short: "Replace every pod of an app", Example: "  berth restart web -m 'Pick up the new certificate'"}
 	a := newAction(s, command)
+	a.AddBreakGlassFlag(command)
 	return a.verb(command, always("restarted"), func(ctx context.Context, name names.App) (*pb.AppService, error) {
 		return s.API.RestartAppService(ctx, &pb.RestartAppServiceRequest{
-			Environment: name.Environment, AppServiceId: name.ID, Message: a.Message, ValidateOnly: a.DryRun,
+			Environment: name.Environment, AppServiceId: name.ID, Message: a.Message, BreakGlass: a.BreakGlass, ValidateOnly: a.DryRun,
 		})
 	})
 }
@@ -100,6 +82,7 @@ func promoteCommand(s *session.Session) *cobra.Command {
 		Example: "  berth promote web --from staging -e prod\n  berth promote web --from dev/web-canary -e dev",
 	}
 	a := newAction(s, command)
+	a.AddBreakGlassFlag(command)
 	a.ifMissing = "A promotion changes only an app's image, so create the app first, with berth deploy or berth apply"
 	from := command.Flags().String("from", "", "the `source`: an environment with an app of the same id, ENVIRONMENT/ID, or a full name")
 	_ = command.MarkFlagRequired("from")
@@ -114,7 +97,7 @@ func promoteCommand(s *session.Session) *cobra.Command {
 			source = names.App{Environment: environment, ID: cmp.Or(id, name.ID)}
 		}
 		return s.API.PromoteAppService(ctx, &pb.PromoteAppServiceRequest{
-			Environment: name.Environment, AppServiceId: name.ID, Source: source.String(), Message: a.Message, ValidateOnly: a.DryRun,
+			Environment: name.Environment, AppServiceId: name.ID, Source: source.String(), Message: a.Message, BreakGlass: a.BreakGlass, ValidateOnly: a.DryRun,
 		})
 	})
 }

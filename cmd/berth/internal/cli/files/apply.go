@@ -37,12 +37,13 @@ berth.dev/v1 custom resource. The others have "kind: Environment" or
 	}
 	session.AddFileFlag(command, &options.paths, "`path` of a file or folder")
 	options.write.AddFlags(command)
+	options.write.AddBreakGlassFlag(command)
 	options.rollout.Add(command)
 	return command
 }
 
 func (o *applyOptions) run(ctx context.Context, s *session.Session) error {
-	changes, err := makePlan(ctx, s, o.paths, o.write.Message)
+	changes, err := makePlan(ctx, s, o.paths, o.write)
 	if err == nil {
 		err = checkOverwrites(changes)
 	}

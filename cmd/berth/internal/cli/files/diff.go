@@ -34,7 +34,7 @@ func diffCommand(s *session.Session) *cobra.Command {
 
 func (o *diffOptions) run(ctx context.Context, s *session.Session) error {
 	s.Print.Format = output.Table // A diff has one form, whatever BERTH_OUTPUT says.
-	changes, err := makePlan(ctx, s, o.paths, "")
+	changes, err := makePlan(ctx, s, o.paths, session.Write{})
 	if err != nil {
 		return err
 	}

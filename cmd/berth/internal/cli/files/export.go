@@ -90,7 +90,9 @@ func (o *exportOptions) apps(ctx context.Context, s *session.Session, args []str
 			return nil, nil, err
 		}
 		request := &pb.ListAppServicesRequest{Environment: environment, Filter: o.filter, PageSize: session.PageSize}
-		apps, err = session.Collect(s.API.Apps(ctx, request), 0)
+		if apps, err = session.Collect(s.API.Apps(ctx, request), 0); err == nil && o.all {
+			apps, err = withoutPreviews(ctx, s, apps)
+		}
 		return apps, []string{environment}, err
 	}
 	for _, argument := range args {
@@ -107,6 +109,14 @@ func (o *exportOptions) apps(ctx context.Context, s *session.Session, args []str
 	return apps, environments, nil
 }
 
+// withoutPreviews leaves out the apps of previews. Applied again, a preview would be an environment that never expires.
+func withoutPreviews(ctx context.Context, s *session.Session, apps []*pb.AppService) ([]*pb.AppService, error) {
+	previews, err := session.Collect(s.API.Environments(ctx, &pb.ListEnvironmentsRequest{Filter: `source = "*"`}), 0)
+	return slices.DeleteFunc(apps, func(app *pb.AppService) bool {
+		return slices.ContainsFunc(previews, func(e *pb.Environment) bool { return view.ID(e) == view.NameOf(app).Environment })
+	}), err
+}
+
 // parents returns the clusters of some environments, and then those. For [names.All] it returns all of both.
 func parents(ctx context.Context, s *session.Session, ids []string) (resources []manifest.Resource, _ error) {
 	all := slices.Contains(ids, names.All)
@@ -114,7 +124,9 @@ func parents(ctx context.Context, s *session.Session, ids []string) (resources [
 	if err != nil {
 		return nil, err
 	}
-	environments = slices.DeleteFunc(environments, func(e *pb.Environment) bool { return !all && !slices.Contains(ids, view.ID(e)) })
+	environments = slices.DeleteFunc(environments, func(e *pb.Environment) bool {
+		return (!all || e.GetPreview() != nil) && !slices.Contains(ids, view.ID(e))
+	})
 	for cluster, err := range s.API.Clusters(ctx, nil) {
 		if errors.Is(err, client.ErrPermissionDenied) {
 			s.Print.Asidef("You may not read clusters, so they are left out")

@@ -23,14 +23,14 @@ const previewsAtOnce = 8
 // plan is what a set of files would change, in the order of the writes.
 type plan struct {
 	s       *session.Session
-	message string
+	write   session.Write
 	changes []change
 	// parents has the changes to clusters and environments, by name.
 	parents map[string]change
 }
 
 // makePlan reads files and checks all that is in them. It writes nothing.
-func makePlan(ctx context.Context, s *session.Session, paths []string, message string) ([]change, error) {
+func makePlan(ctx context.Context, s *session.Session, paths []string, write session.Write) ([]change, error) {
 	intents, err := readIntents(ctx, s, paths)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,8 @@ func makePlan(ctx context.Context, s *session.Session, paths []string, message s
 	if err := s.Connect(ctx); err != nil {
 		return nil, err
 	}
-	p := &plan{s: s, message: message, parents: map[string]change{}}
+	write.DryRun = true
+	p := &plan{s: s, write: write, parents: map[string]change{}}
 	for kind := range manifest.AppService + 1 {
 		if err := p.add(ctx, intents, kind); err != nil {
 			return nil, err
@@ -61,7 +62,7 @@ func (p *plan) add(ctx context.Context, all []intent, kind manifest.Kind) error 
 	for n, i := range intents {
 		previews.Go(func() (err error) {
 			changes[n], err = p.preview(ctx, i)
-			if _, local := errors.AsType[spec.Violations](err); local {
+			if _, local := errors.AsType[spec.Violations](err); local || errors.Is(err, spec.ErrPolicy) {
 				refusals[n] = exit.With(exit.Usage, i.Faults(err))
 			} else if isAboutIntent(err) {
 				refusals[n] = i.blame(p.s, err)
@@ -91,15 +92,15 @@ func (p *plan) preview(ctx context.Context, i intent) (change, error) {
 	}
 	parent, ok := p.parents[parentOf(i)]
 	if ok && parent.before == nil && i.Kind == manifest.AppService {
-		return admit(change{intent: i}, parent)
+		return p.admit(change{intent: i}, parent)
 	}
-	c, err := put(ctx, p.s, i, session.Write{Message: p.message, DryRun: true})
+	c, err := put(ctx, p.s, i, p.write)
 	switch {
 	case !ok || parent.verb() == view.Unchanged:
 	case i.Kind == manifest.Environment && parent.before == nil && c.before == nil && isAboutCluster(err):
 		c.after, err = i.wanted(nil), nil
 	case i.Kind == manifest.AppService && (err == nil || errors.Is(err, client.ErrPolicyViolation)):
-		return admit(c, parent)
+		return p.admit(c, parent)
 	}
 	return c, err
 }
@@ -140,14 +141,17 @@ func isAboutCluster(err error) bool {
 }
 
 // admit holds an app to the server's rules, under the policy that its environment is about to have.
-func admit(c change, environment change) (change, error) {
+func (p *plan) admit(c change, environment change) (change, error) {
 	stored, _ := c.before.(*pb.AppService)
 	next := spec.Apply(stored, c.App())
 	next.Name, c.after = c.name, next
 	if err := spec.CheckID(names.ID(c.name), next.GetSpec()); err != nil {
 		return c, err
 	}
-	rules := environment.after.(*pb.Environment).GetPolicy()
+	target := environment.after.(*pb.Environment)
 	// Only the server knows which spec was last ready, so until then this may be the way back to it.
-	return c, cmp.Or(spec.Admit(stored, next, next.GetSpec()), policy.Check(stored, next, rules), spec.CheckFreeze(stored, next, environment.after.(*pb.Environment)))
+	if err := cmp.Or(spec.Admit(stored, next, next.GetSpec()), policy.Check(stored, next, target.GetPolicy())); err != nil || p.write.BreakGlass {
+		return c, err
+	}
+	return c, spec.CheckFreeze(stored, next, target)
 }

@@ -84,7 +84,7 @@ func put(ctx context.Context, s *session.Session, i intent, write session.Write)
 		if app, _ := c.before.(*pb.AppService); app.GetRedacted() {
 			return c, errRedacted(app)
 		}
-		c.after, err = replace(ctx, s, c.before, i, session.Write{Message: write.Message, DryRun: write.DryRun || c.isStale()})
+		c.after, err = replace(ctx, s, c.before, i, session.Write{Message: write.Message, BreakGlass: write.BreakGlass, DryRun: write.DryRun || c.isStale()})
 		if err == nil && !write.DryRun {
 			return c, c.checkOverwrite()
 		}
@@ -140,7 +140,7 @@ func replace(ctx context.Context, s *session.Session, before manifest.Resource, 
 		}
 		return s.API.ApplyAppService(ctx, &pb.ApplyAppServiceRequest{
 			Environment: i.app().Environment, AppServiceId: id, AppService: body.(*pb.AppService),
-			Message: write.Message, ValidateOnly: write.DryRun,
+			Message: write.Message, BreakGlass: write.BreakGlass, ValidateOnly: write.DryRun,
 		})
 	}
 }

@@ -28,7 +28,7 @@ const (
 // Set chooses a format by its name.
 func (f *Format) Set(name string) error {
 	switch format := Format(strings.ToLower(name)); format {
-	case Table, JSON, YAML:
+	case Table, JSON, YAML, CSV:
 		*f = format
 		return nil
 	default:
@@ -113,6 +113,9 @@ func One[T proto.Message](p *Printer, resource T, columns []Column[T]) error {
 func List[T proto.Message](p *Printer, resources []T, columns []Column[T]) error {
 	if p.Format == Table {
 		return writeTable(p.Out, resources, columns)
+	}
+	if p.Format == CSV {
+		return writeCSV(p.Out, resources, columns)
 	}
 	objects := make([]string, len(resources))
 	for i, resource := range resources {

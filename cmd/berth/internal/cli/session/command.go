@@ -78,14 +78,20 @@ func AddFileFlag(command *cobra.Command, paths *[]string, usage string) {
 
 // Write holds the flags of every command that writes an app.
 type Write struct {
-	Message string
-	DryRun  bool
+	Message    string
+	DryRun     bool
+	BreakGlass bool
 }
 
 // AddFlags gives command -m and --dry-run.
 func (w *Write) AddFlags(command *cobra.Command) {
 	command.Flags().StringVarP(&w.Message, "message", "m", "", "why this change is made, as `text` for the history")
 	AddDryRunFlag(command, &w.DryRun)
+}
+
+// AddBreakGlassFlag gives --break-glass to a command whose write a freeze would refuse.
+func (w *Write) AddBreakGlassFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&w.BreakGlass, "break-glass", false, "pass a freeze, as an admin of the environment; needs -m, and is recorded")
 }
 
 // Labels holds the flags that change single labels.

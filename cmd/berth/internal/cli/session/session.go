@@ -3,6 +3,7 @@
 package session
 
 import (
+	"errors"
 	"io"
 	"slices"
 
@@ -84,7 +85,13 @@ func ReadVariables(command *cobra.Command) error {
 			flags.AddFlag(flag)
 		}
 	}
-	return flagenv.Apply(flags)
+	if err := flagenv.Apply(flags); err != nil {
+		return err
+	}
+	if _, takes := command.Annotations[output.TakesCSV]; !takes && flags.Lookup("output") != nil && flags.Lookup("output").Value.String() == string(output.CSV) {
+		return errors.New("only berth events takes -o csv; use table, json or yaml")
+	}
+	return nil
 }
 
 // Close ends the connection, if there is one.

@@ -60,3 +60,16 @@ func CompleteEventTypes(*cobra.Command, []string, string) ([]string, cobra.Shell
 func eventTypes() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(pb.Event_Type_value)), func(name string) bool { return pb.Event_Type_value[name] == 0 })
 }
+
+// ParseTime reads a flag that takes a time, or a duration that fromNow turns into one.
+func ParseTime(flag, text string, fromNow func(time.Duration) time.Time) (time.Time, error) {
+	if duration, ok := ParseDuration(text); ok {
+		return fromNow(duration), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if moment, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return moment, nil
+		}
+	}
+	return time.Time{}, exit.Usagef("%s takes a duration such as 90m or 7d, or a time such as 2026-01-31, not %q", flag, text)
+}
