@@ -15,7 +15,7 @@ import (
 func measureRotation(b *bench) {
 	const environment = "rotated"
 	s := b.startStack()
-	api := s.service.api
+	api := s.service.server.API
 	s.service.addEnvironment(environment)
 	set := func() *pb.Secret {
 		secret, err := api.ApplySecret(s.ctx, &pb.ApplySecretRequest{Environment: environment, SecretId: "db", Secret: &pb.Secret{Data: map[string]string{"url": rand.Text()}}})

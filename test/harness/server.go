@@ -28,10 +28,11 @@ type Server struct {
 // StartServer runs berthd server on a database, on ports of its own.
 func StartServer(tb testing.TB, berthd, database string, flags ...string) *Server {
 	tb.Helper()
-	process := Start(tb, berthd, append([]string{
+	// As a variable, which a release from before secrets ignores.
+	env := append(os.Environ(), "BERTH_SECRET_KEY_FILE="+File(tb, SecretKey))
+	process := StartWithEnv(tb, env, berthd, append([]string{
 		"server", "--database-url", database,
 		"--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0", "--admin-token-file", File(tb, Token+"\n"),
-		"--secret-key-file", File(tb, SecretKey),
 	}, flags...)...)
 	addresses := process.Await(`"rest":"(.+?)","grpc":"(.+?)"`)
 	return &Server{Process: process, API: Dial(tb, addresses[1]), REST: "http://" + addresses[0], GRPC: addresses[1]}
