@@ -52,6 +52,9 @@ func TestForkingAgainUpdatesAPreviewAndExtendsItsLife(t *testing.T) {
 	require.True(t, deployer.get(pr1+"/appServices/old").App(t).GetDeletion().GetDeleteStorage())
 	require.Nil(t, deployer.get(pr1+"/appServices/extra").App(t).GetDeleteTime())
 
+	const once = `{"environmentId": "pr-2", "requestId": "once", "images": {"web": "shop/web:c"}, "patches": {"web": {}}}`
+	testkit.EqualProto(t, deployer.fork(once), deployer.fork(once))
+
 	deployer.fork(update)
 	require.Equal(t, copied.GetEtag(), deployer.get(pr1Web).App(t).GetEtag(), "the same fork changes no app")
 	require.Equal(t, "shop/web:1", a.get(web).App(t).GetSpec().GetImage())

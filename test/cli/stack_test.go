@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	clientset "k8s.io/client-go/kubernetes"
 
 	"berth.dev/berth/client"
 	"berth.dev/berth/deploy/crd"
@@ -33,6 +34,7 @@ const clusterID = "local"
 // stack is all of Berth, with an issuer to sign in at and a URL that accepts webhooks.
 type stack struct {
 	address, receiver string
+	kube              clientset.Interface
 	api               *client.Client
 	issuer            *issuer.Issuer
 }
@@ -72,6 +74,7 @@ func (s *stack) startCluster(t *testing.T) {
 	kubernetes, err := cluster.Start(t.Context(), cluster.Config{Dir: t.TempDir(), Log: slog.Default(), CRDs: [][]byte{crd.AppServices}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, kubernetes.Stop()) })
+	s.kube = clientset.NewForConfigOrDie(kubernetes.RESTConfig())
 	_, err = s.api.CreateCluster(t.Context(), &pb.CreateClusterRequest{ClusterId: clusterID, Cluster: new(pb.Cluster)})
 	require.NoError(t, err)
 	token, err := s.api.CreateToken(t.Context(), &pb.CreateTokenRequest{

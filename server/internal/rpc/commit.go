@@ -91,7 +91,7 @@ func digest(request proto.Message, w store.Write) ([]byte, error) {
 	bare := proto.Clone(request).ProtoReflect()
 	clearFields(bare, "request_id", "validate_only", "etag")
 	for field, value := range bare.Range {
-		if field.Message() != nil {
+		if field.Message() != nil && field.Cardinality() != protoreflect.Repeated {
 			clearFields(value.Message(), "etag")
 		}
 	}

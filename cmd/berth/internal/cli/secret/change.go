@@ -40,10 +40,17 @@ func (c *change) withRollout() *change {
 	return c
 }
 
+// withValues adds the flags of a command that sets values, which a freeze refuses.
+func (c *change) withValues() *change {
+	c.AddBreakGlassFlag(c.command)
+	return c.withRollout()
+}
+
 func (c *change) replace(ctx context.Context, name names.Secret, body *pb.Secret) error {
 	return c.newVersion(ctx, name, func() (*pb.Secret, error) {
 		return c.s.API.ApplySecret(ctx, &pb.ApplySecretRequest{
-			Environment: name.Environment, SecretId: name.ID, Secret: body, Rollout: new(!c.noRollout), Message: c.Message, ValidateOnly: c.DryRun,
+			Environment: name.Environment, SecretId: name.ID, Secret: body, Rollout: new(!c.noRollout),
+			Message: c.Message, BreakGlass: c.BreakGlass, ValidateOnly: c.DryRun,
 		})
 	})
 }
@@ -52,7 +59,7 @@ func (c *change) patch(ctx context.Context, name names.Secret, patch *pb.Secret,
 	return c.newVersion(ctx, name, func() (*pb.Secret, error) {
 		return c.s.API.UpdateSecret(ctx, &pb.UpdateSecretRequest{
 			Environment: name.Environment, SecretId: name.ID, Secret: patch, UpdateMask: &fieldmaskpb.FieldMask{Paths: paths}, AllowMissing: true,
-			Rollout: new(!c.noRollout), Message: c.Message, ValidateOnly: c.DryRun,
+			Rollout: new(!c.noRollout), Message: c.Message, BreakGlass: c.BreakGlass, ValidateOnly: c.DryRun,
 		})
 	})
 }
@@ -122,6 +129,7 @@ func revokeCommand(s *session.Session) *cobra.Command {
 func deleteCommand(s *session.Session) *cobra.Command {
 	command := &cobra.Command{Use: "delete ID", Short: "Delete a secret that no app uses, with all its versions"}
 	c := newChange(s, command)
+	c.AddBreakGlassFlag(command)
 	allowMissing := command.Flags().Bool("allow-missing", false, "succeed if there is no such secret")
 	yes := command.Flags().BoolP("yes", "y", false, "do not ask first")
 	return onSecret(s, command, func(ctx context.Context, name names.Secret) error {
@@ -131,7 +139,7 @@ func deleteCommand(s *session.Session) *cobra.Command {
 			}
 		}
 		secret, err := s.API.DeleteSecret(ctx, &pb.DeleteSecretRequest{
-			Environment: name.Environment, SecretId: name.ID, AllowMissing: *allowMissing, Message: c.Message, ValidateOnly: c.DryRun,
+			Environment: name.Environment, SecretId: name.ID, AllowMissing: *allowMissing, Message: c.Message, BreakGlass: c.BreakGlass, ValidateOnly: c.DryRun,
 		})
 		if err != nil {
 			return err

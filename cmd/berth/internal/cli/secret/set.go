@@ -29,7 +29,7 @@ A value of one line loses the line break at its end, unless you add --raw.
 		Example: "  berth secret set db url\n  openssl rand -hex 32 | berth secret set session key --from-file -\n  berth secret set web --from-env-file .env",
 		Args:    checkSetArguments,
 	}
-	c, flags := newChange(s, command).withRollout(), command.Flags()
+	c, flags := newChange(s, command).withValues(), command.Flags()
 	file := flags.String("from-file", "", "the `path` of a file with KEY's value, or - for standard input")
 	envFile := flags.String("from-env-file", "", "the `path` of a .env file with keys and values, or - for standard input")
 	raw := flags.Bool("raw", false, "keep the value byte for byte, even if it is empty or ends with a line break")
@@ -89,7 +89,7 @@ func tlsCommand(s *session.Session) *cobra.Command {
 		Use: "set-tls ID --cert FILE --key FILE", Short: "Set a certificate and its key, for a route's tlsSecret",
 		Example: "  berth secret set-tls shop-tls --cert fullchain.pem --key privkey.pem",
 	}
-	c := newChange(s, command).withRollout()
+	c := newChange(s, command).withValues()
 	certFile := command.Flags().String("cert", "", "the `path` of the certificate and its chain, in PEM")
 	keyFile := command.Flags().String("key", "", "the `path` of its private key, in PEM, or - for standard input")
 	_, _ = command.MarkFlagRequired("cert"), command.MarkFlagRequired("key")
@@ -113,7 +113,7 @@ func registryCommand(s *session.Session) *cobra.Command {
 		Long:    "Set a registry's credentials, for imagePullSecrets.\nWith no --from-file, the password is asked for, or read from standard input.",
 		Example: `  echo "$TOKEN" | berth secret set-registry ghcr --registry ghcr.io --username shop-ci`,
 	}
-	c := newChange(s, command).withRollout()
+	c := newChange(s, command).withValues()
 	registry := command.Flags().String("registry", "", "the registry's `host`, as images name it")
 	username := command.Flags().String("username", "", "the `name` to sign in with")
 	file := command.Flags().String("from-file", "", "the `path` of a file with the password or token, or - for standard input")
@@ -139,7 +139,7 @@ func registryCommand(s *session.Session) *cobra.Command {
 
 func unsetCommand(s *session.Session) *cobra.Command {
 	command := &cobra.Command{Use: "unset ID KEY [KEY...]", Short: "Remove keys that no app names, and roll out the apps that use the secret"}
-	c := newChange(s, command).withRollout()
+	c := newChange(s, command).withValues()
 	return onSecret(s, command, func(ctx context.Context, name names.Secret) error {
 		stored, err := get(ctx, s, name)
 		if err != nil {

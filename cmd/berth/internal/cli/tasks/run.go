@@ -62,6 +62,7 @@ It prints the output as it comes, and exits with the command's code. Ctrl-C leav
 	flags.BoolVar(&f.keepEntrypoint, "keep-entrypoint", false, "pass the command to the image's entrypoint as arguments, instead of replacing that")
 	flags.BoolVar(&f.noWait, "no-wait", false, "print the task's id and return, without its output")
 	f.AddFlags(command)
+	f.AddBreakGlassFlag(command)
 	return command
 }
 
@@ -101,7 +102,9 @@ func (f *runFlags) run(ctx context.Context, s *session.Session, argument string,
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	task, err = s.API.CreateTask(ctx, &pb.CreateTaskRequest{Environment: name.Environment, AppServiceId: name.ID, Task: task, Message: f.Message, ValidateOnly: f.DryRun})
+	task, err = s.API.CreateTask(ctx, &pb.CreateTaskRequest{
+		Environment: name.Environment, AppServiceId: name.ID, Task: task, Message: f.Message, BreakGlass: f.BreakGlass, ValidateOnly: f.DryRun,
+	})
 	switch short := view.ShortName(app.GetName()); {
 	case err != nil && ctx.Err() != nil:
 		return exit.With(exit.Interrupted, fmt.Errorf("stopped before the server answered; berth task list %s shows whether the task was started", short))
