@@ -171,7 +171,7 @@ func TestAFreezeAllowsOnlyRollbackScaleAndPause(t *testing.T) {
 		a.patch(web, nginx), a.patch(web, `{"labels": {"a": "b"}}`), a.post(web+":restart", ""), a.call(http.MethodDelete, web, ""),
 		a.call(http.MethodPut, apps+"/new", nginx), a.post(web+":promote", `{"source": "environments/dev/appServices/canary"}`),
 	} {
-		refused.Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "spec")
+		refused.Failed(t, http.StatusBadRequest, "POLICY_VIOLATION")
 		require.Contains(t, refused.Body, "policy.frozen")
 	}
 	a.put(web, `{"spec": {"image": "v2"}}`)

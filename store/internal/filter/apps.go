@@ -55,7 +55,7 @@ func labelIs(key string, want pattern) Filter {
 	return leaf(func(facts Facts) bool {
 		value, ok := facts.Labels[key]
 		return ok && want.regexp.MatchString(value)
-	}, "coalesce(labels ->> %s like %s, false)", key, want.like)
+	}, "coalesce(a.labels ->> %s like %s, false)", key, want.like)
 }
 
 // FactsOf returns what a filter sees of an app.

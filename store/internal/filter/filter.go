@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Facts is what a filter can ask of an app. Each is also a column of app_services.
+// Facts is what a filter can ask of an app. Each is also a column of app_services, which a query must call a.
 type Facts struct {
 	ID     string `json:"-"`
 	Labels map[string]string

@@ -16,7 +16,7 @@ func TestUsageErrors(t *testing.T) {
 		"get":                                 "berth get lacks the argument NAME",
 		"get web --colour":                    "unknown flag",
 		"get web -e dev -o xml":               "use table, json or yaml",
-		"scale web -e dev":                    `"replicas" not set`,
+		"scale web -e dev":                    "[replicas min max] is required",
 		"scale web many":                      "replicas must be a whole number",
 		"cluster lst":                         `did you mean "list"?`,
 		"list --server http://127.0.0.1:1 -A": "takes the host and port",
