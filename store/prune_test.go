@@ -41,6 +41,8 @@ func TestTheDatabaseStopsGrowingUnderChurn(t *testing.T) {
 		require.Greater(t, count(t, s, "deliveries"), 120)
 		_, err := s.db.Exec(ctx, `update deliveries set queue_time = queue_time - interval '8 days'`)
 		require.NoError(t, err)
+		_, err = s.db.Exec(ctx, `update removed_apps set remove_time = remove_time - interval '31 days'`)
+		require.NoError(t, err)
 		for more := true; more; {
 			more, err = s.prune(ctx)
 			require.NoError(t, err)
