@@ -57,7 +57,7 @@ linters:
         lifecycle:
           files: ["**/internal/lifecycle/**", "!$test"]
           list-mode: lax
-          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
+          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/lifecycle, berth.dev/berth/internal/names, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
           deny:
             - {pkg: berth.dev/berth/, desc: "lifecycle is pure and imports only spec, reason and gen"}
         server:
@@ -79,7 +79,7 @@ linters:
             - {pkg: berth.dev/berth/store, desc: go through the API}
             - {pkg: berth.dev/berth/server, desc: go through the API}
         workload:
-          files: ["${config-path}/reconciler/api/**", "${config-path}/reconciler/internal/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!**/internal/tasks/**", "!**/internal/{tunnel,instances,logs}/**", "!$test"]
+          files: ["${config-path}/reconciler/api/**", "${config-path}/reconciler/internal/**", "!**/internal/check/**", "!**/internal/link/**", "!**/internal/mirror/**", "!**/internal/report/**", "!**/internal/tasks/**", "!**/internal/{tunnel,instances,logs}/**", "!$test"]
           deny:
             - {pkg: berth.dev/berth/gen, desc: the workload is a plain operator and never sees protobuf}
             - {pkg: berth.dev/berth/client, desc: the workload runs with no server}

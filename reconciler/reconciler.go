@@ -26,6 +26,7 @@ import (
 	"berth.dev/berth/client"
 	"berth.dev/berth/internal/version"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/check"
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/observe"
@@ -91,6 +92,8 @@ func Run(ctx context.Context, config Config) error {
 		if err != nil {
 			return err
 		}
+		checker := &check.Checker{Client: manager.GetClient(), Live: manager.GetAPIReader(), Rehearse: operator.Rehearse, Namespaces: config.Namespaces, Log: config.Log}
+		tunnel.Handle(requests, checker.Check)
 		if err := link.Add(ctx, manager, link.Config{
 			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: logTail, Requests: requests,
 			Mirror: mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair},

@@ -34,6 +34,8 @@ type Config struct {
 	OIDC *oidc.Verifier
 	// CORSOrigins are the sites whose pages may call the API.
 	CORSOrigins []string
+	// ConsoleURL is where people reach the console, for the links to releases. On loopback it defaults to REST's address.
+	ConsoleURL string
 
 	// RateLimit is the calls a second, and MaxStreams the open watches and waits,
 	// that one caller may have. Zero is no limit.
@@ -82,4 +84,15 @@ func (c Config) inFlightPerCaller() int {
 		return 0
 	}
 	return c.MaxInFlight - c.MaxInFlight/4
+}
+
+func (c Config) consoleURL() string {
+	switch address := c.REST.Addr().String(); {
+	case c.ConsoleURL != "" || !loopback.Is(address):
+		return c.ConsoleURL
+	case c.TLS != nil:
+		return "https://" + address
+	default:
+		return "http://" + address
+	}
 }

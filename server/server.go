@@ -29,10 +29,11 @@ import (
 	"berth.dev/berth/server/internal/gate"
 	"berth.dev/berth/server/internal/instances"
 	"berth.dev/berth/server/internal/link"
+	"berth.dev/berth/server/internal/releases"
 	"berth.dev/berth/server/internal/restore"
+	"berth.dev/berth/server/internal/secrets"
 	"berth.dev/berth/server/internal/tasks"
 	"berth.dev/berth/server/internal/tunnel"
-	"berth.dev/berth/server/internal/secrets"
 	"berth.dev/berth/server/internal/webhook"
 )
 
@@ -91,6 +92,7 @@ func Serve(ctx context.Context, config Config) error {
 		workers.Go(func() {
 			config.Store.TendEnvironments(serving, admin.RemoveNamespace(config.Store, tunnels, config.Log))
 		})
+		workers.Go(func() { config.Store.AdvanceReleases(serving, releases.Advance) })
 		workers.Go(func() { restores.Run(serving) })
 		workers.Wait()
 		return nil
@@ -138,6 +140,7 @@ func newGate(serving context.Context, config Config, restores *restore.Monitor, 
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
 	apps.Register(entry, config.Store, restores, config.Log)
+	releases.Register(entry, config.Store, tunnels, config.consoleURL())
 	admin.Register(entry, config.Store, auth, &pb.LoginOptions{Open: config.NoAuth, Issuers: config.OIDC.LoginIssuers(), ServerVersion: version.String()})
 	instances.Register(entry, config.Store, tunnels, config.Recheck)
 	tasks.Register(entry, config.Store)

@@ -45,6 +45,8 @@ type appChange struct {
 // checked against. That needs a snapshot from after lockPoliciesSQL, which a
 // stricter isolation does not give.
 //
+// The feed gets the changes in the order given, so that a cluster hears of a dependency first.
+//
 // So that one row cannot stall the rest, a locked one counts as changed.
 //
 // The lookups are subqueries and the update is an upsert because a join
@@ -90,7 +92,7 @@ const saveAppsSQL = `
 	saved as (select * from current where uid = any (array(select uid from written))),
 	change as (
 		insert into outbox (cluster, environment, id, uid, gone, prior_labels, prior_image, prior_state, prior_running)
-		select cluster, environment, id, uid, false, prior_facts->'Labels', prior_facts->>'Image', prior_facts->>'State', prior_facts->'Running' from saved),
+		select cluster, environment, id, uid, false, prior_facts->'Labels', prior_facts->>'Image', prior_facts->>'State', prior_facts->'Running' from saved order by n),
 	revision as (
 		insert into revisions (uid, generation, rollout_generation, has_pods, same_pods, spec, author, origin, snapshot, create_time)
 		select uid, generation, rollout_generation, has_pods, same_pods, spec, author, origin, snapshot, now() from saved where spec is not null),

@@ -48,6 +48,7 @@ func (s *Store) updateStatuses(ctx context.Context, tx pg.Querier, origin Origin
 	if len(changes) > 0 {
 		_, err = s.saveApps(ctx, tx, changes)
 	}
+	nudgeReleases(&second, changes)
 	for _, batch := range []*pgx.Batch{&first, &second} {
 		if err == nil && batch.Len() > 0 {
 			err = tx.SendBatch(ctx, batch).Close()

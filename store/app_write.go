@@ -160,6 +160,7 @@ func (r appRead) change(ctx context.Context, w Write, next *pb.AppService) appCh
 	change := appChange{from: r.row, to: row, environment: r.environment, write: w, events: w.sign(now, r.events(w, next)...)}
 	if next.GetGeneration() != r.row.app.GetGeneration() {
 		change.revision = lifecycle.NewRevision(r.row.app, next, w.Message)
+		change.revision.Release = w.Release
 	}
 	return change
 }

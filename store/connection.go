@@ -96,6 +96,7 @@ func (c *Connection) Report(ctx context.Context, report *pb.Report) error {
 	if len(report.GetApps()) > 0 {
 		defer c.store.feed.Announce()
 		defer c.store.reported.Raise()
+		defer c.store.releasesDue.Raise()
 	}
 	if len(report.GetTasks()) > 0 {
 		defer c.tasksReported.Raise()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -18,6 +19,8 @@ import (
 // Origin says who or what caused a change, as an event does.
 type Origin struct {
 	Actor, Method, RequestID, Message string
+	// Release is the name of the release that makes the change, if one does.
+	Release string
 	// BreakGlass says that an admin means the change to pass a freeze.
 	BreakGlass bool
 }
@@ -30,6 +33,7 @@ func (o Origin) sign(at time.Time, events ...*pb.Event) []*pb.Event {
 	for _, event := range events {
 		event.Id, event.Time = uuid.Must(uuid.NewV7()).String(), timestamppb.New(at)
 		event.Actor, event.Method, event.RequestId, event.Message = o.Actor, o.Method, o.RequestID, o.Message
+		event.Release = cmp.Or(event.GetRelease(), o.Release)
 	}
 	return events
 }
@@ -45,7 +49,7 @@ const insertEventsSQL = `
 func eventArgs(events []*pb.Event) pgx.StrictNamedArgs {
 	return pgx.StrictNamedArgs{
 		"event_id":          pg.Column(events, (*pb.Event).GetId),
-		"event_environment": pg.Column(events, func(e *pb.Event) string { return names.EnvironmentOf(e.GetResource()) }),
+		"event_environment": pg.Column(events, func(e *pb.Event) string { return cmp.Or(e.GetEnvironment(), names.EnvironmentOf(e.GetResource())) }),
 		"event_resource":    pg.Column(events, (*pb.Event).GetResource),
 		"event_type":        pg.Column(events, func(e *pb.Event) string { return e.GetType().String() }),
 		"event_actor":       pg.Column(events, (*pb.Event).GetActor),

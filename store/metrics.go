@@ -14,6 +14,7 @@ import (
 var (
 	upDesc             = prometheus.NewDesc("berth_store_up", "Whether Postgres answered this scrape.", nil, nil)
 	appsDesc           = prometheus.NewDesc("berth_apps", "Apps in the whole store, by state.", []string{"state"}, nil)
+	releasesDesc       = prometheus.NewDesc("berth_releases", "Releases that are under way in the whole store, by state.", []string{"state"}, nil)
 	clustersDesc       = prometheus.NewDesc("berth_clusters", "Clusters in the whole store, leaving out those marked gone.", []string{"connected"}, nil)
 	feedLagDesc        = prometheus.NewDesc("berth_feed_lag_seconds", "The age of the oldest change that this server has yet to offer its watchers.", nil, nil)
 	connectionsDesc    = prometheus.NewDesc("berth_db_connections", "Connections in the pool.", []string{"state"}, nil)
@@ -52,7 +53,7 @@ func (s *Store) Metrics() prometheus.Collector { return s.metrics }
 func (m *metrics) Describe(descs chan<- *prometheus.Desc) {
 	m.tasksEnded.Describe(descs)
 	for _, desc := range []*prometheus.Desc{
-		upDesc, appsDesc, clustersDesc, feedLagDesc, connectionsDesc, maxConnectionsDesc, waitDesc, m.toMirrored.Desc(), m.toReady.Desc(),
+		upDesc, appsDesc, releasesDesc, clustersDesc, feedLagDesc, connectionsDesc, maxConnectionsDesc, waitDesc, m.toMirrored.Desc(), m.toReady.Desc(),
 		secretKeyDesc, rotationsDesc,
 	} {
 		descs <- desc
@@ -84,6 +85,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(feedLagDesc, c.feedLag.Seconds())
 	gauge(clustersDesc, c.connected, "true")
 	gauge(clustersDesc, c.disconnected, "false")
+	for _, state := range []pb.Release_State{pb.Release_AWAITING_APPROVAL, pb.Release_ROLLING_OUT, pb.Release_ROLLING_BACK} {
+		gauge(releasesDesc, c.releases[state.String()], state.String())
+	}
 	for state, number := range pb.AppServiceStatus_State_value {
 		if number != 0 {
 			gauge(appsDesc, c.apps[state], state)
@@ -103,7 +107,7 @@ func (m *metrics) observe(app *pb.AppService, before, after *pb.AppServiceStatus
 }
 
 type census struct {
-	apps                    map[string]float64
+	releases, apps          map[string]float64
 	connected, disconnected float64
 	feedLag                 time.Duration
 }
@@ -121,6 +125,8 @@ func (s *Store) takeCensus(ctx context.Context) (c census, err error) {
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&c.connected, &c.disconnected) })
 	batch.Queue(`select jsonb_object_agg(state, apps) from (select state, count(*) as apps from app_services group by state) counts`).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&c.apps) })
+	batch.Queue(`select jsonb_object_agg(state, releases) from (select state, count(*) as releases from releases where end_time is null group by state) counts`).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&c.releases) })
 	err = s.db.SendBatch(ctx, &batch).Close()
 	return c, err
 }

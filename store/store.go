@@ -54,6 +54,8 @@ type Store struct {
 	tokenUses  *pg.Batcher[[]byte, *pb.Token]
 	// reported wakes the rollbacks.
 	reported pg.Signal
+	// releasesDue wakes the releases.
+	releasesDue pg.Signal
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -87,7 +89,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Reader: Reader{db, config.Silence}, config: config, db: db, feed: feed.New(db, config.Poll, config.Bookmark), reported: pg.NewSignal()}
+	s := &Store{Reader: Reader{db, config.Silence}, config: config, db: db, feed: feed.New(db, config.Poll, config.Bookmark), reported: pg.NewSignal(), releasesDue: pg.NewSignal()}
 	s.metrics = newMetrics(s)
 	s.appReads, s.appSaves, s.tokenUses = pg.NewBatcher(s.readApps), pg.NewBatcher(s.saveApps), pg.NewBatcher(useTokens)
 	err = s.prepare(ctx)

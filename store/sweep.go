@@ -100,6 +100,9 @@ func (s *Store) prune(ctx context.Context) (more bool, err error) {
 		{taskRetention, `
 			delete from tasks where ctid = any (array(
 				select ctid from tasks t where due_time < now() - $2::interval and not ` + isUnfinished + ` limit $1 for update skip locked))`},
+		{s.config.HistoryRetention, `
+			delete from releases where id = any (array(
+				select id from releases where end_time < now() - $2::interval limit $1 for update skip locked))`},
 		{deliveryRetention, `
 			delete from deliveries where ctid = any (array(
 				select ctid from deliveries where state in ('DELIVERED', 'FAILED') and queue_time < now() - $2::interval

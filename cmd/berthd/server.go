@@ -53,6 +53,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&f.keyFile, "tls-key-file", "", "that certificate's key")
 	flags.BoolVar(&f.config.AllowPlaintext, "allow-plaintext", false, "listen beyond loopback without TLS, behind something that adds it")
 	flags.StringSliceVar(&f.config.CORSOrigins, "cors-origins", nil, "the sites whose pages may call the API, such as https://portal.example.com")
+	flags.StringVar(&f.config.ConsoleURL, "console-url", "", "where people reach the console, such as https://berth.example.com, for the links to releases")
 	flags.IntVar(&f.config.RateLimit, "rate-limit", 1000, "the calls a second that one caller may make; 0 for no limit")
 	flags.IntVar(&f.config.MaxStreams, "max-streams", 2000, "the watches and waits that one caller may have open; 0 for no limit")
 	flags.IntVar(&f.config.MaxInFlight, "max-in-flight", 512, "the calls to work on at once, beyond which they are refused; 0 for no limit")
@@ -99,6 +100,8 @@ func (f *serverFlags) load() (config server.Config, err error) {
 	switch {
 	case config.RateLimit < 0 || config.MaxStreams < 0 || config.MaxInFlight < 0:
 		return config, errors.New("--rate-limit, --max-streams and --max-in-flight take a number from 1, or 0 for no limit")
+	case config.ConsoleURL != "" && !strings.HasPrefix(config.ConsoleURL, "https://") && !strings.HasPrefix(config.ConsoleURL, "http://"):
+		return config, errors.New("--console-url takes an http or https URL, such as https://berth.example.com")
 	case f.store.HistoryRetention <= 0:
 		return config, errors.New("--history-retention takes a time above zero, such as 8760h for a year")
 	case (f.certFile == "") != (f.keyFile == ""):

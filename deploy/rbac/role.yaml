@@ -21,6 +21,7 @@ rules:
   - ""
   resources:
   - events
+  - resourcequotas
   verbs:
   - list
 - apiGroups:
@@ -44,6 +45,7 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - get
   - list
   - watch

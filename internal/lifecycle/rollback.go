@@ -38,6 +38,10 @@ func RollBack(app *pb.AppService, target *Revision, policy *pb.Policy) (*pb.AppS
 		return nil, fmt.Errorf("%w: %w", spec.ErrPolicy, spec.Invalid("revision",
 			"was never ready with pods or crashed soon after, and while policy.frozen is set only a good one can come back"))
 	}
+	if policy.GetRequiredApprovals() > 0 && !target.GetGood() {
+		return nil, fmt.Errorf("%w, as revision %d was never ready with pods or crashed soon after; choose a good one, or make it a release",
+			spec.ErrApprovalRequired, target.GetRevision())
+	}
 	next := restore(app, target)
 	if !differs(app, next) && !changesPin(app, next.GetPinnedDigest()) && proto.Equal(app.GetRestartTime(), next.GetRestartTime()) {
 		return app, nil

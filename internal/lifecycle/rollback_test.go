@@ -135,7 +135,11 @@ func TestPromotionShipsTheBytesThatWereTested(t *testing.T) {
 		}},
 	}, func(source *life) string {
 		target := (&life{t: source.t}).deploy("1").readyOn("a")
-		next, err := lifecycle.Promote(target.app, source.app, source.history)
+		var next *pb.AppService
+		proof, err := lifecycle.Prove(source.app, 0, source.history)
+		if err == nil {
+			next = proof.ApplyTo(target.app)
+		}
 		switch {
 		case errors.Is(err, lifecycle.ErrSourceNotReady):
 			return refused

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	pb "berth.dev/berth/gen/berth/v1"
 )
 
@@ -26,4 +28,9 @@ func CheckApproval(stored, next *pb.AppService, policy *pb.Policy) error {
 	}
 	return fmt.Errorf("%w, as policy.requiredApprovals is %d; make it a release, with berth release create or POST /v1/releases. "+
 		"You can still roll back, scale and pause directly", ErrApprovalRequired, policy.GetRequiredApprovals())
+}
+
+// IsShown reports whether viewers get the values of a field, so that a diff can tell what to keep from them.
+func IsShown(field protoreflect.FieldDescriptor) bool {
+	return visibilityOf(field) == pb.Visibility_SHOWN
 }

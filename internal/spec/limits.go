@@ -123,3 +123,9 @@ func countProtoValues(data []byte, message protoreflect.MessageDescriptor, depth
 	}
 	return count
 }
+
+// CountValues returns how much of [MaxValues] a message takes.
+func CountValues(message proto.Message) int {
+	data, _ := proto.Marshal(message) // One that cannot be encoded cannot be sent either.
+	return countProtoValues(data, message.ProtoReflect().Descriptor(), maxDepth)
+}

@@ -44,8 +44,8 @@ metadata:
 rules:
   - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
-  - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
-  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["events","resourcequotas"],"verbs":["list"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["create","get","list","watch"]}
   - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":["apps"],"resources":["replicasets"],"verbs":["list","watch"]}

@@ -46,8 +46,8 @@ rules:
   - {"apiGroups":[""],"resourceNames":["kube-system"],"resources":["namespaces"],"verbs":["get"]}
   - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
-  - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
-  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["events","resourcequotas"],"verbs":["list"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["create","get","list","watch"]}
   - {"apiGroups":[""],"resources":["pods/log"],"verbs":["get"]}
   - {"apiGroups":[""],"resources":["secrets"],"verbs":["create","delete","get","list","watch"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}

@@ -37,6 +37,7 @@ func Check(stored, next *pb.AppService, policy *pb.Policy) error {
 		a.checkScale(s, "spec")
 	}
 	a.checkAnnotations(annotations, "annotations")
+	a.checkDigests(stored, next)
 	if err := a.broken.Err(); err != nil {
 		return fmt.Errorf("%w: %w", spec.ErrPolicy, err)
 	}

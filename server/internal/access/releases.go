@@ -1,13 +1,16 @@
 package access
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/store"
 )
 
 // approver is a viewer who may approve releases. It is no step on the ladder of roles,
@@ -71,4 +74,27 @@ func releasing(least Role) rule {
 		}
 		return None, nil
 	}
+}
+
+// unreviewed is the rule of a deployer's call that could change what runs without a release.
+func unreviewed(what string) rule {
+	return func(ctx context.Context, q question) (Role, error) {
+		role, err := q.require(ctx, Deployer, q.environment())
+		if err != nil || role == Admin || !spec.IsPrintableASCII(q.environment()) {
+			return role, err
+		}
+		environment, err := q.db.GetEnvironment(ctx, q.environment())
+		if errors.Is(err, store.ErrNotFound) {
+			return role, nil // The handler says so.
+		}
+		return role, cmp.Or(err, q.caller.CheckUnreviewed(environment, what))
+	}
+}
+
+// runningTask lets any deployer run a job as it has been approved, but not with a revision of their choice.
+func runningTask(ctx context.Context, q question) (Role, error) {
+	if request, _ := q.request.(*pb.CreateTaskRequest); request.GetTask().GetJob() != "" && request.GetTask().GetRevision() == 0 {
+		return q.require(ctx, Deployer, q.environment())
+	}
+	return unreviewed("a task with its own command or revision")(ctx, q)
 }

@@ -34,7 +34,7 @@ var rules = map[string]rule{
 	pb.Tasks_GetTask_FullMethodName:    inEnvironment(Viewer),
 	pb.Tasks_ListTasks_FullMethodName:  inEnvironment(Viewer),
 	pb.Tasks_WaitTask_FullMethodName:   inEnvironment(Viewer),
-	pb.Tasks_CreateTask_FullMethodName: inEnvironment(Deployer),
+	pb.Tasks_CreateTask_FullMethodName: runningTask,
 	pb.Tasks_CancelTask_FullMethodName: inEnvironment(Deployer),
 
 	pb.History_ListRevisions_FullMethodName:        inEnvironment(Viewer),
@@ -44,17 +44,17 @@ var rules = map[string]rule{
 
 	pb.Instances_ListInstances_FullMethodName: inEnvironment(Viewer),
 	pb.Instances_StreamLogs_FullMethodName:    inEnvironment(Deployer),
-	pb.Instances_Exec_FullMethodName:          inEnvironment(Deployer),
-	pb.Instances_PortForward_FullMethodName:   inEnvironment(Deployer),
+	pb.Instances_Exec_FullMethodName:          unreviewed("a shell"),
+	pb.Instances_PortForward_FullMethodName:   unreviewed("a forwarded port"),
 
 	pb.Secrets_GetSecret_FullMethodName:      inEnvironment(Viewer),
 	pb.Secrets_ListSecrets_FullMethodName:    inEnvironment(Viewer),
 	pb.Secrets_WaitSecret_FullMethodName:     inEnvironment(Viewer),
-	pb.Secrets_ApplySecret_FullMethodName:    inEnvironment(Deployer),
-	pb.Secrets_UpdateSecret_FullMethodName:   inEnvironment(Deployer),
-	pb.Secrets_DeleteSecret_FullMethodName:   inEnvironment(Deployer),
-	pb.Secrets_RollbackSecret_FullMethodName: inEnvironment(Deployer),
-	pb.Secrets_RevokeSecret_FullMethodName:   inEnvironment(Deployer),
+	pb.Secrets_ApplySecret_FullMethodName:    unreviewed("a change to a secret"),
+	pb.Secrets_UpdateSecret_FullMethodName:   unreviewed("a change to a secret"),
+	pb.Secrets_DeleteSecret_FullMethodName:   unreviewed("a change to a secret"),
+	pb.Secrets_RollbackSecret_FullMethodName: unreviewed("a change to a secret"),
+	pb.Secrets_RevokeSecret_FullMethodName:   unreviewed("a change to a secret"),
 
 	// Even reading takes an admin, as a webhook's URL is often a secret.
 	pb.Webhooks_GetWebhook_FullMethodName:          inEnvironment(Admin),

@@ -21,6 +21,10 @@ func (s *appServices) PromoteAppService(ctx context.Context, request *pb.Promote
 		if err != nil {
 			return nil, err
 		}
-		return lifecycle.Promote(basis.App, source, basis.Read.History(ctx, source))
+		proof, err := lifecycle.Prove(source, request.GetSourceRevision(), basis.Read.History(ctx, source))
+		if err != nil {
+			return nil, err
+		}
+		return proof.ApplyTo(basis.App), nil
 	})
 }

@@ -86,8 +86,8 @@ func (s *appServices) ScaleAppService(ctx context.Context, request *pb.ScaleAppS
 }
 
 func (s *appServices) RestartAppService(ctx context.Context, request *pb.RestartAppServiceRequest) (*pb.AppService, error) {
-	return s.edit(ctx, request, request.GetEtag(), func(stored *pb.AppService) (*pb.AppService, error) {
-		return spec.Restart(stored, time.Now()), nil
+	return s.revise(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
+		return spec.RestartUnder(basis.Environment.GetPolicy(), basis.App, time.Now()), nil
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/lifecycle"
+	"berth.dev/berth/internal/lifecycle/release"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/secrets"
 	"berth.dev/berth/server/internal/access"
@@ -44,6 +45,9 @@ var reasons = []struct {
 	{err: store.ErrNotSurveyed, reason: pb.Failure_CLUSTER_NOT_CONNECTED},
 	{err: spec.ErrStoreBehind, reason: pb.Failure_STORE_BEHIND_CLUSTER},
 	{err: spec.ErrPolicy, reason: pb.Failure_POLICY_VIOLATION},
+	{err: release.ErrWrongState, reason: pb.Failure_WRONG_STATE},
+	{err: release.ErrOwnRelease, reason: pb.Failure_PERMISSION_DENIED},
+	{err: release.ErrOtherRevision, reason: pb.Failure_ETAG_MISMATCH},
 	{err: spec.ErrTooLarge, reason: pb.Failure_TOO_LARGE},
 	{err: secrets.ErrInUse, reason: pb.Failure_IN_USE},
 	{err: keyring.ErrNoKey, reason: pb.Failure_NO_SECRET_KEY},

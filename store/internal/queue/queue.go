@@ -3,6 +3,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -38,6 +39,8 @@ func (k Kind[T]) AddMissing(ctx context.Context, q pg.Querier, query string) err
 type Job[T any] struct {
 	Key  string
 	Args T
+	// Rest, if the handler sets it, takes the place of the worker's Poll before the job runs again.
+	Rest time.Duration
 
 	kind Kind[T]
 	// leasedUntil also proves that no one has taken or replaced the job since.
@@ -108,6 +111,6 @@ func (w Worker[T]) run(ctx context.Context, db *pg.DB, job *Job[T]) {
 	if err == nil {
 		_, _ = job.Finish(ctx, db)
 	} else {
-		_ = job.Extend(ctx, db, w.Poll)
+		_ = job.Extend(ctx, db, cmp.Or(job.Rest, w.Poll))
 	}
 }
