@@ -30,6 +30,10 @@ linters:
           files: [$all, "!${config-path}/store/**", "!${config-path}/test/**"]
           deny:
             - {pkg: github.com/jackc/pgx, desc: only store talks to Postgres}
+        mcp-is-the-clis:
+          files: [$all, "!$test", "!**/cmd/berth/internal/cli/mcpserver/**"]
+          deny:
+            - {pkg: github.com/modelcontextprotocol/, desc: the MCP SDK stays out of berthd}
         simulation-is-local:
           files: [$all, "!$test", "!**/internal/local/**", "!**/cmd/berth-dev/internal/dev/*.go"]
           deny:

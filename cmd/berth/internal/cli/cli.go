@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/apps"
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/files"
+	"berth.dev/berth/cmd/berth/internal/cli/mcpserver"
 	"berth.dev/berth/cmd/berth/internal/cli/migrate"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
 	"berth.dev/berth/cmd/berth/internal/cli/secret"
@@ -100,7 +101,7 @@ overrides its variable, and either overrides the context.
 			root.AddCommand(command)
 		}
 	}
-	root.AddCommand(account.VersionCommand(s))
+	root.AddCommand(mcpserver.Command(s), account.VersionCommand(s))
 	return root
 }
 

@@ -1,0 +1,74 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+
+	"berth.dev/berth/client"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec"
+)
+
+// scrubber returns a function that blanks an app's hidden values in text that its containers or
+// its cluster wrote. It knows those of every kept revision, as a pod may run any of them.
+func (t *tools) scrubber(ctx context.Context, app string) (func(string) string, error) {
+	var specs []*pb.AppServiceSpec
+	for revision, err := range t.API.Revisions(ctx, &pb.ListRevisionsRequest{AppServiceId: app, PageSize: 1000}) {
+		if errors.Is(err, client.ErrNotFound) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		specs = append(specs, revision.GetSpec())
+	}
+	return spec.Scrubber(specs...), nil
+}
+
+// scrubProblems blanks an app's hidden values in problems, and keeps the rest of a crash's last lines.
+func (t *tools) scrubProblems(ctx context.Context, app string, problems []*pb.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	scrub, err := t.scrubber(ctx, app)
+	if err != nil {
+		return err
+	}
+	for _, p := range problems {
+		p.Message, p.Hint, p.LogTail = scrub(p.GetMessage()), scrub(p.GetHint()), scrub(p.GetLogTail())
+	}
+	return nil
+}
+
+// hideInChanges removes what the changes of a plan or a release were given, and the hidden values in their diffs.
+func (t *tools) hideInChanges(ctx context.Context, changes []*pb.Change) error {
+	for _, change := range changes {
+		change.Spec, change.Patch, change.AppService = nil, nil, nil
+		for _, difference := range change.GetDiff() {
+			if difference.GetSensitive() {
+				difference.Before, difference.After = "", ""
+			}
+		}
+		// The summary of a failed change quotes its problem.
+		summary := &pb.Problem{Message: change.GetSummary()}
+		if len(change.GetProblems()) > 0 {
+			if err := t.scrubProblems(ctx, change.GetApp(), append([]*pb.Problem{summary}, change.GetProblems()...)); err != nil {
+				return err
+			}
+		}
+		change.Summary = summary.GetMessage()
+	}
+	return nil
+}
+
+// brief returns what a list or a write says of an app. No part of it can hold a hidden value.
+func brief(app *pb.AppService) *pb.AppService {
+	status := &pb.AppServiceStatus{State: app.GetStatus().GetState(), Replicas: app.GetStatus().GetReplicas(), Addresses: app.GetStatus().GetAddresses()}
+	for _, problem := range app.GetStatus().GetProblems() {
+		status.Problems = append(status.Problems, &pb.Problem{Reason: problem.GetReason()})
+	}
+	return &pb.AppService{
+		Name: app.GetName(), Labels: app.GetLabels(), Generation: app.GetGeneration(), Paused: app.GetPaused(), UpdateTime: app.GetUpdateTime(),
+		Spec: &pb.AppServiceSpec{Image: app.GetSpec().GetImage()}, Status: status,
+	}
+}
