@@ -107,6 +107,8 @@ func TestSecretsFollowTheConventions(t *testing.T) {
 	a.patch("/v1/environments/dev", `{"policy": {"frozen": true}}`).Into(t, new(pb.Environment))
 	require.Contains(t, a.patch(dbSecret, `{"data": {"url": "two"}}`).Body, "POLICY_VIOLATION")
 	require.Equal(t, first.GetKeys(), a.secretIn(a.post(dbSecret+":rollback", "")).GetKeys())
+	a.secretIn(a.patch(dbSecret+"?breakGlass=true&message=leaked", `{"data": {"url": "two"}}`))
+	require.Len(t, a.events("/v1/environments/dev", `type = "BREAK_GLASS"`), 1)
 	a.call(http.MethodDelete, "/v1/environments/dev", "").Into(t, new(pb.Environment))
 	require.NotContains(t, a.dump(), "dev/db\t")
 }
@@ -220,4 +222,25 @@ func TestOnlyACensusFromAfterTheWriteProvesARotation(t *testing.T) {
 
 	a.connect().nextIntent()
 	require.Equal(t, pb.WaitSecretResponse_TIMEOUT, a.waitSecret("0s").GetOutcome(), "a new session may be another cluster's, or follow a restore")
+}
+
+func TestAPreviewGetsOnlyTheSecretsThatThePolicyLists(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	a.patch("/v1/environments/dev", `{"policy": {"previews": {"secrets": ["db", "ghost"]}}}`).Into(t, new(pb.Environment))
+	a.setSecret("one")
+	a.secretIn(a.call(http.MethodPut, secretsOfDev+"/payments", `{"data": {"key": "k"}}`))
+	source := a.put(web, withPassword)
+	fork := func() *pb.AppService {
+		a.post("/v1/environments/dev:fork", `{"environmentId": "pr-1"}`).Into(t, new(pb.Environment))
+		return a.get("/v1/environments/pr-1/appServices/web").App(t)
+	}
+	first := fork()
+	require.NotEqual(t, copyOf(source), copyOf(first))
+	a.get("/v1/environments/pr-1/secrets/payments").Failed(t, http.StatusNotFound, "NOT_FOUND")
+	require.Equal(t, first.GetGeneration(), fork().GetGeneration())
+	require.NotEmpty(t, a.connect().fetch(first).GetRefusal(), "a copy goes only to its own namespace")
+
+	a.setSecret("two")
+	require.EqualValues(t, 2, versionOf(fork()))
 }

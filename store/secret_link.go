@@ -86,9 +86,9 @@ func (c *Connection) DueCensuses(ctx context.Context) ([]*pb.SecretCensusRequest
 }
 
 // KeepCensus stores the answer to one of [Connection.DueCensuses], and records the rotations that it ends.
-func (c *Connection) KeepCensus(ctx context.Context, census *pb.SecretCensus) error {
+func (c *Connection) KeepCensus(ctx context.Context, request *pb.SecretCensusRequest, census *pb.SecretCensus) error {
 	return c.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
-		rotated, err := vault.Count(ctx, tx, c.store.config.Keys, c.cluster, census)
+		rotated, err := vault.Count(ctx, tx, c.store.config.Keys, c.cluster, request, census)
 		if err != nil || len(rotated) == 0 {
 			return err
 		}

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -192,4 +194,31 @@ func TestRecoveryAndARebuiltClusterBringSecretsBack(t *testing.T) {
 	s.startReconciler()
 	s.ready("web")
 	require.Equal(t, "two", s.valueOf("web"))
+}
+
+func TestTasksAndMigrationsHoldTheVersionsThatTheyStartedWith(t *testing.T) {
+	s := newStack(t)
+	s.setDB("one")
+	s.secretCall(http.MethodPut, "admin", `{"data": {"password": "one"}}`)
+	s.deploy("web", `{`+usingDB+`, "preDeploy": {"command": ["migrate"]}}`)
+	var jobs batchv1.JobList
+	require.NoError(t, kube.List(t.Context(), &jobs, client.InNamespace(s.namespace)))
+	require.Equal(t, copyIn(s.pods("web")[0].Spec), copyIn(jobs.Items[0].Spec.Template.Spec))
+
+	task := new(pb.Task)
+	s.server.Call(http.MethodPost, apps+"/web/tasks",
+		`{"command": ["sleep", "600"], "env": [{"name": "ADMIN", "valueFrom": {"secretKeyRef": {"name": "admin", "key": "password"}}}]}`).Into(t, task)
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		s.server.Call(http.MethodGet, "/v1/"+task.GetName(), "").Into(t, task)
+		require.Equal(c, pb.Task_RUNNING, task.GetState(), "%v", task)
+	})
+	s.setDB("two")
+	s.secretCall(http.MethodPut, "admin", `{"data": {"password": "two"}}`)
+	s.awaitHolder("^Pod/" + path.Base(task.GetName()))
+	s.awaitCopies(3)
+
+	s.server.Call(http.MethodPost, "/v1/"+task.GetName()+":cancel", "").Into(t, task)
+	s.waitSecret("db", "ROTATED")
+	s.waitSecret("admin", "ROTATED")
+	s.awaitCopies(1)
 }

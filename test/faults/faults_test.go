@@ -53,5 +53,6 @@ func TestSoak(t *testing.T) {
 	require.NotZero(t, figures.unknown, "writes with no answer")
 	require.NotZero(t, figures.replays, "replayed answers")
 	require.NotZero(t, figures.recreated, "apps that were made again")
+	require.Greater(t, len(r.history.snapshot().Proofs), 1, "rotations that were proved, besides the last")
 	require.NotZero(t, figures.readyWaits, "waits that ended READY")
 }

@@ -47,12 +47,14 @@ func (r *run) prepareSecret() {
 	}
 }
 
-// rotate sets one value after another. Every third follows the last at once, so that rotations overlap.
+// rotate sets one value after another. It gives up on some proofs early, so that rotations overlap and go on through a storm.
 func (r *run) rotate(ctx context.Context) {
+	waits := []time.Duration{time.Minute, 0, 3 * time.Second}
 	for n := 1; ctx.Err() == nil; n++ {
-		if r.setSecret(ctx, fmt.Sprint(n)); n%3 != 0 {
-			r.awaitProof(ctx, fmt.Sprint(n))
-		}
+		r.setSecret(ctx, fmt.Sprint(n))
+		waiting, cancel := context.WithTimeout(ctx, waits[n%len(waits)])
+		r.awaitProof(waiting, fmt.Sprint(n))
+		cancel()
 	}
 }
 

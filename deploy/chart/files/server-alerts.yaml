@@ -69,6 +69,13 @@ groups:
         annotations:
           summary: Pods that were ready are missing from {{ $value }} of Berth's apps.
 
+      - alert: BerthSecretKeyMissing
+        expr: berth_secret_key_missing == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Berth's server {{ $labels.instance }} lacks the key that secrets are encrypted with.
+
       - alert: BerthWebhooksFailing
         expr: |
           sum without (instance, pod, result) (rate(berth_webhook_deliveries_total{result="failed"}[15m]))

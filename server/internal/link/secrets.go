@@ -96,7 +96,7 @@ func (s *session) takeCensus(ctx context.Context, request *pb.SecretCensusReques
 	}
 	// A large namespace is listed for at most a third of the time.
 	p.next = time.Now().Add(min(max(time.Since(p.changed)/16, 2*time.Since(began)), longestRest))
-	return p, s.connection.KeepCensus(ctx, census)
+	return p, s.connection.KeepCensus(ctx, request, census)
 }
 
 func (s *session) askForCensus(ctx context.Context, request *pb.SecretCensusRequest) (*pb.SecretCensus, error) {

@@ -49,6 +49,10 @@ func OfRotation(secret *pb.Secret) *pb.Event {
 	}
 }
 
+func changesVersions(before, after *pb.AppService) bool {
+	return !slices.EqualFunc(before.GetSecrets(), after.GetSecrets(), func(a, b *pb.SecretPin) bool { return a.GetVersion() == b.GetVersion() })
+}
+
 // summarizeSecrets describes a write that changed only the versions that an app runs with.
 func summarizeSecrets(before, after *pb.AppService) string {
 	var taken []string

@@ -102,7 +102,7 @@ func classify(before, after *pb.AppService, fields []string) (pb.Event_Type, str
 		return pb.Event_PAUSED, "Paused."
 	case before.GetPaused() && !after.GetPaused():
 		return pb.Event_RESUMED, "Resumed."
-	case len(fields) == 0 && len(before.GetSecrets())+len(after.GetSecrets()) > 0:
+	case len(fields) == 0 && changesVersions(before, after):
 		return pb.Event_UPDATED, summarizeSecrets(before, after)
 	case image != before.GetSpec().GetImage():
 		return pb.Event_UPDATED, fmt.Sprintf("Deployed %s in place of %s.", image, before.GetSpec().GetImage())

@@ -106,7 +106,7 @@ func Due(ctx context.Context, q pg.Querier, cluster string) ([]*pb.SecretCensusR
 }
 
 // Count stores a census, erases the versions that it releases, and returns the secrets whose rotation it ends.
-func Count(ctx context.Context, tx pg.Querier, ring *keyring.Ring, cluster string, census *pb.SecretCensus) (rotated []*pb.Secret, err error) {
+func Count(ctx context.Context, tx pg.Querier, ring *keyring.Ring, cluster string, request *pb.SecretCensusRequest, census *pb.SecretCensus) (rotated []*pb.Secret, err error) {
 	environment, err := lockNamespace(ctx, tx, cluster, census.GetNamespace())
 	if err != nil {
 		return nil, pg.IgnoreNoRows(err)
@@ -129,7 +129,10 @@ func Count(ctx context.Context, tx pg.Querier, ring *keyring.Ring, cluster strin
 		update secret_versions v set released = not released from secrets s
 		where s.id = v.secret and s.environment = @environment and s.mark <= @mark and v.copy <> s.copy and released = (v.copy = any (@remnants::text[]))`, args)
 	batch.Queue(`delete from untracked_secrets where `+here+` and copy <> all (@remnants::text[])`, args)
-	batch.Queue(`delete from secret_censuses where `+here+` and environment is null and settled and counted = mark`, args)
+	// If the environment went while this census was taken, that has passed over its present versions.
+	if len(request.GetPresent()) == 0 {
+		batch.Queue(`delete from secret_censuses where `+here+` and environment is null and settled and counted = mark`, args)
+	}
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return nil, err
 	}

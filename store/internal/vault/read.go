@@ -48,6 +48,7 @@ func Scan(row pgx.Row) (r Record, err error) {
 		return Record{}, err
 	}
 	e.Name.ID, e.Versions = names.ID(r.GetName()), map[string]int32{}
+	e.NameTaken = e.NameTaken && len(users) > 0
 	for _, id := range users {
 		r.UsedBy = append(r.UsedBy, names.App{Environment: e.Name.Environment, ID: id}.String())
 	}

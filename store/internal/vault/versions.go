@@ -79,7 +79,7 @@ func (k Key) Advance(ctx context.Context, tx pg.Querier, name names.Secret, secr
 	var batch pgx.Batch
 	batch.Queue(`
 		insert into secrets (id, resource, environment, copy, mark, proved) values ($1, $2, $3, $4, $5, true)
-		on conflict (id) do update set resource = excluded.resource, copy = excluded.copy, mark = excluded.mark, proved = false, name_taken = false`,
+		on conflict (id) do update set resource = excluded.resource, copy = excluded.copy, mark = excluded.mark, proved = false`,
 		RowID(name), pg.Encode(secret), name.Environment, v.Copy, mark)
 	batch.Queue(`
 		update secret_versions set expire_time = case when expire_time is null then now() + $2::interval else least(expire_time, now()) end

@@ -99,6 +99,18 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: Pods that were ready are missing from 2 of Berth's apps.}
 
+  - name: one server has the wrong key
+    interval: 1m
+    input_series:
+      - {series: 'berth_secret_key_missing{instance="a"}', values: 0x10}
+      - {series: 'berth_secret_key_missing{instance="b"}', values: 1x10}
+    alert_rule_test:
+      - alertname: BerthSecretKeyMissing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: b}
+            exp_annotations: {summary: Berth's server b lacks the key that secrets are encrypted with.}
+
   - name: a dead receiver
     interval: 1m
     input_series:

@@ -69,6 +69,7 @@ func overview(app *pb.AppService) []output.Field {
 		output.Titled("Scale", scale(appSpec)),
 		output.Titled("Addresses", app.GetStatus().GetAddresses()...),
 		output.Titled("Variables", strings.Join(each(appSpec.GetEnv(), (*pb.EnvVar).GetName), ", ")),
+		output.Titled("Secrets", each(app.GetSecrets(), secretVersion)...),
 		output.Titled("Storage", each(appSpec.GetStorage(), disk)...),
 		output.Titled("Jobs", each(app.GetStatus().GetJobs(), job)...),
 		output.Titled("Labels", view.Pairs(app.GetLabels())...),
@@ -77,6 +78,10 @@ func overview(app *pb.AppService) []output.Field {
 		output.Titled("Updated", view.Relative(app.GetUpdateTime())),
 		output.Titled("Hidden", hidden(app.GetRedacted())),
 	}
+}
+
+func secretVersion(pin *pb.SecretPin) string {
+	return fmt.Sprintf("%s, version %d", pin.GetId(), pin.GetVersion())
 }
 
 func digest(app *pb.AppService) string {
