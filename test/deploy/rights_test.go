@@ -49,7 +49,7 @@ func TestEachComponentHasItsRightsOnlyWhereItNeedsThem(t *testing.T) {
 	s.kubectl("create", "namespace", "shop")
 	const link = `server: "berth:9090", cluster: home, token: {secret: token}`
 	s.system.Install("everywhere", `{replicas: 0, component: reconciler, reconciler: {`+link+`}}`)
-	s.system.Install("named", `{replicas: 0, crd: {install: false}, component: reconciler, reconciler: {namespaces: [shop], `+link+`}}`)
+	s.system.Install("named", `{replicas: 0, crd: {install: false}, component: reconciler, reconciler: {namespaces: [shop], allowExec: true, `+link+`}}`)
 	s.system.Install("operator", `{replicas: 0, crd: {install: false}}`)
 	s.system.Install("server", `{replicas: 0, component: server, server: {database: {secret: db}, adminToken: {secret: admin}, tlsSecret: tls}}`)
 
@@ -65,6 +65,8 @@ func TestEachComponentHasItsRightsOnlyWhereItNeedsThem(t *testing.T) {
 			want["everywhere"], want["operator"], want["named"] = own, own, own
 		case right.Resource == "namespaces" && right.Name == "kube-system":
 			want["operator"], want["named"] = nil, places
+		case right.Subresource == "log" || right.Group == "metrics.k8s.io":
+			want["operator"] = nil
 		case right.Resource == "ingressclasses":
 			want["named"] = places
 		case right.Resource == "namespaces":
@@ -80,6 +82,14 @@ func TestEachComponentHasItsRightsOnlyWhereItNeedsThem(t *testing.T) {
 					require.Equal(c, slices.Contains(wanted, right.Namespace), s.allows(account, right), "%s: %+v", account, right)
 				}
 			})
+		}
+	}
+	for _, subresource := range []string{"exec", "portforward"} {
+		for _, account := range []string{"everywhere", "named", "operator", "server"} {
+			for _, place := range places {
+				right := request{Verb: "create", Resource: "pods", Subresource: subresource, Namespace: place}
+				require.Equal(t, account == "named" && place == "shop", s.allows(account, right), "%s: %+v", account, right)
+			}
 		}
 	}
 	require.False(t, s.allows("named", request{Verb: "get", Resource: "namespaces", Name: "default"}))

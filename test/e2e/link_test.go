@@ -52,6 +52,7 @@ func TestARolloutWaitsUntilItsDependencysChangeHasReachedTheCluster(t *testing.T
 }
 
 // reconcilerThrough starts an operator that reaches the cluster through a proxy, which is closed at first.
+// Opening it again cuts every connection.
 func (s *stack) reconcilerThrough(edit func(*clientcmdapi.AuthInfo), args ...string) (reconciler *harness.Process, open func()) {
 	kubeconfig, err := controlPlane.KubeconfigFor(s.namespace)
 	require.NoError(s.t, err)
@@ -68,8 +69,11 @@ func (s *stack) reconcilerThrough(edit func(*clientcmdapi.AuthInfo), args ...str
 	kubeconfig, err = clientcmd.Write(*config)
 	require.NoError(s.t, err)
 	return harness.Start(s.t, program("berthd"), append([]string{
-		"reconciler", "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--namespaces", s.namespace, "--leader-elect=false",
-	}, args...)...), func() { proxy.Retarget(target) }
+			"reconciler", "--kubeconfig", harness.File(s.t, string(kubeconfig)), "--namespaces", s.namespace, "--leader-elect=false",
+		}, args...)...), func() {
+			proxy.Cut()
+			proxy.Retarget(target)
+		}
 }
 
 func TestAReconcilerWaitsForAnAPIServerThatIsAway(t *testing.T) {

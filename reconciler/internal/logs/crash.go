@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -51,7 +50,7 @@ func (c *crashes) tail(ctx context.Context, namespace string, problem berthv1.Pr
 	}
 	for _, r := range crashOf(snapshot.Container(pod, problem.Container)) {
 		if known, ok := c.recent.Get(r.id); ok {
-			return cmp.Or(known.(string), copied)
+			return fuller(copied, known.(string))
 		}
 		if _, isSlow := c.recent.Get(""); isSlow {
 			return copied
@@ -60,7 +59,16 @@ func (c *crashes) tail(ctx context.Context, namespace string, problem berthv1.Pr
 		if c.recent.Set(r.id, text, 10*time.Minute); ctx.Err() != nil {
 			c.recent.Set("", nil, time.Minute)
 		}
-		return cmp.Or(text, copied)
+		return fuller(copied, text)
+	}
+	return copied
+}
+
+// fuller returns the log's tail if the status holds a copy of its end, and not words that the container chose to leave.
+func fuller(copied, tail string) string {
+	lastLine := copied[strings.LastIndexByte(copied, '\n')+1:]
+	if tail != "" && strings.HasSuffix(strings.TrimRight(tail, "\n"), lastLine) {
+		return tail
 	}
 	return copied
 }
