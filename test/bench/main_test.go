@@ -40,6 +40,7 @@ var suites = []struct {
 	{"secrets", measureRotation},
 	{"fairness", measureFairness},
 	{"failover", measureFailover},
+	{"logs", measureLogs},
 	{"store", measureStore},
 	{"reconciler", measureReconciler},
 }

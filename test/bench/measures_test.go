@@ -81,6 +81,9 @@ func measures(s scale) (rows []*report.Row) {
 	add("failover/stop", "A change, from the leader's clean stop", "", "s", atMost(3))
 	add("failover/kill", "A change, from the leader's crash", "", "s", atMost(20))
 
+	add("logs/first-line", "A log's first line, p50", "asking the API server", "ms", atMost(2))
+	add("logs/throughput", "A log's lines", "reading them from the API server", "/s", atLeast(0.5))
+
 	fewer := with("%s apps", s.storedApps/10)
 	add("store/get", with("Get, with %s apps", s.storedApps), fewer, "ms", atMost(1.5))
 	add("store/write", with("Write, with %s apps", s.storedApps), fewer, "ms", atMost(1.5))

@@ -17,6 +17,9 @@ import (
 )
 
 func main() {
+	if os.Args[1] == "sh" || os.Args[1] == "hostname" {
+		os.Exit(runCommand(os.Args[1:]))
+	}
 	log.SetFlags(0)
 	log.Print("starting up")
 	go exitWhenAsked()
@@ -37,6 +40,8 @@ func main() {
 		after(delay, func() { sick.Store(true) })
 	case "sim-listen":
 		time.Sleep(delay)
+	case "counting", "sim-noisy":
+		go count(fault == "sim-noisy")
 	case "sim-wrong-port":
 		address = ":9999"
 	}
