@@ -105,7 +105,7 @@ func slimPod(pod *corev1.Pod) {
 func slimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	for i, c := range statuses {
 		statuses[i] = corev1.ContainerStatus{
-			Name: c.Name, ImageID: c.ImageID, Ready: c.Ready, Started: c.Started,
+			Name: c.Name, ContainerID: c.ContainerID, ImageID: c.ImageID, Ready: c.Ready, Started: c.Started,
 			RestartCount: c.RestartCount, State: c.State, LastTerminationState: c.LastTerminationState,
 		}
 	}
