@@ -49,7 +49,7 @@ linters:
         spec:
           files: ["**/internal/spec/**", "!$test"]
           list-mode: lax
-          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names, berth.dev/berth/internal/ports, berth.dev/berth/internal/quantity, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
+          allow: [berth.dev/berth/gen/, berth.dev/berth/internal/names, berth.dev/berth/internal/ports, berth.dev/berth/internal/promql, berth.dev/berth/internal/quantity, berth.dev/berth/internal/reason, berth.dev/berth/internal/spec]
           deny:
             - {pkg: berth.dev/berth/, desc: spec is pure and imports only gen}
         store:
@@ -93,7 +93,7 @@ linters:
             - {pkg: berth.dev/berth/reconciler/internal/report, desc: the workload runs with no server}
             - {pkg: google.golang.org/protobuf, desc: the workload is a plain operator and never sees protobuf}
         pure-stages:
-          files: ["${config-path}/reconciler/internal/{child,finding,render,snapshot,runs,predeploy,adopt,plan,diagnose}/**", "!$test"]
+          files: ["${config-path}/reconciler/internal/{canary,child,finding,render,snapshot,runs,predeploy,adopt,plan,diagnose}/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: a pure stage has no client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure stage has no client}

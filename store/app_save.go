@@ -122,7 +122,7 @@ func (s *Store) saveApps(ctx context.Context, q pg.Querier, changes []appChange)
 		"resource":           pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.to.app) }),
 		"report":             pg.Column(changes, func(c appChange) pg.Encoded { return pg.Encode(c.to.Report) }),
 		"silent":             pg.Column(changes, func(c appChange) bool { return c.to.Silent }),
-		"requests":           pg.Column(changes, func(c appChange) string { return requestsLiteral(quota.Of(c.to.app.GetSpec())) }),
+		"requests":           pg.Column(changes, func(c appChange) string { return requestsLiteral(quota.Of(c.to.app)) }),
 		"facts":              pg.Column(changes, func(c appChange) string { return factsJSON(c.to.app) }),
 		"prior_facts":        pg.Column(changes, func(c appChange) string { return factsJSON(c.from.app) }),
 		"generation":         pg.Column(changes, func(c appChange) int32 { return c.to.app.GetGeneration() }),

@@ -40,7 +40,7 @@ func usageOf(ctx context.Context, q pg.Querier, environments ...string) (map[str
 	var app *pb.AppService
 	var count int64
 	_, err := pgx.ForEachRow(rows, []any{&environment, &requests, pg.Decode(&app), &count}, func() error {
-		each := quota.Of(app.GetSpec())
+		each := quota.Of(app)
 		copy(each[:], requests)
 		totals[environment] = totals[environment].Plus(each.Times(count))
 		return nil

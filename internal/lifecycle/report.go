@@ -45,6 +45,14 @@ func (o *Observation) Accept(app *pb.AppService, report *pb.AppServiceStatus, no
 // the cluster cannot see while there are no pods.
 func carryOver(app *pb.AppService, last, report *pb.AppServiceStatus) {
 	report.ImageDigest = cmp.Or(report.GetImageDigest(), last.GetImageDigest())
+	// A failed canary's pods are removed, and their last words with them.
+	if canary := report.GetCanary(); canary.GetState() == pb.CanaryStatus_FAILED && canary.GetId() == last.GetCanary().GetId() {
+		for _, problem := range report.GetProblems() {
+			if i := slices.IndexFunc(last.GetProblems(), hasReason(problem.GetReason())); i >= 0 {
+				problem.LogTail = cmp.Or(problem.GetLogTail(), last.GetProblems()[i].GetLogTail())
+			}
+		}
+	}
 	// Having no pods proves nothing, even to a custom resource that was made again and has forgotten the failure.
 	scaledToZero := !hasPods(app) && report.GetObservedGeneration() == app.GetGeneration()
 	// A run of preDeploy that could not start may do so after all, whatever the scale.

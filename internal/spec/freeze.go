@@ -42,7 +42,8 @@ func passesFreeze(stored, next *pb.AppService) bool {
 	}
 	rolledBack := next.GetRollback() != nil && next.GetRolloutGeneration() != stored.GetRolloutGeneration()
 	rest := proto.CloneOf(next)
-	rest.Generation, rest.Paused = stored.GetGeneration(), stored.GetPaused()
+	// A canary's order passes too. :advance checks for a freeze by itself.
+	rest.Generation, rest.Paused, rest.Canary = stored.GetGeneration(), stored.GetPaused(), stored.GetCanary()
 	rest.Spec.Replicas, rest.Spec.Autoscaling = stored.GetSpec().Replicas, stored.GetSpec().GetAutoscaling()
 	return rolledBack || proto.Equal(rest, stored)
 }

@@ -32,6 +32,7 @@ func Recover(stored, running *pb.AppService) (*pb.AppService, error) {
 	next.Labels, next.Annotations, next.Spec = running.GetLabels(), running.GetAnnotations(), running.GetSpec()
 	next.Paused, next.RestartTime, next.PinnedDigest = running.GetPaused(), running.GetRestartTime(), running.GetPinnedDigest()
 	next.Secrets = running.GetSecrets()
+	next.Canary = running.GetCanary()
 	next.LostWrite, next.Rollback, next.Promotion = nil, nil, nil
 	// The cluster's number, which callers have seen, unless that has been used again since.
 	next.Generation = max(min(running.GetGeneration(), math.MaxInt32/2), stored.GetGeneration()+1)

@@ -150,6 +150,7 @@ func (v *Violations) check(message proto.Message, at Path) {
 		v.checkPod(m, at)
 		v.checkNetwork(m, at)
 		v.checkData(m, at)
+		v.checkCanaryFits(m, at)
 	case *pb.Container:
 		v.checkContainer(m, at)
 	case *pb.Resources:
@@ -180,6 +181,8 @@ func (v *Violations) check(message proto.Message, at Path) {
 		v.checkAutoscaling(m, at)
 	case *pb.Rollout:
 		v.checkRollout(m, at)
+	case *pb.Canary:
+		v.checkCanary(m, at)
 	case *pb.Policy:
 		v.checkPolicy(m, at)
 	case *pb.Grant:

@@ -10,6 +10,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/canary"
 )
 
 // Amount holds thousandths of a core, bytes of memory and bytes of storage. Its
@@ -80,9 +81,10 @@ func parse(kind int, value *structpb.Value) int64 {
 	return quantity.Value()
 }
 
-// Of returns what an app requests at its largest scale, with a run of every job and of its preDeploy.
-func Of(s *pb.AppServiceSpec) Amount {
-	total := pod(s, s.GetResources(), s.GetSidecars()).Times(mostPods(s))
+// Of returns what an app requests at its largest scale, with its canary and a run of every job and of its preDeploy.
+func Of(app *pb.AppService) Amount {
+	s := app.GetSpec()
+	total := pod(s, s.GetResources(), s.GetSidecars()).Times(mostPods(s) + int64(canary.ExtraPods(app, int32(mostPods(s)))))
 	for _, resources := range runs(s) {
 		total = total.Plus(OfRun(s, resources))
 	}

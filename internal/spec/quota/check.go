@@ -29,7 +29,7 @@ func (c Change) Concerns(quota *pb.Quota) bool {
 func Check(quota *pb.Quota, total Amount, changes ...Change) error {
 	var before, after, excused Amount
 	for _, c := range changes {
-		before, after = before.Plus(Of(c.From.GetSpec())), after.Plus(Of(c.To.GetSpec()))
+		before, after = before.Plus(Of(c.From)), after.Plus(Of(c.To))
 	}
 	wasOver := checkGrowth(quota, total.beyond(after).Plus(before), Amount{1, 1, 1}) != nil
 	for _, c := range changes {
@@ -45,7 +45,7 @@ func Check(quota *pb.Quota, total Amount, changes ...Change) error {
 	return checkGrowth(quota, total, after.beyond(before.Plus(excused)))
 }
 
-func (c Change) growth() Amount { return Of(c.To.GetSpec()).beyond(Of(c.From.GetSpec())) }
+func (c Change) growth() Amount { return Of(c.To).beyond(Of(c.From)) }
 
 // CheckTask decides on a task of an app, given what the environment requests with it.
 func CheckTask(quota *pb.Quota, total Amount, s *pb.AppServiceSpec, resources *pb.Resources) error {

@@ -32,12 +32,13 @@ func TestAnAppCountsAtItsLargestScale(t *testing.T) {
 		cores("1") + `, "replicas": 0, "jobs": [{}, {` + cores("4") + `}, {"suspend": true}]`:                             "5",
 		cores("1") + `, "replicas": 0, "jobs": [{}], "initContainers": [{"restartPolicy": "Always", ` + cores("1") + `}]`: "2",
 		cores("1") + `, "preDeploy": {` + cores("4") + `}`:                                                                "6",
+		cores("1") + `, "replicas": 8, "rollout": {"canary": {"steps": [{"percent": 20}]}}`:                               "10",
 		cores("8P") + `, "replicas": 2147483647, "jobs": [{}]`:                                                            "9223372036854775807m",
 	} {
-		require.Equal(t, cpu, quota.Of(app(t, fields).GetSpec()).Usage().GetCpu(), fields)
+		require.Equal(t, cpu, quota.Of(app(t, fields)).Usage().GetCpu(), fields)
 	}
 	disks := app(t, `"resources": {"requests": {"memory": "512Mi"}}, "storage": [{"size": "1Gi"}, {"size": "2Gi"}]`)
-	testkit.EqualProto(t, &pb.Usage{Cpu: "0", Memory: "512Mi", Storage: "3Gi"}, quota.Of(disks.GetSpec()).Usage())
+	testkit.EqualProto(t, &pb.Usage{Cpu: "0", Memory: "512Mi", Storage: "3Gi"}, quota.Of(disks).Usage())
 }
 
 func TestWhatAQuotaOfFourCoresRefuses(t *testing.T) {
@@ -70,7 +71,7 @@ func TestWhatAQuotaOfFourCoresRefuses(t *testing.T) {
 		if c.failed {
 			change.From.Status.State = pb.AppServiceStatus_FAILED
 		}
-		err := quota.Check(limit, quota.Of(change.To.GetSpec()).Plus(quota.Amount{c.others}), change)
+		err := quota.Check(limit, quota.Of(change.To).Plus(quota.Amount{c.others}), change)
 		if c.refusal == "" {
 			require.NoError(t, err, name)
 			continue

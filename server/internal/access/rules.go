@@ -15,6 +15,8 @@ var rules = map[string]rule{
 	pb.AppServices_ScaleAppService_FullMethodName:    inEnvironment(Deployer),
 	pb.AppServices_RestartAppService_FullMethodName:  inEnvironment(Deployer),
 	pb.AppServices_RollbackAppService_FullMethodName: inEnvironment(Deployer),
+	pb.AppServices_AdvanceCanary_FullMethodName:      inEnvironment(Deployer),
+	pb.AppServices_AbortCanary_FullMethodName:        inEnvironment(Deployer),
 	pb.AppServices_PauseAppService_FullMethodName:    inEnvironment(Deployer),
 	pb.AppServices_ResumeAppService_FullMethodName:   inEnvironment(Deployer),
 	pb.AppServices_UndeleteAppService_FullMethodName: inEnvironment(Deployer),

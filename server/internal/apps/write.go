@@ -17,6 +17,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/canary"
 	"berth.dev/berth/internal/spec/policy"
 	"berth.dev/berth/internal/spec/preview"
 	"berth.dev/berth/server/internal/gate"
@@ -176,6 +177,9 @@ func admit(ctx context.Context, basis store.Basis, next *pb.AppService) error {
 		} else if !errors.Is(failure, store.ErrNotFound) {
 			err = failure
 		}
+	}
+	if err == nil {
+		err = canary.Follow(basis.App, next, basis.Environment.GetPolicy())
 	}
 	if err != nil {
 		return err

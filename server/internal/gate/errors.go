@@ -13,6 +13,7 @@ import (
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/lifecycle/release"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/canary"
 	"berth.dev/berth/internal/spec/secrets"
 	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/server/internal/apierror"
@@ -55,6 +56,7 @@ var reasons = []struct {
 	{err: store.ErrNotFound, reason: pb.Failure_NOT_FOUND},
 	{err: store.ErrAlreadyExists, reason: pb.Failure_ALREADY_EXISTS},
 	{err: store.ErrRouteTaken, reason: pb.Failure_ALREADY_EXISTS},
+	{err: canary.ErrWrongState, reason: pb.Failure_WRONG_STATE},
 	{err: lifecycle.ErrNoGoodRevision, reason: pb.Failure_NO_GOOD_REVISION},
 	{err: lifecycle.ErrSourceNotReady, reason: pb.Failure_SOURCE_NOT_READY},
 	{err: store.ErrRepeated, reason: pb.Failure_INVALID_FIELD},

@@ -42,7 +42,7 @@ type Gate struct {
 	Server            *grpc.Server
 	serving           context.Context
 	inFlight, parsers *semaphore.Weighted
-	refusals *refusalBudget
+	refusals          *refusalBudget
 }
 
 // New returns a gate with a new server. Calls that stay open end with serving.

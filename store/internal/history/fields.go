@@ -14,7 +14,7 @@ const maxFields = 50
 // bookkeeping is what moves with a write, or without one, and says nothing of what was asked.
 var bookkeeping = []protoreflect.Name{
 	"etag", "update_time", "status", "generation", "rollout_generation", "rollback", "promotion", "last_use_time",
-	"lost_write", "trace_parent", "secrets",
+	"lost_write", "trace_parent", "canary", "secrets",
 }
 
 // ChangedFields returns the paths at which two versions of a resource differ.

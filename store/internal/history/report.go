@@ -28,6 +28,9 @@ func OfReport(app *pb.AppService, before, after *pb.AppServiceStatus) (events []
 	case progress.Recovered:
 		add(generation, pb.Event_RECOVERED, "Revision %d has its pods again.", generation)
 	}
+	if kind, summary := canaryNews(before.GetCanary(), after.GetCanary()); summary != "" {
+		add(generation, kind, "%s", summary)
+	}
 	for _, job := range lifecycle.FailedJobs(before, after) {
 		add(generation, pb.Event_JOB_FAILED, "A run of job %s failed.", job.GetName()).Job = job.GetName()
 	}

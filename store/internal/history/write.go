@@ -98,6 +98,8 @@ func classify(before, after *pb.AppService, fields []string) (pb.Event_Type, str
 		return pb.Event_PROMOTED, fmt.Sprintf("Promoted %s from %s.", image, after.GetPromotion().GetSource())
 	case !proto.Equal(before.GetRestartTime(), after.GetRestartTime()):
 		return pb.Event_RESTARTED, "Restarted."
+	case !rolledOut && !proto.Equal(before.GetCanary().GetOrder(), after.GetCanary().GetOrder()):
+		return classifyOrder(after, before.GetStatus().GetCanary())
 	case after.GetPaused() && !before.GetPaused():
 		return pb.Event_PAUSED, "Paused."
 	case before.GetPaused() && !after.GetPaused():
