@@ -30,6 +30,7 @@ import (
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/observe"
+	"berth.dev/berth/reconciler/internal/prometheus"
 	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/tunnel"
 	"berth.dev/berth/reconciler/internal/workload"
@@ -49,6 +50,8 @@ type Config struct {
 	Namespaces []string
 	// DependencyKinds are the kinds of resource that an app may wait for.
 	DependencyKinds []schema.GroupKind
+	// PrometheusURL, unless empty, is where the checks of canaries are asked.
+	PrometheusURL string
 	// LeaseNamespace holds the Lease of the leader election. If it is empty, there is no election.
 	LeaseNamespace string
 	// MetricsAddress, unless empty, is where to serve /metrics, /healthz and /readyz.
@@ -71,6 +74,10 @@ func Run(ctx context.Context, config Config) error {
 	// Warnings would be logged, and those of admission can quote a variable.
 	config.Kubernetes.WarningHandlerWithContext = rest.NoWarnings{}
 
+	judge, err := prometheus.New(config.PrometheusURL)
+	if err != nil {
+		return err
+	}
 	if err := awaitCluster(ctx, config); err != nil {
 		return err
 	}
@@ -82,7 +89,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
 	}
-	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Log: config.Log})
+	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Prometheus: judge, Log: config.Log})
 	if err != nil {
 		return err
 	}

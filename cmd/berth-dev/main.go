@@ -23,6 +23,7 @@ func main() {
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8080", "the address of REST")
 	flags.StringVar(&config.GRPCListen, "grpc-listen", "127.0.0.1:9090", "the address of gRPC")
 	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "use this cluster, where real containers run, and install the CRD in it")
+	flags.StringVar(&config.PrometheusURL, "prometheus-url", "", "the Prometheus that answers the checks of canaries")
 	flags.BoolVar(&config.InfraOnly, "infra-only", false, "start only Postgres and the cluster, for running berthd by hand")
 	daemon.Main(command)
 }

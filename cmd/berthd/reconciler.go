@@ -41,6 +41,7 @@ func reconcilerCommand() *cobra.Command {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "how to reach the cluster (default $KUBECONFIG, or the pod's service account)")
 	flags.StringSliceVar(&f.config.Namespaces, "namespaces", nil, "serve only these namespaces (default all)")
 	flags.StringSliceVar(&f.dependencyKinds, "dependency-kinds", nil, "the kinds that dependsOn may name, as KIND.GROUP, such as Cluster.postgresql.cnpg.io")
+	flags.StringVar(&f.config.PrometheusURL, "prometheus-url", "", "the Prometheus that answers the checks of canaries, such as http://prometheus.monitoring:9090")
 	f.observation.add(flags, "/metrics, /healthz and /readyz")
 	flags.BoolVar(&f.leaderElect, "leader-elect", true, "let one of several reconcilers work at a time")
 	flags.StringVar(&f.config.LeaseNamespace, "lease-namespace", "", "where the leader's Lease is (default the pod's or the kubeconfig's namespace)")

@@ -66,6 +66,8 @@ reconciler:
   # The kinds that dependsOn may name, such as
   # {kind: Cluster, group: postgresql.cnpg.io, resource: clusters}.
   dependencyKinds: []
+  # The Prometheus that answers the checks of canaries, such as http://prometheus.monitoring:9090.
+  prometheusUrl: ""
 
 # For the operator and the reconciler.
 crd:

@@ -15,6 +15,7 @@ env:
     "BERTH_ALLOW_PLAINTEXT" $reconciler.allowPlaintext
     "BERTH_NAMESPACES" (join "," $reconciler.namespaces)
     "BERTH_DEPENDENCY_KINDS" (join "," $kinds)
+    "BERTH_PROMETHEUS_URL" $reconciler.prometheusUrl
   )) | trim | nindent 2 }}
 ports:
   - {name: metrics, containerPort: 8081}

@@ -1,15 +1,19 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
@@ -36,6 +40,10 @@ func (w *Writer) CleanUp(ctx context.Context, app *berthv1.AppService, kinds []c
 	if err != nil {
 		return err
 	}
+	// A route that is left behind must let go of the canary before that goes.
+	slices.SortStableFunc(objects, func(a, b child.Object) int {
+		return cmp.Compare(a.GetAnnotations()[render.AnnotationCanary], b.GetAnnotations()[render.AnnotationCanary])
+	})
 	for _, object := range objects {
 		if !child.Owns(app, object) {
 			continue
@@ -55,6 +63,8 @@ func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object cl
 		// collector, and the next AppService takes it back by its annotation.
 		child.SetOwners(object, nil)
 		return w.update(ctx, object)
+	case object.GetAnnotations()[render.AnnotationCanary] != "":
+		return w.remove(ctx, object) // Even an orphaned app leaves no canary behind, as no one would judge it.
 	case deletion.Orphan || isOrphanedByKubernetes(app, object):
 		endSteering(app, object)
 		// The pod template keeps Berth's labels, as changing it would restart the pods.
@@ -85,6 +95,12 @@ func endSteering(app *berthv1.AppService, object child.Object) {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
 		object.Spec.Paused = object.Spec.Paused && object.Annotations[child.AnnotationHalted] == ""
+	case *gatewayv1.HTTPRoute:
+		if render.IsWeighted(object) {
+			render.Weigh(object, nil, 0)
+		}
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		render.LetShrink(object)
 	case *corev1.Service:
 		if object.Annotations[child.AnnotationOldPorts] == "" {
 			return

@@ -123,6 +123,7 @@ func (p Pass) diagnoseReplicaSet(w snapshot.Workload, current *appsv1.ReplicaSet
 // Suspects returns the pods whose events [Pass.Status] needs in the snapshot.
 // Events cost a request, so they are read for one pod of each fault.
 func (p Pass) Suspects() (pods []*corev1.Pod) {
+	pods = p.canarySuspects()
 	if w, _ := p.workload(); w.Deployment != nil && !p.isDone(w) {
 		_, findings := p.examinePods(w)
 		for _, f := range findings {

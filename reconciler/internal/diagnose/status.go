@@ -57,14 +57,15 @@ func (p Pass) Status() (_ berthv1.AppServiceStatus, recheck time.Duration) {
 	status.ImageDigest, ofImages = p.checkImages(w, deployment)
 	status.ImageDigest = cmp.Or(status.ImageDigest, p.digestOfRuns())
 	status.Jobs, ofJobs = p.checkJobs()
+	canaryIsGone, ofCanary := p.checkCanary(&status, r)
 	// A pass that stopped before it read the objects knows nothing new of them.
 	if deployment != nil {
 		status.Replicas, status.Addresses = p.countReplicas(w, deployment), p.addresses()
 		status.Images = p.Seen.Images()
 	}
-	findings := ordered(slices.Concat(p.Plan.Findings, p.Outcome.Findings, ofPreDeploy, ofObjects, r.findings, ofAddresses, ofImages, p.checkAutoscaling(w), ofJobs))
+	findings := ordered(slices.Concat(p.Plan.Findings, ofCanary, p.Outcome.Findings, ofPreDeploy, ofObjects, r.findings, ofAddresses, ofImages, p.checkAutoscaling(w), ofJobs))
 
-	ready := migrated && applied && reachable && r.progress == nil && p.isDone(w)
+	ready := migrated && canaryIsGone && applied && reachable && r.progress == nil && p.isDone(w)
 	status.Rollout, status.FailedProbation = r.progress, r.failedProbation && len(findings) > 0
 	trackReadiness(p.App, &status, ready)
 	var problems []berthv1.Problem
@@ -73,7 +74,7 @@ func (p Pass) Status() (_ berthv1.AppServiceStatus, recheck time.Duration) {
 	}
 	status.Declare(state(status, ready, findings), problems)
 	status.Probation = p.probation(w, status)
-	return status, cmp.Or(nextLook(status), p.nextLookAtRuns())
+	return status, cmp.Or(p.nextLookAtCanary(status), nextLook(status), p.nextLookAtRuns())
 }
 
 // workload returns the stable workload with its Deployment as the pass has left it.

@@ -63,6 +63,7 @@ func ToIntent(object *berthv1.AppService) *pb.Stray {
 		app.RestartTime = timestamppb.New(restarted)
 	}
 	app.Secrets = pinsOf(control.Secrets)
+	app.Canary = canaryToProto(control.Canary)
 	found.Intent.Routing = routingToProto(control.Routing)
 	return found
 }

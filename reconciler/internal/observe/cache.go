@@ -71,7 +71,7 @@ func slim(cached any) (any, error) {
 			object.Spec = appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}
 		}
 		object.Annotations = only(object.Annotations, snapshot.RevisionAnnotation, child.AnnotationPods, child.AnnotationRendered)
-		object.Labels = only(object.Labels, berthv1.LabelApp, render.LabelFiles)
+		object.Labels = only(object.Labels, berthv1.LabelApp, berthv1.LabelCanaryOf, render.LabelFiles)
 	case *batchv1.Job:
 		if snapshot.RunEnd(object) != nil {
 			object.Spec = batchv1.JobSpec{}
@@ -84,7 +84,7 @@ func slim(cached any) (any, error) {
 }
 
 func slimPod(pod *corev1.Pod) {
-	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, render.LabelFiles), noteCopies(pod)
+	pod.Labels, pod.Annotations = only(pod.Labels, berthv1.LabelApp, berthv1.LabelCanaryOf, render.LabelFiles), noteCopies(pod)
 	slim := corev1.PodSpec{NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork}
 	for _, c := range pod.Spec.Containers {
 		slim.Containers = append(slim.Containers, corev1.Container{Name: c.Name, Image: c.Image, Ports: c.Ports, Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}})

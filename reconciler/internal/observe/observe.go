@@ -21,6 +21,7 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/cluster"
+	"berth.dev/berth/reconciler/internal/prometheus"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -38,7 +39,9 @@ type Config struct {
 	Cluster *cluster.Client
 	// DependencyKinds are the kinds of resource that an app may wait for.
 	DependencyKinds []schema.GroupKind
-	Log             *slog.Logger
+	// Prometheus is nil if there is none.
+	Prometheus *prometheus.Client
+	Log        *slog.Logger
 }
 
 // Observer takes snapshots.
@@ -60,7 +63,7 @@ func (o *Observer) Fill(ctx context.Context, app *berthv1.AppService, desired []
 		seen.Dependencies = append(seen.Dependencies, o.dependency(ctx, app.Namespace, dependency))
 	}
 	for _, read := range []func(context.Context, *berthv1.AppService, []child.Object, *snapshot.Snapshot) error{
-		o.runs, o.neighbours, o.objects, o.workloads, o.preDeploys, o.configs, o.ingressClasses,
+		o.runs, o.neighbours, o.objects, o.workloads, o.canary, o.preDeploys, o.configs, o.ingressClasses,
 	} {
 		if err := read(ctx, app, desired, seen); err != nil {
 			return err

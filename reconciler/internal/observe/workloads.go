@@ -20,22 +20,24 @@ import (
 func (o *Observer) workloads(ctx context.Context, app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapshot) error {
 	deployment := child.First[*appsv1.Deployment](desired)
 	w, err := running(ctx, o.Cluster, indexed(app, ByApp, app.Name)...)
+	w, ofCanary := splitCanary(w)
+	seen.Workloads = map[snapshot.Role]snapshot.Workload{snapshot.Stable: w, snapshot.Canary: ofCanary}
 	live := child.As[*appsv1.Deployment](seen.Live(deployment))
 	if err != nil || live == nil || live.DeletionTimestamp != nil {
-		seen.Workloads = map[snapshot.Role]snapshot.Workload{snapshot.Stable: w}
 		return err
 	}
 	if len(app.Spec.Selector) > 0 && hasUnlabelledPods(live, w.Pods) {
 		if w, err = running(ctx, o.Cluster.Live, client.InNamespace(app.Namespace), client.MatchingLabels(app.Spec.Selector)); err != nil {
 			return fmt.Errorf("read the adopted pods: %w", err)
 		}
+		w, _ = splitCanary(w)
 	}
 	w.Deployment = live
 	isRecorded := live.Annotations[child.AnnotationPods] != "" || seen.LastWrite(deployment).Pods != ""
 	if !isRecorded && (child.Owns(app, live) || adopt.Conflict(app, live, desired) == nil) {
 		w.Options, err = o.findOptions(ctx, app, deployment, live)
 	}
-	seen.Workloads = map[snapshot.Role]snapshot.Workload{snapshot.Stable: w}
+	seen.Workloads[snapshot.Stable] = w
 	return err
 }
 

@@ -45,6 +45,8 @@ type Plan struct {
 	// PreDeploy is what is known of spec.preDeploy, and Start, unless nil, a run of it to make once all steps are done.
 	PreDeploy *predeploy.Record
 	Start     *batchv1.Job
+	// Canary is nil only in the zero plan.
+	Canary *Canary
 	// Endings are carried out last.
 	Endings []Ending
 	// ChangesPods says that the spec asks for other pods than the Deployment had.
@@ -111,19 +113,21 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 	p.yieldScale(deployment, scaledByOthers)
 	missing := p.checkConfig(desired)
 	pods := p.choosePods(deployment, missing.forContainers)
+	canary := p.followCanary(desired, &pods)
 	p.keepPortNames(desired)
 	desired = adopt.Adoption{
 		App: app, Seen: seen, KeepsPods: pods.exist, LacksConfig: missing.forContainers, ScaledByOthers: scaledByOthers,
 	}.PreserveFields(desired)
 	pods.AddTo(app, desired...)
 	needsOldPods := p.followServingPods(desired)
+	p.shareTraffic(canary, desired)
 	p.skipPastRuns(desired)
 	if pods.areCurrent {
 		p.steerRollout(deployment, needsOldPods)
 	}
 
 	record := p.followPreDeploy(deployment)
-	plan := Plan{PreDeploy: record, Children: p.children(desired, conflicts, pods.unrecorded), ChangesPods: !pods.areCurrent}
+	plan := Plan{PreDeploy: record, Canary: canary, Children: p.children(desired, conflicts, pods.unrecorded), ChangesPods: !pods.areCurrent}
 	if len(conflicts) == 0 {
 		plan.Hold, plan.Err = p.hold(plan, missing)
 		p.migrate(&plan, missing)
@@ -135,6 +139,7 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		plan.Steps, plan.Unwanted = p.write(plan)
 		plan.Endings = p.endStuckRuns()
 	}
+	p.runCanary(&plan, desired)
 	p.servePreDeploy(&plan)
 	plan.Findings = p.findings
 	return plan

@@ -26,6 +26,9 @@ type podRecord struct {
 	Named string `json:"named,omitempty"`
 	// Revision is the one that first asked for the pods.
 	Revision int64 `json:"revision,omitempty"`
+	// Tested says that Digest is what a canary ran, and so stays although no spec pins it.
+	Tested    bool        `json:"tested,omitempty"`
+	Restamped *restamping `json:"restamped,omitempty"`
 	render.PodOptions
 }
 
@@ -56,7 +59,7 @@ func (p *planner) choosePods(desired *appsv1.Deployment, lacksConfig bool) podCh
 		var has podRecord
 		// While a Secret is missing, no one can say whether its data has changed.
 		fits := json.Unmarshal([]byte(cmp.Or(p.recordOf(annotations, desired), choice.unrecorded)), &has) == nil &&
-			has.Spec == wanted.Spec && (has.Config == wanted.Config || lacksConfig) && p.canKeep(has, wanted, w.PodsOf(set))
+			has.describes(desired, wanted.Spec) && (has.Config == wanted.Config || lacksConfig) && p.canKeep(has, wanted, w.PodsOf(set))
 		if fits {
 			wanted = has
 		}
@@ -102,7 +105,7 @@ func (p *planner) canKeep(has, wanted podRecord, pods []*corev1.Pod) bool {
 	case has.ListenPort != 0 && has.ListenPort != wanted.ListenPort && !anyIsReady:
 		return false // They may be waiting for a port that is no longer exposed.
 	default:
-		return p.runsPinnedDigest(has.Digest, pods)
+		return has.Tested && p.app.Spec.Control.PinnedDigest == "" || p.runsPinnedDigest(has.Digest, pods)
 	}
 }
 

@@ -43,6 +43,8 @@ type world struct {
 	// refused is the kind of object whose writes fail.
 	refused string
 	made    int
+	// beside, unless nil, adds to each snapshot.
+	beside func()
 }
 
 // broken is the tag of an image that never turns ready.
@@ -79,6 +81,9 @@ func (w *world) pass() *world {
 	desired, err := render.Objects(w.app)
 	require.NoError(w.t, err)
 	w.seen.Workloads, w.seen.Written = map[snapshot.Role]snapshot.Workload{snapshot.Stable: w.workload()}, w.app.Status.Children
+	if w.beside != nil {
+		w.beside()
+	}
 	w.plan = plan.Make(w.app, desired, &w.seen)
 	outcome := plan.Outcome{Done: !slices.ContainsFunc(w.plan.Steps, w.fails)}
 	for _, object := range w.plan.Unwanted {
@@ -124,7 +129,12 @@ func (w *world) fails(step plan.Step) bool {
 
 // advance has Kubernetes take one step of the rollout, and makes a pass.
 func (w *world) advance() *world {
-	if d := live[*appsv1.Deployment](w); d != nil {
+	w.roll(live[*appsv1.Deployment](w))
+	return w.after(time.Second)
+}
+
+func (w *world) roll(d *appsv1.Deployment) {
+	if d != nil {
 		current, want := w.currentSet(d), int(*d.Spec.Replicas)
 		isOld := func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, current) }
 		isUp := func(pod corev1.Pod) bool { return snapshot.ReadySince(&pod) != nil }
@@ -144,7 +154,6 @@ func (w *world) advance() *world {
 		}
 		w.recount(d, current)
 	}
-	return w.after(time.Second)
 }
 
 func (w *world) after(d time.Duration) *world {
@@ -181,6 +190,7 @@ func (w *world) addPod(set *appsv1.ReplicaSet) {
 		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", w.made), Labels: set.Spec.Template.Labels, OwnerReferences: ownedBy(set), CreationTimestamp: now},
 		Spec:       set.Spec.Template.Spec, Status: corev1.PodStatus{Phase: corev1.PodRunning},
 	}
+	pod.Annotations = set.Spec.Template.Annotations
 	name, pinned, _ := strings.Cut(main.Image, "@")
 	status := corev1.ContainerStatus{
 		Name: main.Name, ImageID: "docker.io/library/app@" + cmp.Or(pinned, w.tags[name], digest("0")),

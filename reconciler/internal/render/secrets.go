@@ -110,5 +110,5 @@ func secretNamesOfVolume(volume corev1.Volume) (uses []*string) {
 
 // AppOf returns the name of the app that an object or a pod is labelled with, or "".
 func AppOf(object child.Object) string {
-	return cmp.Or(object.GetLabels()[berthv1.LabelApp], object.GetLabels()[labelJobOf])
+	return cmp.Or(object.GetLabels()[berthv1.LabelCanaryOf], object.GetLabels()[berthv1.LabelApp], object.GetLabels()[labelJobOf])
 }

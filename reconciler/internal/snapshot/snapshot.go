@@ -42,6 +42,9 @@ type Snapshot struct {
 	Dependencies []Dependency
 	// HasGateways says that the cluster has the Gateway API.
 	HasGateways bool
+	// HasPrometheus says that checks can be sampled, and Answers has those that were, by name.
+	HasPrometheus bool
+	Answers       map[string]Answer
 	// IngressClasses are nil unless the app has an Ingress, and Berth may read them.
 	IngressClasses *networkingv1.IngressClassList
 	// Events are about the pods that diagnosis has asked about, by their uid.

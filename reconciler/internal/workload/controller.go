@@ -20,6 +20,7 @@ import (
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/cluster"
 	"berth.dev/berth/reconciler/internal/observe"
+	"berth.dev/berth/reconciler/internal/prometheus"
 	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/retry"
 )
@@ -47,7 +48,9 @@ type Config struct {
 	Namespaces []string
 	// DependencyKinds are the kinds of resource that an app may wait for.
 	DependencyKinds []schema.GroupKind
-	Log             *slog.Logger
+	// Prometheus judges canaries. It is nil if there is none.
+	Prometheus *prometheus.Client
+	Log        *slog.Logger
 }
 
 // Controller reconciles AppServices.
@@ -76,7 +79,7 @@ func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controlle
 		queue:    queue.New(name, workers),
 		retries:  retry.NewTracker(name, config.Log),
 		cluster:  kube,
-		observer: observe.New(observe.Config{Cluster: kube, DependencyKinds: config.DependencyKinds, Log: config.Log}),
+		observer: observe.New(observe.Config{Cluster: kube, DependencyKinds: config.DependencyKinds, Prometheus: config.Prometheus, Log: config.Log}),
 		writer:   apply.NewWriter(kube, manager.GetEventRecorder("berth"), config.Log),
 	}
 	c.controller, err = ctrl.NewControllerManagedBy(manager).Named(name).

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -84,7 +85,9 @@ func (c *Controller) watch(object client.Object, concerned handler.MapFunc, filt
 }
 
 func (c *Controller) watchOwned(ctx context.Context, object client.Object, filters ...predicate.Predicate) error {
-	appOf := func(object client.Object) string { return object.GetLabels()[berthv1.LabelApp] }
+	appOf := func(object client.Object) string {
+		return cmp.Or(object.GetLabels()[berthv1.LabelCanaryOf], object.GetLabels()[berthv1.LabelApp])
+	}
 	if err := c.manager.GetFieldIndexer().IndexField(ctx, object, observe.ByApp, func(object client.Object) []string { return []string{appOf(object)} }); err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ import (
 
 // Config holds berth-dev's flags.
 type Config struct {
+	// PrometheusURL, unless empty, is where the checks of canaries are asked.
+	PrometheusURL      string
 	DataDir            string
 	Listen, GRPCListen string
 	// Kubeconfig, unless empty, names a cluster to use instead of a private one.
@@ -110,7 +112,7 @@ func runBerth(ctx context.Context, api server.Config, infra *infra, keys *keyrin
 	group.Go(func() error { return infra.wait(ctx) })
 	group.Go(func() error { return server.Serve(ctx, api) })
 	group.Go(func() error {
-		return reconciler.Run(ctx, reconciler.Config{Kubernetes: infra.kubernetes, Server: connection, Cluster: clusterID})
+		return reconciler.Run(ctx, reconciler.Config{Kubernetes: infra.kubernetes, Server: connection, Cluster: clusterID, PrometheusURL: config.PrometheusURL})
 	})
 	ready()
 	return group.Wait()
