@@ -47,6 +47,7 @@ func Run(ctx context.Context, args []string, streams Streams) exit.Code {
 		if err == nil {
 			err = cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 		}
+		s.HasTimeout = command.Flags().Changed("timeout")
 		understood = err == nil
 		return err
 	}

@@ -1,13 +1,18 @@
 package admin
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
+	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
@@ -35,6 +40,10 @@ func parsePolicy(rules []string) (_ *pb.Policy, paths []string, _ error) {
 		switch {
 		case field == nil:
 			return nil, nil, exit.Usagef("--policy: %q is not a rule; %s", name, spec.Suggest(group.Descriptor(), last))
+		case field.IsList() && field.Message() != nil && text != "":
+			if err := readList(group, field, text); err != nil {
+				return nil, nil, exit.Usagef("--policy: write %s as a list in YAML or JSON, or as @FILE: %w", name, err)
+			}
 		case isGroup(field) && text != "":
 			return nil, nil, exit.Usagef("--policy: set the rules of %s one by one, such as %[1]s.%s=VALUE", name, field.Message().Fields().Get(0).JSONName())
 		case !ok || !setRule(group, field, text):
@@ -47,7 +56,29 @@ func parsePolicy(rules []string) (_ *pb.Policy, paths []string, _ error) {
 
 // isGroup reports whether a field, which may be nil, holds rules of its own.
 func isGroup(field protoreflect.FieldDescriptor) bool {
-	return field != nil && field.Message() != nil && field.Message().ParentFile().Package() == policyDescriptor.ParentFile().Package()
+	return field != nil && !field.IsList() && field.Message() != nil && field.Message().ParentFile().Package() == policyDescriptor.ParentFile().Package()
+}
+
+// readList sets a rule that is a list of objects, from its text or from the file that @ names.
+func readList(group protoreflect.Message, field protoreflect.FieldDescriptor, text string) (err error) {
+	data := []byte(text)
+	if path, isFile := strings.CutPrefix(text, "@"); isFile {
+		if data, err = os.ReadFile(path); err != nil {
+			return err
+		}
+	}
+	if data, err = yaml.YAMLToJSONStrict(data); err != nil {
+		return err
+	}
+	read := group.New()
+	if err := protojson.Unmarshal(fmt.Appendf(nil, "{%q: %s}", field.JSONName(), data), read.Interface()); err != nil {
+		return err
+	}
+	if !read.Has(field) {
+		return errors.New("it is empty; to drop the rule, give it no value")
+	}
+	group.Set(field, read.Get(field))
+	return nil
 }
 
 func setRule(policy protoreflect.Message, field protoreflect.FieldDescriptor, text string) bool {
@@ -104,7 +135,13 @@ func spell(value protoreflect.Value) string {
 	case protoreflect.List:
 		items := make([]string, typed.Len())
 		for i := range items {
-			items[i] = typed.Get(i).String()
+			if items[i] = typed.Get(i).String(); isMessage(typed.Get(i)) {
+				data, _ := protojson.Marshal(typed.Get(i).Message().Interface()) // It came from the server.
+				items[i] = string(data)
+			}
+		}
+		if typed.Len() > 0 && isMessage(typed.Get(0)) {
+			return "[" + strings.Join(items, ", ") + "]"
 		}
 		return strings.Join(items, ",")
 	case protoreflect.Message:
@@ -117,6 +154,11 @@ func spell(value protoreflect.Value) string {
 	default:
 		return value.String()
 	}
+}
+
+func isMessage(value protoreflect.Value) bool {
+	_, ok := value.Interface().(protoreflect.Message)
+	return ok
 }
 
 func completePolicyRules(*cobra.Command, []string, string) (rules []string, _ cobra.ShellCompDirective) {

@@ -15,7 +15,7 @@ import (
 func WriteCommands(s *session.Session) []*cobra.Command {
 	return []*cobra.Command{
 		deployCommand(s), scaleCommand(s), restartCommand(s), pauseCommand(s), resumeCommand(s),
-		rollbackCommand(s), promoteCommand(s), deleteCommand(s), undeleteCommand(s),
+		rollbackCommand(s), promoteCommand(s), canaryCommand(s), deleteCommand(s), undeleteCommand(s),
 	}
 }
 

@@ -66,6 +66,7 @@ func overview(app *pb.AppService) []output.Field {
 		output.Titled("Digest", digest(app)),
 		output.Titled("Running", app.GetStatus().GetImages()...),
 		output.Titled("Generation", joinNotes(fmt.Sprint(app.GetGeneration()), origin(app))),
+		output.Titled("Canary", append([]string{strings.TrimPrefix(view.Canary(app), "canary ")}, view.CanaryChecks(app)...)...),
 		output.Titled("Scale", scale(appSpec)),
 		output.Titled("Addresses", app.GetStatus().GetAddresses()...),
 		output.Titled("Variables", strings.Join(each(appSpec.GetEnv(), (*pb.EnvVar).GetName), ", ")),

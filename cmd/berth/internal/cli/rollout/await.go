@@ -91,6 +91,10 @@ func (r Rollout) awaitReady(ctx context.Context, s *session.Session, deadline ti
 		return r.App, failure(exit.Superseded, stateLines(r.App), "%s was deleted", r)
 	}
 	result, err := r.awaitOutcome(ctx, s, deadline)
+	// A canary's steps can well take longer than the default timeout, and a pipeline must not fail for that.
+	for !s.HasTimeout && result.GetOutcome() == pb.WaitAppServiceResponse_TIMEOUT && movesByItself(result.GetAppService()) {
+		result, err = r.awaitOutcome(ctx, s, time.Now().Add(longestWait))
+	}
 	if err != nil {
 		return r.App, fmt.Errorf("%s: %w", r, s.Explain(err))
 	}

@@ -50,7 +50,11 @@ func stateLines(app *pb.AppService) []string {
 	if app == nil {
 		return nil
 	}
-	return append([]string{"  state: " + view.Health(app)}, view.Problems(app.GetStatus().GetProblems())...)
+	lines := []string{"  state: " + view.Health(app)}
+	if canary := view.Canary(app); canary != "" {
+		lines = append(lines, output.Line("  "+canary))
+	}
+	return append(lines, view.Problems(app.GetStatus().GetProblems())...)
 }
 
 func failure(code exit.Code, details []string, format string, args ...any) error {

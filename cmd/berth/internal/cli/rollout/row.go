@@ -45,6 +45,9 @@ func (r *row) progress() string {
 	if counts == nil {
 		return "waiting for the cluster"
 	}
+	if canary := view.Canary(r.App); canary != "" {
+		return canary
+	}
 	// Until Kubernetes has seen a change, no pod is reported as updated, not even one that
 	// will stay. That looks like a rollout with no new pod yet, so say only what holds for both.
 	if counts.GetUpdated() == 0 && counts.GetCurrent() > 0 {
@@ -59,6 +62,9 @@ func (r *row) progress() string {
 
 func (r *row) plainLines() []string {
 	lines := []string{r.name() + ": " + r.progress()}
+	for _, check := range view.CanaryChecks(r.App) {
+		lines = append(lines, r.name()+": "+check)
+	}
 	for _, problem := range r.App.GetStatus().GetProblems() {
 		lines = append(lines, r.name()+": "+view.Problem(problem))
 	}
@@ -70,6 +76,9 @@ func (r *row) liveLines(frame, nameWidth int, elapsed time.Duration) [][]output.
 	if counts := r.counts(); counts.GetDesired() > 0 {
 		filled = int(newAndReady(counts)) * barCells / int(counts.GetDesired())
 	}
+	if canary := r.App.GetStatus().GetCanary(); filled == 0 && view.Canary(r.App) != "" {
+		filled = min(max(int(canary.GetPercent()), 0), 100) * barCells / 100
+	}
 	lines := [][]output.Span{{
 		{Style: output.Cyan, Text: string(spinner[frame%len(spinner)])},
 		{Style: output.Bold, Text: fmt.Sprintf(" %-*s  ", nameWidth, r.name())},
@@ -78,6 +87,9 @@ func (r *row) liveLines(frame, nameWidth int, elapsed time.Duration) [][]output.
 		{Text: "  " + r.progress()},
 		{Style: output.Faint, Text: "  " + elapsed.String()},
 	}}
+	for _, check := range view.CanaryChecks(r.App) {
+		lines = append(lines, []output.Span{{Style: output.Faint, Text: "  " + check}})
+	}
 	for _, problem := range r.App.GetStatus().GetProblems() {
 		lines = append(lines, []output.Span{{Style: output.Yellow, Text: "  " + view.Problem(problem)}})
 	}

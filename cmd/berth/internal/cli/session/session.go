@@ -24,6 +24,9 @@ type Session struct {
 	// API is set by [Session.Connect].
 	API *client.Client
 
+	// HasTimeout says that the user chose a --timeout, which is then never stretched.
+	HasTimeout bool
+
 	target *Target
 }
 

@@ -1,0 +1,49 @@
+package rollout
+
+import (
+	"context"
+	"time"
+
+	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	"berth.dev/berth/cmd/berth/internal/cli/view"
+	pb "berth.dev/berth/gen/berth/v1"
+)
+
+// movesByItself reports whether an app's canary is sure to end with no one's help, as its steps all have a deadline.
+func movesByItself(app *pb.AppService) bool {
+	status := app.GetStatus()
+	return status.GetState() == pb.AppServiceStatus_PROGRESSING && status.GetCanary() != nil &&
+		status.GetCanary().GetState() != pb.CanaryStatus_WAITING && status.GetReplicas().GetDesired() > 0
+}
+
+// AwaitAborted waits until the canary of an app that has just been aborted has no traffic, and returns the app as it was last seen.
+func AwaitAborted(ctx context.Context, s *session.Session, app *pb.AppService, timeout time.Duration) (*pb.AppService, error) {
+	name, id := view.NameOf(app), app.GetCanary().GetOrder().GetId()
+	short := view.ShortName(app.GetName())
+	if app.GetPaused() {
+		return app, failure(exit.Error, nil, "%s is paused, so its canary keeps its traffic until berth resume", short)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout+answerGrace)
+	defer cancel()
+	aborted := app
+	for event, err := range s.API.Watch(ctx, &pb.WatchAppServicesRequest{Environment: name.Environment, AppService: name.ID}) {
+		if err != nil && ctx.Err() == nil {
+			return app, err
+		}
+		if event.GetAppService() == nil {
+			continue
+		}
+		app = event.GetAppService()
+		status := app.GetStatus()
+		switch c := status.GetCanary(); {
+		case c.GetId() == id && (c.GetState() == pb.CanaryStatus_PROMOTING || c.GetState() == pb.CanaryStatus_FINISHING),
+			c == nil && status.GetReadyGeneration() >= aborted.GetRolloutGeneration() && app.GetRolloutGeneration() == aborted.GetRolloutGeneration():
+			return app, failure(exit.Error, nil, "the canary of %s passed its last step before the abort arrived; berth rollback undoes it", short)
+		case c.GetId() != id, c.GetState() == pb.CanaryStatus_FAILED && c.GetPercent() == 0, event.GetType() == pb.WatchAppServicesResponse_DELETED:
+			s.Print.Notef("%s: the stable pods have all the traffic", short)
+			return app, nil
+		}
+	}
+	return app, failure(exit.TimedOut, stateLines(app), "timed out waiting for the cluster to take back the canary of %s; the abort stands", short)
+}
