@@ -28,6 +28,7 @@ var cases = []testCase{
 	{"updates-by-gateway", func(t *trial) { healthyUpdates(t, t.gateway) }},
 	{"migrations", migrations},
 	{"tasks", tasks},
+	{"canary", func(t *trial) { canaries(t, func() {}) }},
 	{"wrong-port", badDeploy{
 		tag: "sim-wrong-port", slow: true,
 		reason: reason.NotListening, message: "8080",
@@ -63,6 +64,7 @@ var cases = []testCase{
 	{"followed-rollout", followedRollout},
 	{"shell-and-port", shellAndPort},
 	{"slow-listener", slowListener},
+	{"canary-none", rollingFailure},
 	{"mixed-images", mixedImages},
 	{"failing-job", failingJob},
 	{"bad-command", badDeploy{
@@ -73,7 +75,11 @@ var cases = []testCase{
 		tag:    "sim-pull-error",
 		reason: reason.ImagePullFailed, message: "not found",
 	}.run},
+	{aloneCase, func(t *trial) { canaries(t, func() { t.killReconciler(t.T) }) }},
 }
+
+// aloneCase kills the reconciler, so it comes last and waits until the others have ended.
+const aloneCase = "canary-killed"
 
 // chosenCases fails if there are none, as a misspelt name must not pass.
 func chosenCases(t *testing.T) []testCase {

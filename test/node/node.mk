@@ -9,6 +9,7 @@
 #   NODE_INGRESS       an Ingress class and where pods reach its proxy, as CLASS@HOST:PORT
 #   NODE_GATEWAY       the same for a Gateway that all namespaces may use, as NAMESPACE/NAME@HOST:PORT
 #   NODE_ROUTED        optional: set it if this machine can reach Services, and it sends the requests itself
+#   NODE_HOST          for the canary cases, with NODE_ROUTED: this machine's address for pods, on which it runs a Prometheus
 NODE_ARCH ?= amd64
 NODE_DIST = .cache/node-dist
 WITH_NODE = $(TOOLS)/withnode

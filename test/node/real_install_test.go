@@ -48,7 +48,7 @@ func (s *site) install(t *testing.T) {
 	t.Log("Installing the reconciler")
 	s.secret(t, "reconciler", map[string]string{"token": s.register(t), "ca.crt": certificate})
 	s.installRelease(t, reconcilerRelease, common+fmt.Sprintf(
-		"component: reconciler\nreconciler: {server: %q, cluster: %s, allowExec: true, token: {secret: reconciler}, ca: {secret: reconciler}}", address, s.id))
+		"component: reconciler\nreconciler: {server: %q, cluster: %s, allowExec: true, token: {secret: reconciler}, ca: {secret: reconciler}, prometheusUrl: %q}", address, s.id, s.prometheus))
 	s.awaitPod(t, selectorOf(reconcilerRelease))
 }
 

@@ -49,6 +49,8 @@ func TestOnRealNodes(t *testing.T) {
 	klog.SetLogger(logr.Discard())
 
 	s := newSite(ctx, t)
+	s.startPrometheus(t)
+	s.killReconciler = s.killReconcilerPod
 	s.install(t)
 	s.startUsers(t)
 	t.Cleanup(func() { assert.NoError(t, s.users.report(os.Stdout)) })

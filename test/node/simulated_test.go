@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/internal/local/cluster"
 	"berth.dev/berth/internal/local/postgres"
 	"berth.dev/berth/test/harness"
+	"berth.dev/berth/test/harness/metrics"
 )
 
 func TestOnSimulatedNodes(t *testing.T) {
@@ -35,8 +36,16 @@ func TestOnSimulatedNodes(t *testing.T) {
 		// The cases only wait here, so they all run at once and wait no longer than they must.
 		atOnce: len(chosen), updates: 2, untilReady: 45 * time.Second, taskTimeout: 10 * time.Second, hurry: "rollout: {deadlineSeconds: 45}",
 	}
-	harness.Start(t, berthd, "reconciler", "--kubeconfig", harness.File(t, string(controlPlane.Kubeconfig())),
-		"--server", server.GRPC, "--cluster", s.id, "--token-file", harness.File(t, s.register(t)))
+	s.prometheus = metrics.Start(t, metrics.Config{Kubernetes: s.kube, Host: "127.0.0.1", Simulated: true})
+	args := []string{
+		"reconciler", "--kubeconfig", harness.File(t, string(controlPlane.Kubeconfig())), "--leader-elect=false",
+		"--server", server.GRPC, "--cluster", s.id, "--token-file", harness.File(t, s.register(t)), "--prometheus-url", s.prometheus,
+	}
+	reconciler := harness.Start(t, berthd, args...)
+	s.killReconciler = func(*testing.T) {
+		reconciler.Kill()
+		reconciler = harness.Start(t, berthd, args...)
+	}
 	s.run(t, chosen)
 }
 

@@ -39,6 +39,10 @@ type stage struct {
 
 	registry         registry
 	ingress, gateway entrance
+	// prometheus is the URL of the reconciler's, if it has one.
+	prometheus string
+	// killReconciler returns once another has started.
+	killReconciler func(*testing.T)
 	// users is nil where no container runs.
 	users *users
 
@@ -83,6 +87,9 @@ func (s *stage) run(t *testing.T, cases []testCase) {
 	running.SetLimit(s.atOnce)
 	pace := rate.NewLimiter(rate.Every(s.stagger), 1)
 	for _, c := range cases {
+		if c.name == aloneCase {
+			require.NoError(t, running.Wait())
+		}
 		running.Go(func() error {
 			if err := pace.Wait(s.ctx); err != nil {
 				return err

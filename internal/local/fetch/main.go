@@ -20,7 +20,7 @@ import (
 
 	"berth.dev/berth/internal/local/internal/install"
 	"berth.dev/berth/internal/local/internal/kubebin"
-	"berth.dev/berth/internal/local/internal/process"
+	"berth.dev/berth/internal/local/prometheus"
 )
 
 func main() {
@@ -36,9 +36,9 @@ func main() {
 		}
 		fmt.Println(helm)
 	case "prometheus":
-		bin, err := ensurePrometheus(ctx)
+		bin, err := prometheus.Ensure(ctx)
 		if err != nil {
-			log.Fatalf("put prometheus and promtool on PATH, since apt-get could not fetch them: %v", err)
+			log.Fatal(err)
 		}
 		fmt.Println(bin)
 	case "tofu":
@@ -85,36 +85,4 @@ func buildHelm(ctx context.Context, prefix string) error {
 		return err
 	}
 	return install.BuildTools(ctx, module, prefix, "-s -w")
-}
-
-func ensurePrometheus(ctx context.Context) (bin string, err error) {
-	if promtool, err := exec.LookPath("promtool"); err == nil {
-		if _, err := exec.LookPath(filepath.Join(filepath.Dir(promtool), "prometheus")); err == nil {
-			return filepath.Dir(promtool), nil
-		}
-	}
-	cache, err := install.UserCache()
-	if err != nil {
-		return "", err
-	}
-	prefix := filepath.Join(cache, "prometheus")
-	return filepath.Join(prefix, "bin"), install.Once(ctx, slog.Default(), prefix, install.Method{
-		Doing: "Unpacking Prometheus from the system's packages", Takes: "up to a minute", Fill: unpackPrometheus,
-	})
-}
-
-// unpackPrometheus does not install the package, which would take root and start a service.
-// In later Debians promtool is a package of its own, and conda-forge lacks it.
-func unpackPrometheus(ctx context.Context, prefix string) error {
-	const script = `
-		cd "$1"
-		# A fresh container has no list of packages.
-		[ -n "$(apt-cache pkgnames prometheus)" ] || apt-get update
-		apt-get download prometheus $(apt-cache pkgnames promtool)
-		for package in *.deb; do dpkg-deb --extract "$package" . && rm "$package"; done
-		ln -s usr/bin bin`
-	if err := os.Mkdir(prefix, 0o755); err != nil {
-		return err
-	}
-	return process.Run(ctx, process.Spec{Name: "apt-get", Dir: filepath.Dir(prefix), Path: "/bin/sh", Args: []string{"-ec", script, "sh", prefix}})
 }

@@ -23,8 +23,10 @@ import (
 	"berth.dev/berth/internal/local/cluster"
 	"berth.dev/berth/internal/local/internal/datadir"
 	"berth.dev/berth/internal/local/internal/guest"
+	"berth.dev/berth/internal/local/internal/install"
 	"berth.dev/berth/internal/local/internal/kubebin"
 	"berth.dev/berth/internal/local/postgres"
+	"berth.dev/berth/internal/local/prometheus"
 )
 
 func main() {
@@ -55,6 +57,9 @@ func fetch(ctx context.Context) (s supplies, err error) {
 	}
 	if s.crds, err = cluster.GatewayCRDs(ctx); err != nil {
 		return s, fmt.Errorf("read the Gateway API's CRDs: %w", err)
+	}
+	if _, err = prometheus.Ensure(ctx); err != nil {
+		return s, err
 	}
 	if _, err = kubebin.Ensure(ctx, slog.Default()); err != nil {
 		return s, err
@@ -121,6 +126,7 @@ func run(ctx context.Context, path string, command []string) (err error) {
 		"KUBECONFIG=" + kubeconfig,
 		"NODE_KUBECONFIG=" + kubeconfig,
 		"NODE_ROUTED=true",
+		"NODE_HOST=" + guest.Host,
 		"NODE_REGISTRY=" + guest.Registry,
 		"NODE_DATABASE_URL=" + database.URL("postgres"),
 		"NODE_INGRESS=" + traefikName + "@" + traefikAddress,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -21,7 +22,6 @@ const (
 	traefikAddress   = guest.Host + ":80"
 	gatewayNamespace = metav1.NamespaceDefault
 )
-
 
 // startTraefik runs it outside the guest, which has no processor time to spare. It keeps
 // its default delays, since how late a proxy learns that a pod is stopping is under test.

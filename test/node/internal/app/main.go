@@ -46,7 +46,19 @@ func main() {
 		address = ":9999"
 	}
 
-	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, tag) })
+	code := http.StatusOK
+	if tag == "answers-500" {
+		code = http.StatusInternalServerError
+	}
+	var requests atomic.Int64
+	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(code)
+		fmt.Fprint(w, tag)
+	})
+	http.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, "http_requests_total{code=\"%d\"} %d\n", code, requests.Load())
+	})
 	http.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if sick.Load() {
 			w.WriteHeader(http.StatusInternalServerError)

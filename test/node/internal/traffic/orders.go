@@ -24,11 +24,13 @@ type loads struct {
 //	GET /once     sends one request, and passes on the answer
 //	POST /load    starts steady requests
 //	DELETE /load  ends them, and answers with their tally
+//	POST /burst   sends 2,000 requests as fast as they are answered, and answers with their tally
 func Handler() http.Handler {
 	l, orders := &loads{running: map[Target]func() Tally{}}, http.NewServeMux()
 	orders.HandleFunc("GET /once", once)
 	orders.HandleFunc("POST /load", l.start)
 	orders.HandleFunc("DELETE /load", l.stop)
+	orders.HandleFunc("POST /burst", burst)
 	return orders
 }
 
@@ -43,6 +45,12 @@ func once(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	fmt.Fprint(w, answer)
+}
+
+func burst(w http.ResponseWriter, r *http.Request) {
+	if err := json.NewEncoder(w).Encode(Burst(r.Context(), targetOf(r), 2000)); err != nil {
+		log.Print(err)
+	}
 }
 
 func (l *loads) start(w http.ResponseWriter, r *http.Request) {

@@ -61,6 +61,15 @@ func Send(ctx context.Context, target Target) Tally {
 	}
 }
 
+// Burst sends a number of requests, each once the one before has been answered, so that no node is too slow for it.
+func Burst(ctx context.Context, target Target, count int) Tally {
+	tally := Tally{Answers: map[string]int{}, Causes: map[string]int{}}
+	for range count {
+		tally.add(Get(ctx, target))
+	}
+	return tally
+}
+
 func (t *Tally) add(answer string, err error) {
 	t.Sent++
 	if err == nil {
