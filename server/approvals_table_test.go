@@ -60,8 +60,8 @@ var waysIn = map[protoreflect.Name][]attempt{
 	"PauseAppService":    {openToAll("POST "+prodWeb+":pause", "")},
 	"ResumeAppService":   {openToAll("POST "+prodWeb+":resume", "")},
 	// These act only on a canary of what has been approved. Its own tests cover who may skip a step.
-	"AdvanceCanary":     {{"POST " + prodWeb + ":advance", `{"all": true}`, "NO_CANARY", "NO_CANARY"}},
-	"AbortCanary":       {{"POST " + prodWeb + ":abort", "", "NO_CANARY", "NO_CANARY"}},
+	"AdvanceCanary":     {{"POST " + prodWeb + ":advance", `{"all": true}`, "WRONG_STATE", "WRONG_STATE"}},
+	"AbortCanary":       {{"POST " + prodWeb + ":abort", "", "WRONG_STATE", "WRONG_STATE"}},
 	"RecoverAppService": {deniedToAll("POST "+prodWeb+":recover", "")},
 
 	"ApplySecret":    {adminsOnly("PUT "+prodSecret, `{"data": {"url": "x"}}`)},

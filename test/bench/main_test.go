@@ -38,6 +38,7 @@ var suites = []struct {
 	{"saturation", measureSaturation},
 	{"rollout", measureRollouts},
 	{"secrets", measureRotation},
+	{"release", measureReleases},
 	{"fairness", measureFairness},
 	{"failover", measureFailover},
 	{"logs", measureLogs},

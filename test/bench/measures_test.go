@@ -26,6 +26,8 @@ type scale struct {
 	changes, newApps, backlog int
 	// secretUsers is the number of apps that use the secret which is rotated.
 	secretUsers int
+	// releasedApps is the size of a release.
+	releasedApps int
 	// storedApps and runningApps are each compared with a tenth as many.
 	storedApps, runningApps int
 	// strangers is the number of other people's pods in the cluster, and of their Secrets.
@@ -37,20 +39,20 @@ var scales = map[string]scale{
 		repeats: 5, mediumRepeats: 3, longRepeats: 2, waves: 4, failovers: 3, secretUsers: 50,
 		turn: 3 * time.Second, glance: 600 * time.Millisecond, overload: 4 * time.Second,
 		curve: []int{1, 4, 16, 32, 64, 256}, environments: 100, watchers: 1000,
-		changes: 100, newApps: 500, backlog: 1000, storedApps: 100_000, runningApps: 5000, strangers: 5000,
+		changes: 100, newApps: 500, backlog: 1000, releasedApps: 50, storedApps: 100_000, runningApps: 5000, strangers: 5000,
 	},
 	"quick": {
 		repeats: 3, mediumRepeats: 2, longRepeats: 2, waves: 2, failovers: 1, secretUsers: 50,
 		turn: time.Second, glance: 300 * time.Millisecond, overload: 2 * time.Second,
 		curve: []int{1, 8, 32, 256}, environments: 100, watchers: 1000,
-		changes: 25, newApps: 60, backlog: 100, storedApps: 20_000, runningApps: 300, strangers: 500,
+		changes: 25, newApps: 60, backlog: 100, releasedApps: 50, storedApps: 20_000, runningApps: 300, strangers: 500,
 	},
 	// This one only shows that the benchmark works.
 	"smoke": {
 		repeats: 2, mediumRepeats: 1, longRepeats: 1, waves: 1, failovers: 1, secretUsers: 3,
 		turn: 200 * time.Millisecond, glance: 100 * time.Millisecond, overload: 500 * time.Millisecond,
 		curve: []int{1, 4, 16}, environments: 5, watchers: 20,
-		changes: 3, newApps: 5, backlog: 10, storedApps: 300, runningApps: 20, strangers: 10,
+		changes: 3, newApps: 5, backlog: 10, releasedApps: 5, storedApps: 300, runningApps: 20, strangers: 10,
 	},
 }
 
@@ -77,6 +79,8 @@ func measures(s scale) (rows []*report.Row) {
 	add("rollout/new-apps", with("%s new apps, until all are ready", s.newApps), "creating Deployments and Services", "s", atMost(1.4))
 	add("rollout/preview", with("A preview of %s apps, until all are ready", previewApps), "creating the same apps", "s", atMost(1.2))
 	add("secrets/rotate", with("Rotating a secret that %s apps use, until its proof", s.secretUsers), "restarting them", "s", atMost(1.2))
+	add("release/ready", with("A release of %s new apps, until it has succeeded", s.releasedApps), "separate writes, until all are ready", "s", atMost(1.2))
+	add("release/plan", with("The plan of %s new apps", s.releasedApps), "server-side dry runs of the same objects", "ms", atMost(1.5))
 	add("fairness/deploy", with("A deploy during another's backlog of %s", s.backlog), "draining that backlog", "s", atMost(0.05))
 	add("failover/stop", "A change, from the leader's clean stop", "", "s", atMost(3))
 	add("failover/kill", "A change, from the leader's crash", "", "s", atMost(20))

@@ -48,6 +48,10 @@ func TestScripts(t *testing.T) {
 	s := startStack(t)
 	require.NoError(t, <-built)
 
+	t.Run("staging-to-production", func(t *testing.T) {
+		t.Parallel()
+		followGuide(t, s, bin, "staging-to-production.md")
+	})
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {

@@ -31,6 +31,8 @@ type run struct {
 	auditor *user
 	// operator runs tasks and migrations, in an environment of its own.
 	operator *operator
+	// releases are made in a third.
+	releases *releasing
 }
 
 // quota is how much the clients must have done, since the start, for a round to end.
@@ -68,6 +70,7 @@ func startRun(t *testing.T, seed uint64) *run {
 	r.awaitRollout()
 	r.prepareSecret()
 	users.Go(func() { r.rotate(working) })
+	r.releases = r.startReleases()
 	r.operator.rollOut()
 	users.Go(func() { r.operator.work(working) })
 	for id := range clients {
@@ -118,6 +121,7 @@ func (r *run) awaitRollout() {
 // conclude stops the clients, gives Berth time to come to rest, and runs every check.
 func (r *run) conclude(quiet time.Duration) figures {
 	r.stopClients()
+	r.releases.conclude()
 	r.concludeRotations()
 	for _, app := range apps {
 		r.auditor.perform(request{Verb: get, App: app})

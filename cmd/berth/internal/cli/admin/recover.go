@@ -138,7 +138,7 @@ func (r *recovery) carryOut(ctx context.Context, steps []*pb.RecoveryStep) (fail
 	}
 	for _, step := range steps {
 		name, _ := names.ParseApp(step.GetName())
-		if _, err := r.s.API.RecoverAppService(ctx, &pb.RecoverAppServiceRequest{Environment: name.Environment, AppServiceId: name.ID}); ctx.Err() != nil {
+		if _, err := r.s.API.RecoverAppService(session.Part(ctx, name.String()), &pb.RecoverAppServiceRequest{Environment: name.Environment, AppServiceId: name.ID}); ctx.Err() != nil {
 			return err
 		} else if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))

@@ -24,6 +24,9 @@ type action struct {
 	rollout rollout.Flags
 	// ifMissing, if set, is advice for when the app does not exist.
 	ifMissing string
+	// change, if set, lets the command open a release. onFailure is that release's.
+	change    changeFunc
+	onFailure pb.Release_OnFailure
 }
 
 // newAction gives command the flags of a write whose rollout is followed.
@@ -45,6 +48,9 @@ func (a *action) verb(command *cobra.Command, done func(*pb.AppService) string, 
 			return err
 		}
 		after, err := call(ctx, name)
+		if a.change != nil && needsRelease(err) {
+			return a.shipOne(ctx, name, before)
+		}
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/cmd/berth/internal/cli/instances"
+	"berth.dev/berth/cmd/berth/internal/cli/releases"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/internal/names"
 )
@@ -15,7 +16,7 @@ import (
 func WriteCommands(s *session.Session) []*cobra.Command {
 	return []*cobra.Command{
 		deployCommand(s), scaleCommand(s), restartCommand(s), pauseCommand(s), resumeCommand(s),
-		rollbackCommand(s), promoteCommand(s), canaryCommand(s), deleteCommand(s), undeleteCommand(s),
+		rollbackCommand(s), promoteCommand(s), canaryCommand(s), deleteCommand(s), undeleteCommand(s), releases.Command(s),
 	}
 }
 

@@ -54,6 +54,10 @@ func (o *deleteOptions) run(ctx context.Context, s *session.Session, name names.
 		Environment: name.Environment, AppServiceId: name.ID, AllowMissing: o.allowMissing,
 		Orphan: o.orphan, DeleteStorage: o.deleteStorage, Message: o.Message, BreakGlass: o.BreakGlass, ValidateOnly: o.DryRun,
 	})
+	if needsRelease(err) {
+		deletion := &pb.Deletion{Orphan: o.orphan, DeleteStorage: o.deleteStorage}
+		return (&action{s: s, Write: o.Write}).ship(ctx, &pb.Change{App: name.String(), Delete: deletion})
+	}
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,8 @@
 package apps
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,14 +13,15 @@ import (
 )
 
 func restartCommand(s *session.Session) *cobra.Command {
-	command := &cobra.Command{Use: "restart NAME", Short: "Replace every pod of an app", Example: "  berth restart web -m 'Pick up the new certificate'"}
+	command := &cobra.Command{Use: "restart NAME", Short: "Replace every pod of an app", Example: "  berth restart web -m 'Pick up the new certificate'\n  berth restart --filter 'labels.team = shop'"}
 	a := newAction(s, command)
 	a.AddBreakGlassFlag(command)
-	return a.verb(command, always("restarted"), func(ctx context.Context, name names.App) (*pb.AppService, error) {
+	a.change = func(names.App, *pb.AppService) (*pb.Change, error) { return &pb.Change{Restart: true}, nil }
+	return a.orFilter(a.verb(command, always("restarted"), func(ctx context.Context, name names.App) (*pb.AppService, error) {
 		return s.API.RestartAppService(ctx, &pb.RestartAppServiceRequest{
 			Environment: name.Environment, AppServiceId: name.ID, Message: a.Message, BreakGlass: a.BreakGlass, ValidateOnly: a.DryRun,
 		})
-	})
+	}), nil)
 }
 
 func pauseCommand(s *session.Session) *cobra.Command {
@@ -67,11 +66,15 @@ func rollbackCommand(s *session.Session) *cobra.Command {
 		}
 		return fmt.Sprintf("rolled back to revision %d (%s)", app.GetRollback().GetRevision(), app.GetSpec().GetImage())
 	}
-	return a.verb(command, done, func(ctx context.Context, name names.App) (*pb.AppService, error) {
+	a.change = func(names.App, *pb.AppService) (*pb.Change, error) {
+		return &pb.Change{Rollback: true, SourceRevision: *revision}, nil
+	}
+	a.onFailure = pb.Release_STOP // Undoing a rollback would bring back what was rejected.
+	return a.orFilter(a.verb(command, done, func(ctx context.Context, name names.App) (*pb.AppService, error) {
 		return s.API.RollbackAppService(ctx, &pb.RollbackAppServiceRequest{
 			Environment: name.Environment, AppServiceId: name.ID, Revision: *revision, Message: a.Message, ValidateOnly: a.DryRun,
 		})
-	})
+	}), nil)
 }
 
 func promoteCommand(s *session.Session) *cobra.Command {
@@ -79,7 +82,7 @@ func promoteCommand(s *session.Session) *cobra.Command {
 		Use:     "promote NAME --from ENVIRONMENT",
 		Short:   "Give an app the image of a ready one elsewhere",
 		Long:    "Give an app the image of a ready one elsewhere. Nothing else of it changes.",
-		Example: "  berth promote web --from staging -e prod\n  berth promote web --from dev/web-canary -e dev",
+		Example: "  berth promote web --from staging -e prod\n  berth promote web --from staging --revision 12 -e prod\n  berth promote --all --from staging -e prod",
 	}
 	a := newAction(s, command)
 	a.AddBreakGlassFlag(command)
@@ -90,14 +93,18 @@ func promoteCommand(s *session.Session) *cobra.Command {
 	done := func(app *pb.AppService) string {
 		return fmt.Sprintf("%s (%s)", view.Promotion(app.GetPromotion()), app.GetSpec().GetImage())
 	}
-	return a.verb(command, done, func(ctx context.Context, name names.App) (*pb.AppService, error) {
-		source, full := names.ParseApp(*from)
-		if !full {
-			environment, id, _ := strings.Cut(*from, "/")
-			source = names.App{Environment: environment, ID: cmp.Or(id, name.ID)}
-		}
+	revision := command.Flags().Int32("revision", 0, "the `number` of the source's revision to copy, in place of its present one")
+	command.Flags().Bool("all", false, "in place of NAME, promote every app that the source environment has too, as one release")
+	a.change = func(name names.App, _ *pb.AppService) (*pb.Change, error) {
+		return &pb.Change{Promote: session.ParseSource(*from, name).String(), SourceRevision: *revision}, nil
+	}
+	withSource := func(ctx context.Context, apps []*pb.AppService) ([]*pb.AppService, error) {
+		return a.withSource(ctx, *from, apps)
+	}
+	return a.orFilter(a.verb(command, done, func(ctx context.Context, name names.App) (*pb.AppService, error) {
 		return s.API.PromoteAppService(ctx, &pb.PromoteAppServiceRequest{
-			Environment: name.Environment, AppServiceId: name.ID, Source: source.String(), Message: a.Message, BreakGlass: a.BreakGlass, ValidateOnly: a.DryRun,
+			Environment: name.Environment, AppServiceId: name.ID, Source: session.ParseSource(*from, name).String(), SourceRevision: *revision,
+			Message: a.Message, BreakGlass: a.BreakGlass, ValidateOnly: a.DryRun,
 		})
-	})
+	}), withSource)
 }

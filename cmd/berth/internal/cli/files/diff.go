@@ -15,6 +15,8 @@ import (
 
 type diffOptions struct {
 	paths    []string
+	overlay  session.Overlay
+	from     string
 	exitCode bool
 }
 
@@ -22,19 +24,35 @@ func diffCommand(s *session.Session) *cobra.Command {
 	var options diffOptions
 	command := &cobra.Command{
 		Use:     "diff -f FILE|DIR|-",
-		Short:   "Show what apply would change",
-		Long:    "Show what apply would change, after the same checks. The output can hold variable values.",
-		Example: "  berth diff -e prod -f apps/",
+		Short:   "Show what apply would change, or how two environments differ",
+		Long:    "Show what apply would change, after the same checks. With --from, show what the environment\nwould need in order to be like another. The output can hold variable values.",
+		Example: "  berth diff -e prod -f apps/\n  berth diff -e prod --from staging",
 		RunE:    func(command *cobra.Command, _ []string) error { return options.run(command.Context(), s) },
 	}
 	session.AddFileFlag(command, &options.paths, "`path` of a file or folder")
+	options.overlay.AddFlags(command)
+	command.Flags().StringVar(&options.from, "from", "", "in place of files, the `environment` to compare with")
+	session.Complete(command, "from", s.CompleteEnvironments)
+	for _, flag := range []string{"file", "patch", "keep-images"} {
+		command.MarkFlagsMutuallyExclusive("from", flag)
+	}
+	needsFiles := command.Args
+	command.Args = func(command *cobra.Command, args []string) error {
+		if options.from != "" {
+			return session.Arguments(command, args)
+		}
+		return needsFiles(command, args)
+	}
 	command.Flags().BoolVar(&options.exitCode, "exit-code", false, "exit with 6 if anything would change")
 	return command
 }
 
 func (o *diffOptions) run(ctx context.Context, s *session.Session) error {
 	s.Print.Format = output.Table // A diff has one form, whatever BERTH_OUTPUT says.
-	changes, err := makePlan(ctx, s, o.paths, session.Write{})
+	if o.from != "" {
+		return o.compare(ctx, s)
+	}
+	changes, err := makePlan(ctx, s, o.paths, o.overlay, session.Write{})
 	if err != nil {
 		return err
 	}

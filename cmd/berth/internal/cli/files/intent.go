@@ -14,13 +14,15 @@ import (
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec/dependencies"
 )
 
 // intent is a document, and the resource that it is for.
 type intent struct {
 	manifest.Document
 	// name is the full resource name.
-	name string
+	name       string
+	keepImages bool
 }
 
 func (i intent) app() names.App {
@@ -30,11 +32,14 @@ func (i intent) app() names.App {
 
 // readIntents reads the files at paths, and puts them in the order of the writes.
 // It fails unless every document is valid and names a resource of its own.
-func readIntents(ctx context.Context, s *session.Session, paths []string) ([]intent, error) {
+func readIntents(ctx context.Context, s *session.Session, paths []string, overlay session.Overlay) ([]intent, error) {
 	if _, err := s.Target(); err != nil {
 		return nil, err
 	}
 	documents, faults := manifest.Read(paths, s.Stdin)
+	if len(faults) == 0 {
+		documents, faults = overlay.Patch(s, documents)
+	}
 	var intents []intent
 	seen := map[string]manifest.Position{}
 	for _, document := range documents {
@@ -50,39 +55,14 @@ func readIntents(ctx context.Context, s *session.Session, paths []string) ([]int
 			faults = append(faults, document.Fault("name", fmt.Sprintf("%s is already defined at %s; keep one", names.ID(name), first)))
 		default:
 			seen[name] = document.Position
-			intents = append(intents, intent{document, name})
+			intents = append(intents, intent{document, name, overlay.KeepImages})
 		}
 	}
 	if len(faults) > 0 {
 		return nil, exit.With(exit.Usage, faults)
 	}
 	slices.SortStableFunc(intents, func(a, b intent) int { return cmp.Compare(a.Kind, b.Kind) })
-	return dependenciesFirst(intents), nil
-}
-
-// dependenciesFirst moves each app before those that depend on it. Written
-// later, its old generation would still be ready, and they would not wait.
-func dependenciesFirst(intents []intent) (ordered []intent) {
-	waiting := map[string]intent{}
-	for _, i := range intents {
-		waiting[i.name] = i
-	}
-	var place func(name string)
-	place = func(name string) {
-		i, ok := waiting[name]
-		if !ok {
-			return
-		}
-		delete(waiting, name)
-		for _, dependency := range i.App().GetSpec().GetDependsOn() {
-			place(names.App{Environment: i.app().Environment, ID: dependency.GetAppService()}.String())
-		}
-		ordered = append(ordered, i)
-	}
-	for _, i := range intents {
-		place(i.name)
-	}
-	return ordered
+	return dependencies.First(intents, func(i intent) (string, []*pb.Dependency) { return i.name, i.App().GetSpec().GetDependsOn() }), nil
 }
 
 func fullName(s *session.Session, document manifest.Document) (string, error) {

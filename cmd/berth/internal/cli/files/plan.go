@@ -22,7 +22,8 @@ const previewsAtOnce = 8
 
 // plan is what a set of files would change, in the order of the writes.
 type plan struct {
-	s       *session.Session
+	s *session.Session
+	// write has the flags of the real write, as a dry run.
 	write   session.Write
 	changes []change
 	// parents has the changes to clusters and environments, by name.
@@ -30,22 +31,25 @@ type plan struct {
 }
 
 // makePlan reads files and checks all that is in them. It writes nothing.
-func makePlan(ctx context.Context, s *session.Session, paths []string, write session.Write) ([]change, error) {
-	intents, err := readIntents(ctx, s, paths)
+func makePlan(ctx context.Context, s *session.Session, paths []string, overlay session.Overlay, write session.Write) ([]change, error) {
+	ctx, write.DryRun = session.WithoutRequestID(ctx), true
+	intents, err := readIntents(ctx, s, paths, overlay)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.Connect(ctx); err != nil {
 		return nil, err
 	}
-	write.DryRun = true
 	p := &plan{s: s, write: write, parents: map[string]change{}}
 	for kind := range manifest.AppService + 1 {
 		if err := p.add(ctx, intents, kind); err != nil {
 			return nil, err
 		}
 	}
-	return p.changes, p.checkTogether(ctx)
+	if err := p.checkTogether(ctx); err != nil {
+		return nil, err
+	}
+	return p.changes, p.checkAsReleases(ctx)
 }
 
 // add previews the intents of one kind, and gathers all that would be refused.
@@ -84,25 +88,46 @@ func (p *plan) add(ctx context.Context, all []intent, kind manifest.Kind) error 
 	return exit.Join(refusals...)
 }
 
-// preview asks the server, which knows nothing of the set's other documents.
-// So what depends on a parent that is yet to be written is judged here.
+// preview says what an intent would change. The server knows nothing of the set's other
+// documents, so what depends on a parent that is yet to be written is judged here.
 func (p *plan) preview(ctx context.Context, i intent) (change, error) {
 	if err := p.checkNamespace(ctx, i); err != nil {
 		return change{intent: i}, err
 	}
-	parent, ok := p.parents[parentOf(i)]
-	if ok && parent.before == nil && i.Kind == manifest.AppService {
-		return p.admit(change{intent: i}, parent)
+	parent, inSet := p.parents[parentOf(i)]
+	if i.Kind == manifest.AppService {
+		c, err := p.previewApp(ctx, i)
+		if err == nil && inSet && parent.verb() != view.Unchanged {
+			err = p.admit(c, parent.after.(*pb.Environment))
+		}
+		return c, err
 	}
-	c, err := put(ctx, p.s, i, p.write)
-	switch {
-	case !ok || parent.verb() == view.Unchanged:
-	case i.Kind == manifest.Environment && parent.before == nil && c.before == nil && isAboutCluster(err):
+	c, err := put(ctx, p.s, i, true)
+	if inSet && parent.before == nil && c.before == nil && isAboutCluster(err) {
 		c.after, err = i.wanted(nil), nil
-	case i.Kind == manifest.AppService && (err == nil || errors.Is(err, client.ErrPolicyViolation)):
-		return p.admit(c, parent)
 	}
 	return c, err
+}
+
+// previewApp only works out the result. The server is asked about all apps together.
+func (p *plan) previewApp(ctx context.Context, i intent) (change, error) {
+	c, body := change{intent: i}, i.App()
+	stored, err := p.s.GetApp(ctx, i.app())
+	switch {
+	case err != nil && !errors.Is(err, client.ErrNotFound):
+		return c, err
+	case stored.GetRedacted():
+		return c, errRedacted(stored)
+	case stored != nil:
+		c.before = stored
+	}
+	if i.keepImages {
+		body = spec.KeepImages(stored, body)
+	}
+	next := spec.Apply(stored, body)
+	next.Name, c.after = i.name, next
+	// Only the server knows which spec was last ready, so until then this may be the way back to it.
+	return c, spec.Admit(stored, next, next.GetSpec())
 }
 
 // checkNamespace refuses a custom resource that was written for another place than its environment.
@@ -140,18 +165,13 @@ func isAboutCluster(err error) bool {
 	return errors.Is(err, client.ErrNotFound) || len(violations) == 1 && violations[0].GetField() == "cluster"
 }
 
-// admit holds an app to the server's rules, under the policy that its environment is about to have.
-func (p *plan) admit(c change, environment change) (change, error) {
+// admit holds an app to an environment as the set leaves it.
+func (p *plan) admit(c change, environment *pb.Environment) error {
 	stored, _ := c.before.(*pb.AppService)
-	next := spec.Apply(stored, c.App())
-	next.Name, c.after = c.name, next
-	if err := spec.CheckID(names.ID(c.name), next.GetSpec()); err != nil {
-		return c, err
+	next := c.after.(*pb.AppService)
+	err := cmp.Or(spec.CheckID(names.ID(c.name), next.GetSpec()), policy.Check(stored, next, environment.GetPolicy()))
+	if err != nil || p.write.BreakGlass {
+		return err
 	}
-	target := environment.after.(*pb.Environment)
-	// Only the server knows which spec was last ready, so until then this may be the way back to it.
-	if err := cmp.Or(spec.Admit(stored, next, next.GetSpec()), policy.Check(stored, next, target.GetPolicy())); err != nil || p.write.BreakGlass {
-		return c, err
-	}
-	return c, spec.CheckFreeze(stored, next, target)
+	return spec.CheckFreeze(stored, next, environment)
 }

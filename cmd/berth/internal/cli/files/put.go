@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
@@ -27,9 +26,11 @@ type change struct {
 }
 
 func (c change) verb() string {
-	switch {
+	switch app, _ := c.before.(*pb.AppService); {
 	case c.before == nil:
 		return "created"
+	case app.GetLostWrite() != nil || app.GetDeleteTime() != nil:
+		return "updated" // Even the same spec has to reach the server, which takes it as new or refuses it.
 	case proto.Equal(manifest.Intent(c.before, ""), manifest.Intent(c.after, "")):
 		return view.Unchanged
 	default:
@@ -66,12 +67,12 @@ func (c change) String() string {
 	}
 }
 
-// put applies an intent and tells what that changed. With an error, the change
+// put applies a cluster or an environment, and tells what that changed. With an error, the change
 // still has what was there before.
 //
 // A write's answer does not say what it replaced. So it is made to depend on
 // what was read just before, and starts over if another got between.
-func put(ctx context.Context, s *session.Session, i intent, write session.Write) (change, error) {
+func put(ctx context.Context, s *session.Session, i intent, dryRun bool) (change, error) {
 	var pause client.Backoff
 	for {
 		c := change{intent: i}
@@ -81,15 +82,12 @@ func put(ctx context.Context, s *session.Session, i intent, write session.Write)
 		} else if !errors.Is(err, client.ErrNotFound) {
 			return c, err
 		}
-		if app, _ := c.before.(*pb.AppService); app.GetRedacted() {
-			return c, errRedacted(app)
-		}
-		c.after, err = replace(ctx, s, c.before, i, session.Write{Message: write.Message, BreakGlass: write.BreakGlass, DryRun: write.DryRun || c.isStale()})
-		if err == nil && !write.DryRun {
+		c.after, err = replace(ctx, s, c.before, i, dryRun || c.isStale())
+		if err == nil && !dryRun {
 			return c, c.checkOverwrite()
 		}
 		overtaken := errors.Is(err, client.ErrEtagMismatch)
-		if c.before == nil && i.Kind != manifest.AppService && errors.Is(err, client.ErrAlreadyExists) {
+		if c.before == nil && errors.Is(err, client.ErrAlreadyExists) {
 			// What is taken may be the name, by now, or an environment's namespace.
 			_, missing := get(ctx, s, i)
 			overtaken = missing == nil
@@ -101,22 +99,18 @@ func put(ctx context.Context, s *session.Session, i intent, write session.Write)
 }
 
 func get(ctx context.Context, s *session.Session, i intent) (manifest.Resource, error) {
-	switch i.Kind {
-	case manifest.Cluster:
+	if i.Kind == manifest.Cluster {
 		return s.API.GetCluster(ctx, &pb.GetClusterRequest{ClusterId: names.ID(i.name)})
-	case manifest.Environment:
-		return s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: names.ID(i.name)})
-	default:
-		return s.GetApp(ctx, i.app())
 	}
+	return s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: names.ID(i.name)})
 }
 
 // replace applies an intent only if the resource is still as before.
-func replace(ctx context.Context, s *session.Session, before manifest.Resource, i intent, write session.Write) (manifest.Resource, error) {
+func replace(ctx context.Context, s *session.Session, before manifest.Resource, i intent, dryRun bool) (manifest.Resource, error) {
 	id, wanted, everything := names.ID(i.name), i.wanted(before), &fieldmaskpb.FieldMask{Paths: []string{"*"}}
 	if before != nil {
 		// A deployer may apply a set that also holds its environment, as long as that is as it is.
-		if i.Kind != manifest.AppService && proto.Equal(manifest.Intent(before, i.name), wanted) {
+		if proto.Equal(manifest.Intent(before, i.name), wanted) {
 			return before, nil
 		}
 		manifest.SetField(wanted, "etag", before.GetEtag())
@@ -124,24 +118,18 @@ func replace(ctx context.Context, s *session.Session, before manifest.Resource, 
 	switch body := wanted.(type) {
 	case *pb.Cluster:
 		if before == nil {
-			return s.API.CreateCluster(ctx, &pb.CreateClusterRequest{ClusterId: id, Cluster: body, ValidateOnly: write.DryRun})
+			return s.API.CreateCluster(ctx, &pb.CreateClusterRequest{ClusterId: id, Cluster: body, ValidateOnly: dryRun})
 		}
-		return s.API.UpdateCluster(ctx, &pb.UpdateClusterRequest{ClusterId: id, Cluster: body, UpdateMask: everything, ValidateOnly: write.DryRun})
+		return s.API.UpdateCluster(ctx, &pb.UpdateClusterRequest{ClusterId: id, Cluster: body, UpdateMask: everything, ValidateOnly: dryRun})
 	case *pb.Environment:
 		if before == nil {
-			return s.API.CreateEnvironment(ctx, &pb.CreateEnvironmentRequest{EnvironmentId: id, Environment: body, ValidateOnly: write.DryRun})
+			return s.API.CreateEnvironment(ctx, &pb.CreateEnvironmentRequest{EnvironmentId: id, Environment: body, ValidateOnly: dryRun})
 		}
 		// The server keeps a freeze unless the mask names it. The body has the stored value if the file is silent.
 		everything.Paths = append(everything.Paths, spec.FreezePath)
-		return s.API.UpdateEnvironment(ctx, &pb.UpdateEnvironmentRequest{EnvironmentId: id, Environment: body, UpdateMask: everything, ValidateOnly: write.DryRun})
+		return s.API.UpdateEnvironment(ctx, &pb.UpdateEnvironmentRequest{EnvironmentId: id, Environment: body, UpdateMask: everything, ValidateOnly: dryRun})
 	default:
-		if before == nil {
-			ctx = metadata.AppendToOutgoingContext(ctx, "if-none-match", "*")
-		}
-		return s.API.ApplyAppService(ctx, &pb.ApplyAppServiceRequest{
-			Environment: i.app().Environment, AppServiceId: id, AppService: body.(*pb.AppService),
-			Message: write.Message, BreakGlass: write.BreakGlass, ValidateOnly: write.DryRun,
-		})
+		return nil, fmt.Errorf("%s can be applied only by a release", i.name)
 	}
 }
 

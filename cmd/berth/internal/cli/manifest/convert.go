@@ -63,6 +63,9 @@ func (p *parser) field(node *yamltree.Node, field protoreflect.FieldDescriptor, 
 // single converts one value of a field's type.
 func (p *parser) single(node *yamltree.Node, field protoreflect.FieldDescriptor, path string) *structpb.Value {
 	message := field.Message()
+	if field.FullName() == "berth.v1.Change.patch" {
+		message = AppService.empty().ProtoReflect().Descriptor() // It is a Struct only so that it can hold nulls.
+	}
 	switch {
 	case node.Kind == yaml.MappingNode && message != nil && message.ParentFile().Package() != "google.protobuf":
 		return p.message(node.Children, message, path)

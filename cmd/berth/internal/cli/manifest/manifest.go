@@ -4,6 +4,8 @@ package manifest
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/spec"
@@ -28,6 +30,9 @@ type Document struct {
 	lines map[string]int
 	// customResource is set when the name, labels and annotations are under metadata.
 	customResource bool
+	// paths is the mask of a patch, and patches are those that have been put on top of an app.
+	paths   []string
+	patches []Document
 }
 
 // App returns the resource if it is an app, and otherwise nil.
@@ -45,6 +50,13 @@ func (d Document) Mentions(field string) bool {
 // Fault places a complaint about a field, which has the API's spelling. A field
 // that is missing takes the line of the closest thing around it.
 func (d Document) Fault(field, message string) Fault {
+	for _, patch := range slices.Backward(d.patches) {
+		if slices.ContainsFunc(patch.paths, func(path string) bool {
+			return strings.HasPrefix(field+".", path+".") || strings.HasPrefix(field, path+"[")
+		}) {
+			return patch.Fault(field, message)
+		}
+	}
 	fault := Fault{Position: d.Position, Field: field, Message: message}
 	if line, ok := yamltree.Closest(d.lines, field); ok {
 		fault.Line = line

@@ -18,13 +18,18 @@ type parser struct {
 }
 
 func parseDocument(file string, node *yamltree.Node) (Document, Faults) {
+	return parseWith(file, node, (*parser).parse)
+}
+
+// parseWith bounds a document, and then has one of the parser's methods read it.
+func parseWith(file string, node *yamltree.Node, parse func(*parser, *yamltree.Node)) (Document, Faults) {
 	p := parser{document: Document{Kind: AppService, Resource: AppService.empty(), Position: Position{file, node.Line}, lines: map[string]int{}}}
 	if node.Size() > spec.MaxRequestBytes {
 		p.failf(node.Line, "", "is too large; an app may take 1 MiB, with any aliases expanded")
 	} else if err := node.Check(true); err != nil {
 		p.failf(err.Line, err.Field(), "%s", err.Message)
 	} else {
-		p.parse(node)
+		parse(&p, node)
 	}
 	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 	return p.document, p.faults

@@ -11,6 +11,7 @@ import (
 type Flags struct {
 	wait, noWait bool
 	Timeout      time.Duration
+	given        func(flag string) bool
 }
 
 // Add gives command --wait, --no-wait and --timeout.
@@ -18,10 +19,14 @@ func (f *Flags) Add(command *cobra.Command) {
 	command.Flags().BoolVar(&f.wait, "wait", true, "follow the rollout until it is ready or has failed")
 	command.Flags().BoolVar(&f.noWait, "no-wait", false, "return once the write is stored")
 	AddTimeoutFlag(command, &f.Timeout)
+	f.given = command.Flags().Changed
 }
 
 // Waits reports whether to follow the rollout.
 func (f *Flags) Waits() bool { return f.wait && !f.noWait }
+
+// Insists reports whether --wait was spelt out, and is not just the default.
+func (f *Flags) Insists() bool { return f.Waits() && f.given != nil && f.given("wait") }
 
 // AddTimeoutFlag gives a command that waits its --timeout.
 func AddTimeoutFlag(command *cobra.Command, timeout *time.Duration) {

@@ -51,9 +51,10 @@ func Group(group *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	return group
 }
 
-// AddDryRunFlag gives a command that writes its --dry-run.
+// AddDryRunFlag gives a command that writes its --dry-run, and with that its --request-id.
 func AddDryRunFlag(command *cobra.Command, dryRun *bool) {
 	command.Flags().BoolVar(dryRun, "dry-run", false, "check and report, but store nothing")
+	addRequestIDFlag(command, dryRun)
 }
 
 // AddAllFlag gives a command that reads an environment its -A.
