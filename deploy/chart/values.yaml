@@ -33,6 +33,8 @@ server:
   oidc: {}
   # These six are berthd's flags of the same names. Empty or null means its default.
   corsOrigins: []
+  # Where people reach the console, such as https://berth.example.com, for the links to releases.
+  consoleUrl: ""
   rateLimit: null
   maxStreams: null
   maxInFlight: null

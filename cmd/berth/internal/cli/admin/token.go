@@ -49,7 +49,7 @@ func (t tokens) create() *cobra.Command {
 		Short: "Create a token, and print its secret",
 		Long: `Create a token, and print its secret. NAME says what it is for, in the history.
 
-The roles viewer, auditor, deployer and admin hold in an environment (deployer:dev), in
+The roles viewer, auditor, approver, deployer and admin hold in an environment (deployer:dev), in
 those with some labels (viewer:team=shop,tier=gold) or in all (admin:-). The
 role reconciler holds for a cluster (reconciler:eu).
 
