@@ -67,6 +67,8 @@ func TestEachComponentHasItsRightsOnlyWhereItNeedsThem(t *testing.T) {
 			want["operator"], want["named"] = nil, places
 		case right.Subresource == "log" || right.Group == "metrics.k8s.io":
 			want["operator"] = nil
+		case right.Resource == "secrets" && (right.Verb == "create" || right.Verb == "delete"):
+			want["operator"] = nil
 		case right.Resource == "ingressclasses":
 			want["named"] = places
 		case right.Resource == "namespaces":

@@ -119,6 +119,10 @@ func TestCertificatesAndRegistriesAreSecretsToo(t *testing.T) {
 	}
 	setCertificate()
 	s.secretCall(http.MethodPut, "ghcr", `{"type": "kubernetes.io/dockerconfigjson", "data": {".dockerconfigjson": "{\"auths\": {\"ghcr.io\": {}}}"}}`)
+	var plan pb.PlanReleaseResponse
+	s.server.Call(http.MethodPost, "/v1/releases:plan",
+		`{"changes": [{"app": "environments/dev/appServices/web", "spec": {"image": "shop:1", "imagePullSecrets": [{"name": "ghcr"}, {"name": "ghost"}]}}]}`).Into(t, &plan)
+	require.Len(t, plan.GetChanges()[0].GetProblems(), 1, "a secret that the cluster has yet to fetch is not missing")
 	s.deploy("web", `{"image": "shop:1", "replicas": 1, "ports": [{"containerPort": 80}], "imagePullSecrets": [{"name": "ghcr"}], "routes": [{"host": "a.test", "tlsSecret": "tls"}]}`)
 	served := func() *corev1.Secret {
 		return read[corev1.Secret](s, read[networkingv1.Ingress](s, "web").Spec.TLS[0].SecretName)

@@ -23,3 +23,11 @@ app.kubernetes.io/component: {{ last . }}
 {{- define "berth.labels" -}}
 {{- include "berth.labelsFor" (list . (include "berth.command" .)) -}}
 {{- end -}}
+
+{{- /* The key for secrets, as "secret", "key" and "made". An upgrade with --reuse-values has no server.secretKey. */ -}}
+{{- define "berth.secretKey" -}}
+{{- $given := .Values.server.secretKey | default dict -}}
+secret: {{ $given.secret | default (print (include "berth.name" .) "-secret-key") | quote }}
+key: {{ $given.key | default "keys" | quote }}
+made: {{ empty $given.secret }}
+{{- end -}}

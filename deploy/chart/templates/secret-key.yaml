@@ -1,10 +1,10 @@
-{{- if and (eq .Values.component "server") (not .Values.server.secretKey.secret) -}}
-{{- $name := print (include "berth.name" .) "-secret-key" -}}
-{{- $existing := lookup "v1" "Secret" .Release.Namespace $name -}}
+{{- $key := include "berth.secretKey" . | fromYaml -}}
+{{- if and (eq .Values.component "server") $key.made -}}
+{{- $existing := lookup "v1" "Secret" .Release.Namespace $key.secret -}}
 apiVersion: v1
 kind: Secret
 metadata:
-  name: {{ quote $name }}
+  name: {{ quote $key.secret }}
   namespace: {{ quote .Release.Namespace }}
   labels: {{- include "berth.labels" . | nindent 4 }}
   annotations:
@@ -17,6 +17,6 @@ data:
   {{- if $existing }}
   {{- toYaml $existing.data | nindent 2 }}
   {{- else }}
-  {{ quote .Values.server.secretKey.key }}: {{ print (randBytes 32) "\n" | b64enc | quote }}
+  {{ quote $key.key }}: {{ print (randBytes 32) "\n" | b64enc | quote }}
   {{- end }}
 {{- end }}

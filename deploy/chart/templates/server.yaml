@@ -11,7 +11,7 @@ env:
     "BERTH_LISTEN" ":8080"
     "BERTH_GRPC_LISTEN" ":9090"
     "BERTH_ADMIN_TOKEN_FILE" (print "/etc/berth/admin-token/" $server.adminToken.key)
-    "BERTH_SECRET_KEY_FILE" (print "/etc/berth/secret-key/" $server.secretKey.key)
+    "BERTH_SECRET_KEY_FILE" (print "/etc/berth/secret-key/" (include "berth.secretKey" . | fromYaml).key)
     "BERTH_TLS_CERT_FILE" (and $tls "/etc/berth/tls/tls.crt")
     "BERTH_TLS_KEY_FILE" (and $tls "/etc/berth/tls/tls.key")
     "BERTH_ALLOW_PLAINTEXT" $server.allowPlaintext
@@ -48,7 +48,8 @@ resources: {{ toJson .Values.resources }}
 {{- $name := include "berth.name" . -}}
 {{- $volumes := dict "admin-token" (include "berth.secret" (list $server.adminToken.secret $server.adminToken.key) | fromYaml) -}}
 {{- /* Without its key a server still serves all but secrets, so a missing one must not keep it from starting. */ -}}
-{{- $keys := include "berth.secret" (list ($server.secretKey.secret | default (print $name "-secret-key")) $server.secretKey.key) | fromYaml -}}
+{{- $key := include "berth.secretKey" . | fromYaml -}}
+{{- $keys := include "berth.secret" (list $key.secret $key.key) | fromYaml -}}
 {{- $_ := set $keys.secret "optional" true -}}
 {{- $_ := set $volumes "secret-key" $keys -}}
 {{- $annotations := dict -}}

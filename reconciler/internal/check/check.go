@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -116,7 +117,7 @@ func (c *Checker) checkApp(ctx context.Context, intent *pb.Intent, v *verdict) e
 	}
 	for _, f := range planned.Findings {
 		// The others are waits, such as for a dependency, which the release itself may end.
-		if f.Fatal || f.Reason == reason.MissingSecret || f.Reason == reason.MissingConfigMap {
+		if f.Fatal || f.Reason == reason.MissingSecret && !isYetToFetch(app, f) || f.Reason == reason.MissingConfigMap {
 			v.add(f.Problem)
 		}
 	}
@@ -124,6 +125,16 @@ func (c *Checker) checkApp(ctx context.Context, intent *pb.Intent, v *verdict) e
 		return nil
 	}
 	return c.tryObjects(ctx, planned, v)
+}
+
+// isYetToFetch recognises the lack of a version of one of Berth's secrets, which the mirror fetches with the app.
+func isYetToFetch(app *berthv1.AppService, missing finding.Finding) bool {
+	for _, name := range app.Spec.Control.Secrets {
+		if strings.Contains(missing.Message, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // tryResource tries the custom resource itself. It gives app the identity and the status of the one
