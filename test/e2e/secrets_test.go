@@ -119,7 +119,7 @@ func TestCertificatesAndRegistriesAreSecretsToo(t *testing.T) {
 	}
 	setCertificate()
 	s.secretCall(http.MethodPut, "ghcr", `{"type": "kubernetes.io/dockerconfigjson", "data": {".dockerconfigjson": "{\"auths\": {\"ghcr.io\": {}}}"}}`)
-	var plan pb.PlanReleaseResponse
+	var plan pb.ReleasePlan
 	s.server.Call(http.MethodPost, "/v1/releases:plan",
 		`{"changes": [{"app": "environments/dev/appServices/web", "spec": {"image": "shop:1", "imagePullSecrets": [{"name": "ghcr"}, {"name": "ghost"}]}}]}`).Into(t, &plan)
 	require.Len(t, plan.GetChanges()[0].GetProblems(), 1, "a secret that the cluster has yet to fetch is not missing")

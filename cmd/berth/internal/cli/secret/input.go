@@ -108,7 +108,8 @@ func parseEnv(data []byte) (map[string]string, error) {
 	if err != nil || !utf8.Valid(data) || bytes.ContainsAny(data, "\x00\x01\x02\x03") {
 		return nil, errors.New("it is not text; save it as UTF-8, or use --from-file for the value of one key")
 	}
-	text := comment.ReplaceAllString(shield.Replace(string(data)), "$1") + "\n"
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	text = comment.ReplaceAllString(shield.Replace(text), "$1") + "\n"
 	values, err := godotenv.Unmarshal(text)
 	if _, nameless := values[""]; err != nil || nameless {
 		return nil, faultIn(text)

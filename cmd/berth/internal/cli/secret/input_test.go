@@ -12,6 +12,7 @@ func TestEnvFilesAreReadAsPeopleWriteThem(t *testing.T) {
 		"export A=1\n":                   "1",
 		"\ufeff# note\r\n\r\nA = 1 \r\n": "1",
 		"\xff\xfeA\x00=\x001\x00":        "1",
+		"A=0 # note\rA=1\r":              "1",
 		"A=1 # one # two":                "1",
 		"A= # none yet # really":         "",
 		"A=":                             "",
@@ -52,7 +53,7 @@ func TestAFaultyEnvFileIsNeverQuoted(t *testing.T) {
 
 func TestOnlyASingleLineLosesItsLineBreak(t *testing.T) {
 	for value, want := range map[string]string{
-		"pw\n": "pw", "\ufeffpw\r\n": "pw", " pw ": " pw ", "a\nb\n": "a\nb\n", "pw\n\n": "pw\n\n", "\xff\x01\n": "\xff\x01\n",
+		"pw\n": "pw", "\ufeffpw\r\n": "pw", "p w \n": "p w ", "a\nb\n": "a\nb\n", "pw\n\n": "pw\n\n", "\xff\x01\n": "\xff\x01\n",
 	} {
 		require.Equal(t, want, string(bareLine([]byte(value))), "%q", value)
 	}
