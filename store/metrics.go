@@ -32,10 +32,8 @@ type metrics struct {
 
 func newMetrics(s *Store) *metrics {
 	return &metrics{
-		store: s,
-		tasksEnded: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "berth_tasks_ended_total", Help: "Tasks whose end a cluster has reported to this server, or that it has given up.",
-		}, []string{"kind", "state"}),
+		store:      s,
+		tasksEnded: newTasksEnded(),
 		toMirrored: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "berth_intent_to_mirrored_seconds", Help: "Time from a new generation to the cluster's first report on it.",
 			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/protobuf/proto"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -20,6 +21,19 @@ import (
 
 // runsKept bounds the tasks of one app that only its cluster has told of, such as those of a job that runs every minute.
 const runsKept = 1000
+
+// newTasksEnded has every series from the start, as a rate cannot see a series' first increase.
+func newTasksEnded() *prometheus.CounterVec {
+	ended := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "berth_tasks_ended_total", Help: "Tasks whose end a cluster has reported to this server, or that it has given up.",
+	}, []string{"kind", "state"})
+	for kind := pb.Task_REQUESTED; kind <= pb.Task_SCHEDULED; kind++ {
+		for state := pb.Task_SUCCEEDED; state <= pb.Task_LOST; state++ {
+			ended.WithLabelValues(kind.String(), state.String())
+		}
+	}
+	return ended
+}
 
 // TaskOrders yields an order for each of the cluster's unfinished tasks, and then each order that is new or has changed, until ctx ends.
 func (c *Connection) TaskOrders(ctx context.Context) iter.Seq2[*pb.TaskOrder, error] {

@@ -23,14 +23,19 @@ func NoteMigrations(restored *pb.AppService, history History) error {
 			return err
 		}
 		n = r.GetRevision() - 1
-		if !migration.Crosses(r.GetSpec(), restored.GetSpec()) || slices.ContainsFunc(r.GetProblems(), hasReason(reason.PreDeployFailed)) {
+		if !r.migratedPast(restored.GetSpec(), restored.GetPinnedDigest()) || slices.ContainsFunc(r.GetProblems(), hasReason(reason.PreDeployFailed)) {
 			continue
 		}
-		if later != nil && !migration.Crosses(later.GetSpec(), r.GetSpec()) {
+		if later != nil && !later.migratedPast(r.GetSpec(), r.digest()) {
 			rollback.CrossedMigrations = rollback.GetCrossedMigrations()[1:]
 		}
 		rollback.CrossedMigrations = slices.Insert(rollback.GetCrossedMigrations(), 0, r.GetRevision())
 		rollback.Irreversible, later = rollback.GetIrreversible() || r.GetSpec().GetPreDeploy().GetIrreversible(), r
 	}
 	return nil
+}
+
+// migratedPast reports whether the revision calls for a migration that an earlier spec and its bytes did not have.
+func (r *Revision) migratedPast(earlier *pb.AppServiceSpec, digest string) bool {
+	return migration.Crosses(r.GetSpec(), earlier) || r.GetSpec().GetPreDeploy() != nil && knownToDiffer(r.Snapshot.GetPinnedDigest(), digest)
 }

@@ -68,7 +68,7 @@ func (t *Task) Cancel(now time.Time) *pb.Task {
 // ReportedTask returns a task that only its cluster has told of, before it has accepted that report. It returns nil if there is no such Job.
 func ReportedTask(report *pb.TaskReport) *Task {
 	seen := report.GetTask()
-	if report.GetRunUid() == "" || !seen.GetCreateTime().IsValid() {
+	if report.GetRunUid() == "" || pb.Task_Kind_name[int32(seen.GetKind())] == "" || !seen.GetCreateTime().IsValid() {
 		return nil
 	}
 	return &Task{RunUID: report.GetRunUid(), Task: &pb.Task{

@@ -118,11 +118,14 @@ func classify(before, after *pb.AppService, fields []string) (pb.Event_Type, str
 }
 
 func summarizeRollback(rollback *pb.Rollback) string {
-	if len(rollback.GetProblems()) == 0 {
-		return fmt.Sprintf("Rolled back to revision %d.", rollback.GetRevision())
+	summary := fmt.Sprintf("Rolled back to revision %d", rollback.GetRevision())
+	if len(rollback.GetProblems()) > 0 {
+		summary += fmt.Sprintf(", as revision %d failed%s", rollback.GetUndoneGeneration(), cause(rollback.GetProblems()))
 	}
-	return fmt.Sprintf("Rolled back to revision %d, as revision %d failed%s.",
-		rollback.GetRevision(), rollback.GetUndoneGeneration(), cause(rollback.GetProblems()))
+	if len(rollback.GetCrossedMigrations()) > 0 {
+		summary += ". This crosses a migration, and does not undo it"
+	}
+	return summary + "."
 }
 
 func enumerate(items []string) string {
