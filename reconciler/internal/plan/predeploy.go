@@ -27,7 +27,7 @@ func (p *planner) migrate(plan *Plan, missing missingConfig) {
 	record, seen, rollsOut := plan.PreDeploy, p.seen.PreDeploys, startsRollout(ChildOf[*appsv1.Deployment](*plan))
 	busy := seen != nil && seen.Busy
 	switch {
-	case plan.Hold != None, record.IsDone() && !(busy && rollsOut):
+	case plan.Hold != None, record.IsDone() && (!busy || !rollsOut):
 		return
 	case record.IsCurrent() && !record.IsDone():
 		// It runs or has failed, and diagnosis says which.
