@@ -99,7 +99,7 @@ func New(config Config) (*Client, error) {
 		HistoryClient:      pb.NewHistoryClient(conn),
 		WebhooksClient:     pb.NewWebhooksClient(conn),
 		TasksClient:        pb.NewTasksClient(conn),
-		SecretsClient: pb.NewSecretsClient(conn),
+		SecretsClient:      pb.NewSecretsClient(conn),
 		TokensClient:       pb.NewTokensClient(conn),
 		IdentityClient:     pb.NewIdentityClient(conn),
 		RecoveryClient:     pb.NewRecoveryClient(conn),

@@ -50,7 +50,7 @@ func TestEverySpecSurvivesTheTripToACustomResourceAndBack(t *testing.T) {
 // as replicas or runAsUser, that would change what runs.
 var zeroIsUnset = []string{
 	"AppServiceSpec.restartOnConfigChange", "AppServiceSpec.adopt", "Rollout.autoRollback",
-	"Service.headless", "CanaryStep.manual", "Job.suspend",
+	"Service.headless", "CanaryStep.manual", "Job.suspend", "PreDeploy.irreversible",
 	"EnvVar.value", "File.content", "HTTPHeader.value", "GRPCAction.service",
 	"VolumeMount.readOnly", "ClaimVolume.readOnly",
 	"Probe.initialDelaySeconds", "Probe.timeoutSeconds", "Probe.periodSeconds", "Probe.successThreshold", "Probe.failureThreshold",
