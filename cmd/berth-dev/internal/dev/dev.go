@@ -79,7 +79,7 @@ func Run(ctx context.Context, config Config, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	return runBerth(ctx, api, infra, keys, func() { greet(out, folder, infra, api) })
+	return runBerth(ctx, api, infra, keys, config.PrometheusURL, func() { greet(out, folder, infra, api) })
 }
 
 func listen(ctx context.Context, flag, address string) (net.Listener, error) {
@@ -92,7 +92,7 @@ func listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	return daemon.Listen(ctx, flag, address)
 }
 
-func runBerth(ctx context.Context, api server.Config, infra *infra, keys *keyring.Ring, ready func()) (err error) {
+func runBerth(ctx context.Context, api server.Config, infra *infra, keys *keyring.Ring, prometheusURL string, ready func()) (err error) {
 	api.NoAuth = true
 	if api.Store, err = store.Open(ctx, store.Config{URL: infra.databaseURL, Keys: keys}); err != nil {
 		return err
@@ -112,7 +112,7 @@ func runBerth(ctx context.Context, api server.Config, infra *infra, keys *keyrin
 	group.Go(func() error { return infra.wait(ctx) })
 	group.Go(func() error { return server.Serve(ctx, api) })
 	group.Go(func() error {
-		return reconciler.Run(ctx, reconciler.Config{Kubernetes: infra.kubernetes, Server: connection, Cluster: clusterID, PrometheusURL: config.PrometheusURL})
+		return reconciler.Run(ctx, reconciler.Config{Kubernetes: infra.kubernetes, Server: connection, Cluster: clusterID, PrometheusURL: prometheusURL})
 	})
 	ready()
 	return group.Wait()
