@@ -95,14 +95,13 @@ func Run(ctx context.Context, config Config) error {
 	}
 	if config.Server != nil {
 		requests := tunnel.NewMux(cmp.Or(config.Tunnels, config.Server), config.Cluster, config.Log)
-		logTail, err := serveInstances(manager, requests, operator.LogTail)
-		if err != nil {
+		if err := serveInstances(manager, requests); err != nil {
 			return err
 		}
 		checker := &check.Checker{Client: manager.GetClient(), Live: manager.GetAPIReader(), Rehearse: operator.Rehearse, Namespaces: config.Namespaces, Log: config.Log}
 		tunnel.Handle(requests, checker.Check)
 		if err := link.Add(ctx, manager, link.Config{
-			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: logTail, Requests: requests,
+			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: operator.LogTail, Requests: requests,
 			Mirror: mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair},
 		}); err != nil {
 			return err

@@ -170,9 +170,14 @@ func TestACrashCanBeReadWhileItLastsAndAfterItsRollback(t *testing.T) {
 func TestACrashsLastLinesComeFromItsLogIfThePodsStatusLacksThem(t *testing.T) {
 	s := newStack(t)
 	s.patchEnvironment(`{"policy": {"allowPodPatch": true}}`)
-	s.apply("web", `{"image": "app:sim-crash", "replicas": 1,
+	s.setDB("no-such-password")
+	// A simulated container logs its command.
+	s.apply("web", `{"image": "app:sim-crash", "replicas": 1, "command": ["connect", "no-such-password"],
+		"env": [{"name": "URL", "valueFrom": {"secretKeyRef": {"name": "db", "key": "url"}}}],
 		"podPatch": {"spec": {"containers": [{"name": "web", "terminationMessagePolicy": "File"}]}}}`)
-	require.Regexp(t, "^starting up: this is a simulated(.|\n)*\nsimulated crash", s.wait("web", "", "FAILED").GetProblems()[0].GetLogTail())
+	tail := s.wait("web", "", "FAILED").GetProblems()[0].GetLogTail()
+	require.Regexp(t, "^starting up: this is a simulated .*connect(.|\n)*\nsimulated crash", tail)
+	require.NotContains(t, tail, "no-such-password")
 	require.NotContains(t, s.kubectl("get", "appservice,events", "-o", "yaml"), "simulated crash")
 }
 

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -43,7 +42,6 @@ func (o *Observer) Events(ctx context.Context, pods []*corev1.Pod) map[types.UID
 // LogTail returns the last lines that a problem's container wrote, as the kubelet has
 // kept them. They are read only for a report, so that they never enter the custom resource.
 func (o *Observer) LogTail(ctx context.Context, namespace string, problem berthv1.Problem) string {
-	const mostLines, mostBytes = 50, 8 << 10
 	if problem.Pod == "" {
 		return ""
 	}
@@ -53,8 +51,7 @@ func (o *Observer) LogTail(ctx context.Context, namespace string, problem berthv
 	if pod == nil {
 		return ""
 	}
-	exit := ptr.Deref(snapshot.LastExit(snapshot.Container(pod, problem.Container)), corev1.ContainerStateTerminated{})
-	exit.Message = o.scrubOutput(ctx, pod, exit.Message)
-	lines := strings.Split(strings.TrimRight(exit.Message[max(0, len(exit.Message)-mostBytes):], "\r\n"), "\n")
-	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-mostLines):], "\n"), "")
+	text := o.scrubOutput(ctx, pod, o.lastOutput(ctx, pod, problem.Container))
+	lines := strings.Split(strings.TrimRight(text[max(0, len(text)-outputBytes):], "\r\n"), "\n")
+	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-outputLines):], "\n"), "")
 }

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -37,6 +38,8 @@ const (
 // Config configures an observer.
 type Config struct {
 	Cluster *cluster.Client
+	// Pods reads the logs of crashed containers. Without it, there is only what their status holds.
+	Pods typedcorev1.PodsGetter
 	// DependencyKinds are the kinds of resource that an app may wait for.
 	DependencyKinds []schema.GroupKind
 	// Prometheus is nil if there is none.

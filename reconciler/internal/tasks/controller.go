@@ -12,6 +12,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/types"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,8 +51,12 @@ type Controller struct {
 func New(manager ctrl.Manager, copies *copies.Keeper, log *slog.Logger) (*Controller, error) {
 	const name, workers = "tasks", 4
 	kube := cluster.New(manager.GetClient(), manager.GetAPIReader())
+	pods, err := typedcorev1.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
 	c := &Controller{
-		News: newNews(), cluster: kube, copies: copies, observer: observe.New(observe.Config{Cluster: kube, Log: log}),
+		News: newNews(), cluster: kube, copies: copies, observer: observe.New(observe.Config{Cluster: kube, Pods: pods, Log: log}),
 		queue: queue.New(name, workers), retries: retry.NewTracker(name, log),
 	}
 	return c, ctrl.NewControllerManagedBy(manager).Named(name).For(&batchv1.Job{}).WithOptions(c.queue.Options(manager.GetLogger())).Complete(c)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -77,7 +79,10 @@ func (m *Mux) Serve(ctx context.Context, ticket string) {
 		first, err = call.Recv()
 	}
 	if err != nil {
-		m.log.DebugContext(ctx, "a request of the server's did not arrive", "error", err)
+		// NotFound means that the caller has given up.
+		if ctx.Err() == nil && status.Code(err) != codes.NotFound {
+			m.log.WarnContext(ctx, "cannot dial back for a request of the server's", "error", err)
+		}
 		return
 	}
 	stream := newStream(ctx, call)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -73,13 +74,17 @@ type Controller struct {
 func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controller, err error) {
 	const name, workers = "workload", 16
 	kube := cluster.New(manager.GetClient(), manager.GetAPIReader())
+	pods, err := typedcorev1.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
 	c = &Controller{
 		Config:   config,
 		manager:  manager,
 		queue:    queue.New(name, workers),
 		retries:  retry.NewTracker(name, config.Log),
 		cluster:  kube,
-		observer: observe.New(observe.Config{Cluster: kube, DependencyKinds: config.DependencyKinds, Prometheus: config.Prometheus, Log: config.Log}),
+		observer: observe.New(observe.Config{Cluster: kube, Pods: pods, DependencyKinds: config.DependencyKinds, Prometheus: config.Prometheus, Log: config.Log}),
 		writer:   apply.NewWriter(kube, manager.GetEventRecorder("berth"), config.Log),
 	}
 	c.controller, err = ctrl.NewControllerManagedBy(manager).Named(name).

@@ -130,6 +130,10 @@ func (f *forwarder) serve(ctx context.Context, listener net.Listener) error {
 		go func() {
 			defer connection.Close()
 			err := f.carry(ctx, connection)
+			// A reset keeps the local program from taking half an answer for the whole.
+			if tcp, ok := connection.(*net.TCPConn); ok && err != nil {
+				_ = tcp.SetLinger(0) // It may be closed already.
+			}
 			switch _, isLocal := errors.AsType[*net.OpError](err); {
 			case err == nil || isLocal || ctx.Err() != nil:
 			case errors.Is(err, client.ErrUnauthenticated), errors.Is(err, client.ErrPermissionDenied), errors.Is(err, client.ErrPolicyViolation),
