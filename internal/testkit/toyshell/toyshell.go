@@ -30,6 +30,8 @@ func (s *Shell) Run(ctx context.Context, command []string) int {
 	switch name, args := path.Base(command[0]), command[1:]; {
 	case name == "sh" || name == "bash":
 		return s.interpret(ctx, args)
+	case name == "app" && len(args) > 0: // The test images have only this program, which does the work of the others.
+		return s.Run(ctx, args)
 	case name == "cat" && len(args) == 0:
 		_, _ = io.Copy(s.Out, s.Stdin) // It ends when either side does.
 	case name == "echo":
