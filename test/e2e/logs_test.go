@@ -174,7 +174,7 @@ func TestACrashsLastLinesComeFromItsLogIfThePodsStatusLacksThem(t *testing.T) {
 	// A simulated container logs its command.
 	s.apply("web", `{"image": "app:sim-crash", "replicas": 1, "command": ["connect", "no-such-password"],
 		"env": [{"name": "URL", "valueFrom": {"secretKeyRef": {"name": "db", "key": "url"}}}],
-		"podPatch": {"spec": {"containers": [{"name": "web", "terminationMessagePolicy": "File"}]}}}`)
+		"podPatch": {"containers": [{"name": "web", "terminationMessagePolicy": "File"}]}}`)
 	tail := s.wait("web", "", "FAILED").GetProblems()[0].GetLogTail()
 	require.Regexp(t, "^starting up: this is a simulated .*connect(.|\n)*\nsimulated crash", tail)
 	require.NotContains(t, tail, "no-such-password")

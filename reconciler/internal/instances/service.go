@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -39,9 +40,10 @@ func Register(requests *tunnel.Mux, finder *Finder, config *rest.Config) error {
 	return err
 }
 
-// Explain tells an API server that refuses from one that is away, which is worth another try.
+// Explain tells an API server that refuses from one that is away or busy, which is worth another try.
 func Explain(err error) error {
-	if _, answered := errors.AsType[*apierrors.StatusError](err); answered || err == nil {
+	answer, answered := errors.AsType[*apierrors.StatusError](err)
+	if err == nil || answered && answer.Status().Code < http.StatusTooManyRequests {
 		return err
 	}
 	return tunnel.Fail(pb.Failure_CLUSTER_DISCONNECTED, "its reconciler cannot reach the Kubernetes API (%v)", err)

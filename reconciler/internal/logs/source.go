@@ -20,6 +20,9 @@ const gapNotice = "Lines may be missing here: the node no longer has the place i
 // rotationTime is less than the least that one of a kubelet's log files covers.
 const rotationTime = 5 * time.Second
 
+// disorder is far more than the times of neighbouring lines can be out of order.
+const disorder = 100 * time.Millisecond
+
 var errRecheck = errors.New("the log must be opened again, to see whether lines were missed")
 
 // entry is a line or a notice, with the position after it.
@@ -174,7 +177,7 @@ func (s *source) startTime() time.Time {
 func (s *source) read(ctx context.Context, r run, options corev1.PodLogOptions) error {
 	options.Container, options.Previous = s.container.Name, r.isPrevious
 	if s.position.at > int64(time.Second) {
-		options.SinceTime = &metav1.Time{Time: time.Unix(0, s.position.at).Add(-time.Second)}
+		options.SinceTime = &metav1.Time{Time: time.Unix(0, s.position.at).Add(-disorder)}
 	}
 	log, err := s.kubelets.open(ctx, s.pod.Namespace, s.pod.Name, options)
 	if err != nil {

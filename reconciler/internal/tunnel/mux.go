@@ -93,8 +93,9 @@ func (m *Mux) Serve(ctx context.Context, ticket string) {
 		result = "OK" // Hanging up is how a caller ends a stream.
 	}
 	answered.WithLabelValues(strings.TrimPrefix(first.GetRequestType(), "berth.v1."), result).Inc()
-	// Hanging up first would drop what the server has yet to read.
-	if stream.finish(last) == nil {
+	// A reconciler that is stopping just hangs up, so that the caller tries again. Otherwise
+	// it waits for the server to, as hanging up first would drop what that has yet to read.
+	if ctx.Err() == nil && stream.finish(last) == nil {
 		<-ctx.Done()
 	}
 }
