@@ -20,7 +20,7 @@ func runReadme(t *testing.T, dir, rest, grpc string) {
 	script := strings.NewReplacer("\\\n", "", "localhost:8080", rest, "\n\n", "\n").Replace(string(block[1]))
 	commands := strings.Split(strings.TrimSpace(script), "\n")
 
-	outputs := []string{`"generation": *1`, `"outcome": *"READY"`, `(?s)CRASH_LOOP.*[Hh]int`, `(?i)ready`, `(?s)READY.*FAILED.*READY`}
+	outputs := []string{`"generation": *1`, `"outcome": *"READY"`, `(?s)CRASH_LOOP.*[Hh]int`, `simulated crash`, `(?i)ready`, `(?s)READY.*FAILED.*READY`}
 	require.Len(t, commands, len(outputs))
 	for i, command := range commands {
 		shell := exec.CommandContext(t.Context(), "sh", "-c", command)
