@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -66,4 +67,38 @@ func TestAnEnvironmentThatIsOverItsQuotaCanShrinkAndRollBack(t *testing.T) {
 	succeeded(t, a.post(web+":rollback", `{"revision": 1}`))
 	require.Equal(t, "6", a.usage().GetCpu())
 	succeeded(t, a.call(http.MethodDelete, web, ""))
+}
+
+func TestATaskCountsTowardsTheQuotaUntilItEnds(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	a.change(devEnvironment, `{"policy": {"quota": {"cpu": 3}}}`)
+	a.put(web, requesting("1", 2))
+	const seed = `{"command": ["seed"], "revision": 1}`
+	task := new(pb.Task)
+	a.post(web+"/tasks", seed).Into(t, task)
+	require.Equal(t, "3", a.usage().GetCpu())
+	a.post(web+"/tasks", seed).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION")
+	a.post(web+":scale", `{"replicas": 3}`).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION")
+
+	succeeded(t, a.post("/v1/"+task.GetName()+":cancel", `{}`))
+	testkit.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, "2", a.usage().GetCpu()) })
+	succeeded(t, a.post(web+":scale", `{"replicas": 3}`))
+}
+
+func TestAReleaseIsHeldToTheQuotaAsAWhole(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	a.change(devEnvironment, `{"policy": {"quota": {"cpu": 4}}}`)
+	a.put(web, requesting("1", 3))
+	a.put(apps+"/api", requesting("1", 1))
+	moving := func(web, api int) string {
+		return fmt.Sprintf(`{"changes": [
+			{"app": "environments/dev/appServices/api", "patch": {"spec": {"replicas": %d}}},
+			{"app": "environments/dev/appServices/web", "patch": {"spec": {"replicas": %d}}}]}`, api, web)
+	}
+	refused := a.post("/v1/releases?releaseId=more", moving(2, 3))
+	require.Contains(t, refused.Body, "policy.quota.cpu is 4")
+	require.Equal(t, http.StatusBadRequest, refused.Code)
+	succeeded(t, a.post("/v1/releases?releaseId=same", moving(1, 3)))
 }

@@ -72,6 +72,7 @@ func TestScripts(t *testing.T) {
 			"eventually": eventually,
 			"capture":    capture,
 			"resave":     resave,
+			"namespace":  s.controlNamespace,
 			"issuer":     s.controlIssuer,
 		},
 	})
