@@ -73,7 +73,7 @@ func mayCall(method protoreflect.Name) []string {
 		return append(deployers, "other team") // These calls name no environment. The tests of releases cover the rest.
 	case "ApproveRelease", "RejectRelease":
 		return []string{"approver"}
-	case "UndeleteAppService", "ForkEnvironment":
+	case "UndeleteAppService", "ForkEnvironment", "AdvanceCanary", "AbortCanary":
 		return deployers
 	case "FreezeEnvironment", "UnfreezeEnvironment":
 		return admins

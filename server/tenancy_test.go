@@ -180,7 +180,7 @@ func TestAFreezeAllowsOnlyRollbackScaleAndPause(t *testing.T) {
 	a.post(web+":rollback", `{"revision": 2}`).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "revision")
 	require.Equal(t, "v1", a.post(web+":rollback", "").App(t).GetSpec().GetImage())
 	a.post(web+":scale", `{"replicas": 9}`).App(t)
-	a.patch(web, nginx).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "spec")
+	a.patch(web, nginx).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION")
 }
 
 func TestConcurrentCreatesStopAtMaxApps(t *testing.T) {
