@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -35,14 +34,6 @@ func (t *tools) getRelease(ctx context.Context, input getReleaseInput) (string, 
 	release, err := t.API.WaitRelease(ctx, &pb.WaitReleaseRequest{ReleaseId: input.Release, Timeout: input.timeout()})
 	if err != nil {
 		return "", err
-	}
-	return t.showRelease(ctx, release)
-}
-
-func (t *tools) showRelease(ctx context.Context, release *pb.Release) (string, error) {
-	// The summary of a failed release may quote a problem, which its change has too.
-	if slices.ContainsFunc(release.GetChanges(), func(c *pb.Change) bool { return len(c.GetProblems()) > 0 }) {
-		release.Summary = "See the problems of its changes."
 	}
 	return t.withChanges(ctx, release, release.GetChanges())
 }

@@ -34,7 +34,7 @@ func (t *tools) deploy(ctx context.Context, input deployInput) (string, error) {
 	if release, err = t.API.CreateRelease(ctx, &pb.CreateReleaseRequest{Release: release, RequestId: input.RequestID}); err != nil {
 		return "", err
 	}
-	return t.showRelease(ctx, release)
+	return t.withChanges(ctx, release, release.GetChanges())
 }
 
 // appWrite is the input of a write to one app.
