@@ -43,8 +43,12 @@ func TestAPlanFindsWhatTheClusterWouldRefuse(t *testing.T) {
 	expect([]string{"", "MISSING_SECRET", "MISSING_SERVICE_ACCOUNT", "NAME_CONFLICT"},
 		pods(3, "v2"), `{"image": "v1", "envFrom": [{"secretRef": {"name": "none"}}]}`, `{"image": "v1", "serviceAccountName": "none"}`, pods(1, "v1"))
 
+	s.server.Call(http.MethodPut, "/v1/environments/dev/secrets/db", `{"data": {"url": "x"}}`).Into(t, new(pb.Secret))
+	expect([]string{""}, `{"image": "v1", "envFrom": [{"secretRef": {"name": "db"}}]}`)
+
 	s.kubectl("label", "namespace", s.namespace, "pod-security.kubernetes.io/enforce=restricted")
 	expect([]string{"ADMISSION_DENIED"}, pods(2, "v2"))
+	expect([]string{"ADMISSION_DENIED"}, strings.Replace(pods(2, "v2"), `"minReadySeconds": 0`, `"canary": {"steps": [{"percent": 50}]}`, 1))
 	s.kubectl("label", "namespace", s.namespace, "pod-security.kubernetes.io/enforce-")
 
 	s.kubectl("create", "quota", "small", "--hard=requests.cpu=500m")

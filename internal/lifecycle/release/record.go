@@ -135,11 +135,12 @@ func Environments(r *pb.Release) (ids []string) {
 // IsActive reports whether the release has more to do.
 func (r *Record) IsActive() bool { return r.GetEndTime() == nil }
 
-// Holds returns the apps that the release may yet write unasked. Later releases wait for those.
+// Holds returns the apps that later releases must wait for: those that it has yet to write,
+// and, if it can undo itself, those that it has written. It keeps these until it has ended.
 func (r *Record) Holds() (apps []string) {
 	undoes := r.GetState() == pb.Release_ROLLING_BACK || r.GetState() == pb.Release_ROLLING_OUT && r.GetOnFailure() == pb.Release_ROLLBACK
-	for i, c := range r.GetChanges() {
-		if r.GetState() == pb.Release_ROLLING_OUT && c.GetState() == pb.Change_PENDING || undoes && r.canUndo(i) {
+	for _, c := range r.GetChanges() {
+		if r.GetState() == pb.Release_ROLLING_OUT && c.GetState() == pb.Change_PENDING || undoes && c.GetUid() != "" {
 			apps = append(apps, c.GetApp())
 		}
 	}

@@ -111,6 +111,10 @@ func (c *Checker) checkApp(ctx context.Context, intent *pb.Intent, v *verdict) e
 	if goesOn, err := c.tryResource(ctx, app, v); !goesOn {
 		return err
 	}
+	// What matters is where the rollout ends up, and a canary would keep the Deployment as it is for now.
+	if app.Spec.Control.Canary, app.Status.Canary = (berthv1.CanaryControl{}), nil; app.Spec.Rollout != nil {
+		app.Spec.Rollout.Canary = nil
+	}
 	planned, err := c.Rehearse(ctx, app)
 	if err != nil {
 		return err
