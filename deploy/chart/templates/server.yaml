@@ -17,6 +17,7 @@ env:
     "BERTH_ALLOW_PLAINTEXT" $server.allowPlaintext
     "BERTH_OIDC_CONFIG" (and $server.oidc "/etc/berth/oidc/oidc.yaml")
     "BERTH_CORS_ORIGINS" (join "," $server.corsOrigins)
+    "BERTH_CONSOLE_URL" $server.consoleUrl
     "BERTH_RATE_LIMIT" (toJson $server.rateLimit | trimSuffix "null")
     "BERTH_MAX_STREAMS" (toJson $server.maxStreams | trimSuffix "null")
     "BERTH_MAX_IN_FLIGHT" (toJson $server.maxInFlight | trimSuffix "null")
