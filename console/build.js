@@ -1,6 +1,7 @@
 // Bundles the console and the API reference into the folder that berthd embeds.
-import { cp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { cp, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { notices } from "../tools/notices.js";
 
 const outdir = "../server/internal/console/dist";
 
@@ -26,18 +27,5 @@ const bundles = await Promise.all([
 ]);
 await cp("static", outdir, { recursive: true });
 
-// The SDK's runtime is copied out of its generator.
-const packages = new Set(["../node_modules/@hey-api/openapi-ts"]);
-for (const input of bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))) {
-  const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0];
-  if (folder) packages.add(folder);
-}
-const notices = await Promise.all([...packages].sort().map(notice));
-await writeFile(`${outdir}/assets/licenses.txt`, notices.join(`\n${"-".repeat(80)}\n\n`));
-
-async function notice(folder) {
-  const { name, version } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
-  const license = (await readdir(folder)).find((file) => /^licen[cs]e/i.test(file));
-  if (!license) throw new Error(`${name} has no licence file`);
-  return `${name} ${version}\n\n${(await readFile(`${folder}/${license}`, "utf8")).trim()}\n`;
-}
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+await writeFile(`${outdir}/assets/licenses.txt`, await notices(inputs));
