@@ -87,9 +87,9 @@ func mayCall(method protoreflect.Name) []string {
 		"CreateCluster", "UpdateCluster", "DeleteCluster", "MarkClusterRebuilt", "MarkClusterGone",
 		"PlanRecovery", "RecoverAppService", "GetRestore", "AcceptRestore":
 		return root
-	case "ListInstances":
+	case "ListInstances", "GetTask", "ListTasks", "WaitTask":
 		return viewers
-	case "StreamLogs", "Exec", "PortForward":
+	case "StreamLogs", "Exec", "PortForward", "CreateTask", "CancelTask":
 		return deployers
 	case "Sync", "Attach":
 		return append(root, "reconciler")
