@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -118,6 +119,12 @@ func (w *world) content() map[child.Key]string {
 		object = child.Clone(object)
 		if cron, ok := object.(*batchv1.CronJob); ok {
 			cron.Spec.StartingDeadlineSeconds = nil
+		}
+		// A port that the spec does not name keeps a name such as tcp-80 only for as long as it is live.
+		if service, ok := object.(*corev1.Service); ok {
+			for i, port := range service.Spec.Ports {
+				service.Spec.Ports[i].Name = strings.Replace(port.Name, "tcp-", "port-", 1)
+			}
 		}
 		if !child.IsClaim(object) && key.Kind != child.ConfigMaps.Name() {
 			all[key] = child.KindOf(object).Hash(object)
