@@ -63,7 +63,7 @@ func TestAHugeFileIsRefusedInBoundedMemory(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "file")
 			require.NoError(t, os.WriteFile(path, []byte(c.file()), 0o600))
 			command := exec.CommandContext(t.Context(), os.Args[0], append(strings.Fields(c.command), path, "-e", "dev")...)
-			command.Env = append(os.Environ(), asBerth+"=1")
+			command.Env = append(os.Environ(), "GOGC=", asBerth+"=1")
 			output, err := command.CombinedOutput()
 			require.Error(t, err)
 			assert.Contains(t, string(output), c.want)
