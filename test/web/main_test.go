@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/internal/testkit"
 	"berth.dev/berth/internal/testkit/issuer"
 	"berth.dev/berth/test/harness"
+	"berth.dev/berth/test/harness/metrics"
 )
 
 const staffIssuer = `
@@ -63,7 +64,8 @@ func start(t *testing.T) stack {
 	s := stack{bin: dir}
 	anyPorts := []string{"--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0"}
 
-	dev := harness.Start(t, filepath.Join(dir, "berth-dev"), append(anyPorts, "--data-dir", filepath.Join(dir, "data"))...)
+	dev := harness.Start(t, filepath.Join(dir, "berth-dev"), append(anyPorts,
+		"--data-dir", filepath.Join(dir, "data"), "--prometheus-url", metrics.Start(t, metrics.Config{Host: "127.0.0.1"}))...)
 	s.open = dev.Await(`REST +(\S+)\n`)[0]
 	database, err := os.ReadFile(filepath.Join(dir, "data", "database-url"))
 	require.NoError(t, err)
@@ -74,6 +76,7 @@ func start(t *testing.T) stack {
 	issuers := strings.Replace(staffIssuer, "URL", staff.URL, 1)
 	server := harness.Start(t, filepath.Join(dir, "berthd"), append([]string{
 		"server", "--database-url", strings.TrimSpace(string(database)),
+		"--secret-key-file", filepath.Join(dir, "data", "secret-key"),
 		"--admin-token-file", harness.File(t, harness.Token), "--oidc-config", harness.File(t, issuers),
 	}, anyPorts...)...)
 	addresses := server.Await(`"rest":"(.+?)","grpc":"(.+?)"`)

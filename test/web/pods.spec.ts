@@ -35,28 +35,40 @@ test(
   },
 );
 
-test("a log of 100,000 lines draws only those in view, and can be searched", async ({ page }) => {
-  await page.goto(`${await deploy("flood", { spec: { image: "nginx:FLOOD", replicas: 1 } })}/logs?since=1h`);
-  await expect(page.getByText("100,000 lines")).toBeVisible();
+test("a log keeps 100,000 lines, draws only those in view, and can be searched", async ({ page, relay }) => {
+  const app = await deploy("flood", { spec: { image: "nginx:sim-flood", replicas: 1 } });
+  await page.goto(`${relay.url}${app}/logs?since=1h`);
+  await expect(page.getByText("100,000 lines. This page keeps only the last")).toBeVisible();
+  relay.down();
+  await admin.deleteAppService({ path: inDev("flood") });
+  await expect(page.getByText("Reconnecting")).toBeVisible();
   const lines = outputOf(page).locator("p");
   expect(await lines.count()).toBeLessThan(100);
 
-  // The time is printed for the manual, and never asserted.
-  const slowest = await outputOf(page).evaluate(async (log) => {
-    let slowest = 0;
+  // The times are printed for the manual, and never asserted.
+  const frames = await outputOf(page).evaluate(async (log) => {
+    const times = [];
     for (let i = 0; i < 100; i++) {
       const start = performance.now();
-      log.scrollTop = (log.scrollHeight * i) / 100;
+      log.scrollTop = (log.scrollHeight * i) / 200;
       await new Promise(requestAnimationFrame);
-      slowest = Math.max(slowest, performance.now() - start);
+      times.push(Math.round(performance.now() - start));
     }
-    return slowest;
+    return times.sort((a, b) => a - b);
   });
-  console.log(`slowest of 100 jumps through the log: ${Math.round(slowest)} ms`);
+  console.log(`a jump through the log: ${frames[50] ?? 0} ms, and at most ${frames[99] ?? 0} ms`);
 
-  await page.getByLabel("Search the log").fill("LINE 99999 ");
-  await expect(lines).toHaveCount(1);
-  await expect(page).toHaveURL(/q=LINE/);
+  const text = await lines.first().evaluate((line) => line.lastChild?.textContent ?? "");
+  await page.getByLabel("Search the log").fill(text.toUpperCase());
+  await expect(page.getByText(/^1 of 100,000 lines/)).toBeVisible();
+  await expect(lines).toHaveText([new RegExp(`${text}$`)]);
+});
+
+test("an app's output cannot hide or move text", async ({ page }) => {
+  await page.goto(`${await deploy("noisy", { spec: { image: "nginx:sim-noisy", replicas: 1 } })}/logs`);
+  await expect(outputOf(page)).toContainText("The rest of this line is left out");
+  await expect(outputOf(page)).toContainText("simulated line");
+  expect(await outputOf(page).textContent()).not.toMatch(/(?!\t)\p{Cc}/u);
 });
 
 test("a terminal runs a shell where the policy allows it", { tag: "@main" }, async ({ page }) => {

@@ -34,6 +34,7 @@ const Failing = "answers-500"
 
 // Config says what to scrape, and where to listen.
 type Config struct {
+	// Kubernetes has the canaries' pods. If it is nil, nothing is scraped.
 	Kubernetes kubernetes.Interface
 	// Host is the address to listen on.
 	Host string
@@ -48,7 +49,9 @@ func Start(tb testing.TB, config Config) string {
 	require.NoError(tb, err)
 	// Debian's build may lack discovery in Kubernetes, so it is told of the pods over HTTP.
 	routes := http.NewServeMux()
-	routes.HandleFunc("/targets", config.listTargets)
+	if config.Kubernetes != nil {
+		routes.HandleFunc("/targets", config.listTargets)
+	}
 	routes.HandleFunc("/simulated", simulate)
 	server := httptest.NewServer(routes)
 	tb.Cleanup(server.Close)
