@@ -16,6 +16,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/test/harness"
 	"berth.dev/berth/test/harness/metrics"
 )
 
@@ -137,7 +138,7 @@ func TestTheOperatorAloneRunsACanaryBesideAdoptedPods(t *testing.T) {
 	s.kubectl("rollout", "status", "deployment/web")
 	stablePods := func() string { return s.kubectl("get", "pods", "-l", "app=shop,!"+berthv1.LabelCanaryOf, "-o", "name") }
 	pods := stablePods()
-	s.launchReconciler("--server=", "--cluster=")
+	harness.Start(t, program("berthd"), "reconciler", "--kubeconfig", harness.File(t, string(controlPlane.Kubeconfig())), "--namespaces", s.namespace, "--leader-elect=false")
 	s.kubectlApply(`{"apiVersion": "berth.dev/v1", "kind": "AppService", "metadata": {"name": "web"}, "spec": {"image": "app:1", "adopt": true, "selector": {"app": "shop"},
 		"rollout": {"minReadySeconds": 0, "canary": {"steps": [{"percent": 30, "manual": true}, {"percent": 50, "manual": true}]}}}}`)
 	change := func(spec string) { s.kubectl("patch", "appservice", "web", "--type=merge", "-p", `{"spec": `+spec+`}`) }

@@ -25,7 +25,8 @@ func Follow(stored, next *pb.AppService, policy *pb.Policy) error {
 		control.Order = nil
 	}
 	isDeploy := stored == nil || next.GetPromotion() != nil || !proto.Equal(spec.WithoutScale(stored.GetSpec()), spec.WithoutScale(next.GetSpec()))
-	triesAgain := status.GetState() == pb.CanaryStatus_FAILED && !control.GetOrder().GetAbort() && !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
+	hasFailed := isSeen(stored) && status.GetState() == pb.CanaryStatus_FAILED
+	triesAgain := hasFailed && !control.GetOrder().GetAbort() && !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
 	switch own := next.GetSpec().GetRollout().GetCanary(); {
 	case next.GetRollback() != nil:
 		control.Skip = own != nil || control.GetDefaults() != nil

@@ -23,7 +23,14 @@ func TestEveryFieldOfTheAPIsStatusComesFromTheCustomResourceAndGoesBack(t *testi
 		Addresses:  []string{"web:80"},
 		Problems:   []berthv1.Problem{{Reason: "r", Message: "m", Hint: "h", Container: "c"}},
 		Jobs:       []berthv1.JobStatus{{Name: "j", Running: true, LastResult: "FAILED", Message: "m", LastFinishTime: &now, LastSuccessTime: &now}},
-		Repairs:    []berthv1.Repair{{ID: "1", Time: now, Object: "Service/web", Fields: []string{"spec"}}},
+		Canary: &berthv1.CanaryStatus{
+			ID: "c", State: berthv1.CanaryRunning, Step: 1, Steps: 2, Percent: 20, TargetPercent: 10, Pods: 1, ReadyPods: 1, StepEndTime: &now, Message: "m",
+			Checks: []berthv1.CanaryCheckStatus{{
+				Name: "errors", Min: new(0.0), Max: new(0.01), Value: new(0.5), Result: berthv1.CheckBad, Failures: 1,
+				Samples: []berthv1.CanarySample{{Time: now, Value: new(0.5), Result: berthv1.CheckBad}},
+			}},
+		},
+		Repairs: []berthv1.Repair{{ID: "1", Time: now, Object: "Service/web", Fields: []string{"spec"}}},
 	}
 	converted := convertStatus(&status, 3)
 	// The server adds the first, and the reporter the second.
