@@ -126,6 +126,9 @@ func (p pipeline) testPlan(t *testing.T) {
 	got := p.pullRequest.succeeds(t, "CHANGES", p.push.step(t, "preview", "plan", "two"))
 	require.Contains(t, got.summary, "ghcr.io/acme/web:two")
 	require.Contains(t, got.summary, "It replaces the pods")
+	require.Contains(t, got.summary, "a cluster could not check it")
+
+	p.push.server = p.open
 	p.push.succeeds(t, "NO_CHANGES", inputs{"command": "plan", "environment": "prod", "images": "web=" + before.GetSpec().GetImage()})
 
 	got = p.push.succeeds(t, "CHANGES", inputs{"command": "plan", "file": harness.File(t, `
@@ -134,12 +137,13 @@ changes:
     patch:
       annotations: {note: "</code><img src=x>"}
       spec: {env: [{name: PASSWORD, value: correct-horse}]}`)})
+	require.Contains(t, got.summary, "1 of 1 apps would change</h3>")
 	require.Contains(t, got.summary, "<em>hidden</em>")
 	require.NotContains(t, got.summary+got.log, "correct-horse")
 	require.Contains(t, got.summary, "img src=x")
 	require.NotContains(t, got.summary, "<img")
 
-	got = p.push.succeeds(t, "CHANGES", inputs{"command": "plan", "token": harness.Token, "environment": "staging", "file": harness.File(t, `{"changes": [{"app": "web", "promote": "prod"}]}`)})
+	got = p.push.succeeds(t, "CHANGES", inputs{"command": "plan", "environment": "staging", "file": harness.File(t, `{"changes": [{"app": "web", "promote": "prod"}]}`)})
 	require.Contains(t, got.summary, before.GetSpec().GetImage())
 
 	got = p.push.fails(t, "REFUSED", inputs{"command": "plan", "environment": "prod", "images": "nowhere=nginx:1.27"})

@@ -25,7 +25,12 @@ func TestMain(m *testing.M) { os.Exit(postgrestest.Run(m)) }
 
 // site is a server that asks for tokens, on the database of a berth-dev that runs its cluster.
 // It has the environments staging, which allows previews, and prod. Each has a ready app, web.
-type site struct{ *harness.Server }
+type site struct {
+	*harness.Server
+	// open is the URL of berth-dev's own server. Only that one can ask the cluster to check
+	// a plan, because berth-dev's reconciler has no token with which to answer the other.
+	open string
+}
 
 func startSite(t *testing.T, flags ...string) site {
 	// Not t.TempDir: as root, Postgres runs as another user, who must reach the folder.
@@ -34,9 +39,9 @@ func startSite(t *testing.T, flags ...string) site {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	require.NoError(t, os.Chmod(dir, 0o755))
 	data := filepath.Join(dir, "data")
-	harness.Start(t, "../../bin/berth-dev", "--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0", "--data-dir", data).Await(`REST +\S+\n`)
+	open := harness.Start(t, "../../bin/berth-dev", "--listen", "127.0.0.1:0", "--grpc-listen", "127.0.0.1:0", "--data-dir", data).Await(`REST +(\S+)\n`)[0]
 	database := strings.TrimSpace(readFile(t, filepath.Join(data, "database-url")))
-	s := site{harness.StartServer(t, "../../bin/berthd", database, flags...)}
+	s := site{harness.StartServer(t, "../../bin/berthd", database, flags...), open}
 
 	var prod pb.Environment
 	s.Call(http.MethodGet, "/v1/environments/prod", "").Into(t, &prod)
