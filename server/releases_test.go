@@ -345,6 +345,18 @@ func TestACallerSeesOnlyTheirOwnPartOfARelease(t *testing.T) {
 	requireRefusal(t, outsider.decide("r", "cancel", ""), 404)
 }
 
+func TestAReleaseDoesNotWriteToALaterEnvironmentOfTheSameID(t *testing.T) {
+	t.Parallel()
+	s := newShipping(t)
+	s.running("dev/api")
+	s.release("late", `{"onFailure": "STOP", "changes": [{"app": "@dev/api", "image": "v2"}, {"app": "@prod/web", "spec": {"image": "v1"}, "wave": 2}]}`)
+	succeeded(t, s.call(http.MethodDelete, "/v1/environments/prod", ""))
+	s.addEnvironment("prod", `"team": "bank"`)
+	s.settle(isReady, "dev/api")
+	s.reach("late", "FAILED api=READY web=REFUSED")
+	require.Equal(t, http.StatusNotFound, s.get(prodWeb).Code)
+}
+
 func TestAViewersPlanTellsNothingOfHiddenValues(t *testing.T) {
 	t.Parallel()
 	s := newShipping(t)
