@@ -371,7 +371,7 @@ func TestAViewersPlanTellsNothingOfHiddenValues(t *testing.T) {
 		return response.Body
 	}
 	viewer := s.with("viewer:dev")
-	for _, policy := range []string{`{}`, `{"requiredApprovals": 1}`, `{"frozen": true}`} {
+	for _, policy := range []string{`{}`, `{"quota": {"cpu": "1"}}`, `{"quota": null, "requiredApprovals": 1}`, `{"frozen": true}`} {
 		s.patch("/v1/environments/dev", `{"policy": `+policy+`}`).Into(t, new(pb.Environment))
 		for _, form := range []string{`"spec": %s`, `"patch": {"spec": %s}`, `"etag": "old", "spec": %s`} {
 			right, wrong := plan(viewer, fmt.Sprintf(form, withPassword("hunter2hunter2"))), plan(viewer, fmt.Sprintf(form, withPassword("guess")))

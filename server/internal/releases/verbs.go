@@ -11,6 +11,7 @@ import (
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/lifecycle/release"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec/quota"
 	"berth.dev/berth/server/internal/apps"
 	"berth.dev/berth/store"
 )
@@ -35,12 +36,19 @@ func (e *engine) make(ctx context.Context, origin store.Origin, i int, basis sto
 	if err != nil {
 		return outcome, err
 	}
-	if e.isBlind != nil && e.isBlind(c) {
+	blind := e.isBlind != nil && e.isBlind(c)
+	if blind {
 		basis.App = unguessable(basis.App)
 		subject.App = basis.App
 	}
 	if err := admit(ctx, origin, c, basis, next); err != nil {
 		return outcome, err
+	}
+	if blind {
+		// The store excuses an unchanged app from stating its requests, and it compares with the real one.
+		if err := quota.Check(basis.Environment.GetPolicy().GetQuota(), quota.Amount{}, quota.Change{From: basis.App, To: next}); err != nil {
+			return outcome, err
+		}
 	}
 	if c.GetEtag() != "" && c.GetEtag() != basis.App.GetEtag() && !proto.Equal(basis.App, next) {
 		return outcome, fmt.Errorf("%w: %s was written after this etag was read; get it again and redo the change", store.ErrEtagMismatch, c.GetApp())
