@@ -118,7 +118,12 @@ func (s *Store) deleteApps(ctx context.Context, tx pg.Querier, w Write, environm
 	}
 	_, err = s.writeApps(ctx, tx, w, pg.Column(apps, func(app *pb.AppService) AppWrite {
 		name, _ := names.ParseApp(app.GetName())
-		return AppWrite{Name: name, Verb: func(basis Basis) (*pb.AppService, error) { return lifecycle.Discard(basis.App, basis.Now), nil }}
+		return AppWrite{Name: name, Verb: func(basis Basis) (*pb.AppService, error) {
+			if basis.Environment.GetDeleteTime() == nil {
+				return basis.App, nil // Another server has removed the preview, and the id is a new environment's.
+			}
+			return lifecycle.Discard(basis.App, basis.Now), nil
+		}}
 	})...)
 	return err
 }
