@@ -37,8 +37,8 @@ func Check(quota *pb.Quota, total Amount, changes ...Change) error {
 		if err := c.checkStated(quota); err != nil && !c.goesBack() && !wasUncounted {
 			return fmt.Errorf("%w: %w", spec.ErrPolicy, err)
 		}
-		// The way back from a bad deploy is open, even if others have taken the room since.
-		if c.goesBack() && (wasOver || c.From.GetStatus().GetState() != pb.AppServiceStatus_READY) {
+		// A failure is no excuse, as a deployer could cause one, spend the room that it frees, and go back.
+		if c.goesBack() && wasOver {
 			excused = excused.Plus(c.growth())
 		}
 	}

@@ -62,7 +62,7 @@ func TestWhatAQuotaOfFourCoresRefuses(t *testing.T) {
 		"an older silent app goes back":   {from: `"image": "b"` + many, to: `"image": "a"` + many, restored: `"image": "a"` + one},
 		"shrinking while over":            {from: cores("9"), to: cores("8")},
 		"going back while over":           {from: cores("3"), to: cores("9"), restored: cores("9")},
-		"going back from a failure":       {from: cores("1"), to: cores("2"), restored: cores("2"), others: 2000, failed: true},
+		"going back from a failure":       {from: cores("1"), to: cores("2"), restored: cores("2"), others: 2000, failed: true, refusal: "makes 6"},
 		"going back into a full quota":    {from: cores("1"), to: cores("2"), restored: cores("2"), others: 2000, refusal: "makes 6"},
 		"going back at a far wider scale": {from: cores("100m") + many, to: cores("4") + many, restored: cores("4") + one, failed: true, refusal: "makes 120"},
 		"going back to silence, wider":    {from: cores("100m") + many, to: `"image": "a"` + many, restored: `"image": "a"` + one, refusal: "spec.resources.requests"},
