@@ -99,6 +99,17 @@ func TestRefusedWritesAreEventsAtABoundedRate(t *testing.T) {
 		[]string{refused[1].GetRefusal(), refused[1].GetMethod(), refused[1].GetResource()})
 }
 
+func TestARefusedReleaseIsInTheHistoryOfItsEnvironments(t *testing.T) {
+	t.Parallel()
+	a := serveTeams(t)
+	viewer := a.holding(`{"role": "viewer", "environment": "dev"}`)
+	denied(t, viewer.call(http.MethodPost, "/v1/releases", `{"changes": [
+		{"app": "environments/dev/appServices/web", "image": "a"}, {"app": "environments/dev/appServices/api", "image": "a"}]}`))
+	refused := a.eventsOf(pb.Event_WRITE_REFUSED)
+	require.Len(t, refused, 1)
+	require.Equal(t, []string{"PERMISSION_DENIED", "CreateRelease"}, []string{refused[0].GetRefusal(), refused[0].GetMethod()})
+}
+
 func TestAPolicyEventGivesOldAndNewValues(t *testing.T) {
 	t.Parallel()
 	a := serve(t, "")

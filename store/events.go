@@ -65,8 +65,8 @@ func record(ctx context.Context, tx pg.Querier, events []*pb.Event) error {
 }
 
 // Record adds an event that goes with no change.
-func (s *Store) Record(ctx context.Context, origin Origin, event *pb.Event) error {
-	return pg.Do(ctx, func(ctx context.Context) error { return record(ctx, s.db, origin.sign(time.Now(), event)) })
+func (s *Store) Record(ctx context.Context, origin Origin, events ...*pb.Event) error {
+	return pg.Do(ctx, func(ctx context.Context) error { return record(ctx, s.db, origin.sign(time.Now(), events...)) })
 }
 
 // EventScope narrows the history.

@@ -35,6 +35,9 @@ const (
 	serverBurst, serverRate = 200, 5
 )
 
+// maxEnvironmentsOfRefusal bounds the events that one refused release can add.
+const maxEnvironmentsOfRefusal = 10
+
 // refusalBudget keeps a looping pipeline from filling the history, or from crowding out other callers' refusals.
 type refusalBudget struct {
 	mu      sync.Mutex
@@ -94,9 +97,26 @@ func (g *Gate) auditRefusal(ctx context.Context, c *Call, err error) {
 	}
 	// It has no message, as that may not have been validated. The caller cannot avoid the record by hanging up.
 	origin := store.Origin{Actor: c.Caller.Actor, Method: path.Base(c.method), RequestID: c.id}
-	if err := g.Store.Record(context.WithoutCancel(ctx), origin, event); err != nil {
+	if err := g.Store.Record(context.WithoutCancel(ctx), origin, append(refusalsOfRelease(c.request, reason), event)...); err != nil {
 		c.logger(g.Log).WarnContext(ctx, "a refused write is not in the history", "error", err)
 	}
+}
+
+// refusalsOfRelease returns an event for each environment that a refused release would have
+// changed. They leave out the refusal's text, which may be about another team's environment.
+func refusalsOfRelease(request proto.Message, reason string) (events []*pb.Event) {
+	create, _ := request.(*pb.CreateReleaseRequest)
+	for _, change := range create.GetRelease().GetChanges() {
+		app, _ := names.ParseApp(change.GetApp())
+		resource := names.Environment(app.Environment)
+		isRecorded := slices.ContainsFunc(events, func(e *pb.Event) bool { return e.GetResource() == resource })
+		if wellFormed.MatchString(app.Environment) && !isRecorded && len(events) < maxEnvironmentsOfRefusal {
+			events = append(events, &pb.Event{
+				Type: pb.Event_WRITE_REFUSED, Resource: resource, Refusal: reason, Summary: "Refused a release that would have changed apps here.",
+			})
+		}
+	}
+	return events
 }
 
 func reasonOf(s *status.Status) string {
