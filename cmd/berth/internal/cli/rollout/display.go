@@ -26,16 +26,21 @@ type display struct {
 	workers sync.WaitGroup
 	// outputs print what runs of preDeploy write.
 	outputs sync.WaitGroup
+	// showOutput is showPreDeploy, for as long as the display lasts.
+	showOutput func(*row)
 
 	mu   sync.Mutex
 	rows []*row
 	// open has the rows that have not ended, by their app's uid.
 	open map[string]*row
+	// runHasEnded says that a rollout has ended after a run of preDeploy that it showed.
+	runHasEnded bool
 }
 
 func startDisplay(ctx context.Context, s *session.Session, rollouts []Rollout) *display {
 	d := &display{api: s.API, print: s.Print, live: s.Print.IsLive(), started: time.Now(), open: map[string]*row{}}
 	ctx, d.cancel = context.WithCancel(ctx)
+	d.showOutput = func(r *row) { d.showPreDeploy(ctx, r) }
 	watches := map[string]*pb.WatchAppServicesRequest{}
 	for _, r := range rollouts {
 		name := view.NameOf(r.App)
@@ -90,7 +95,13 @@ func (d *display) update(ctx context.Context, app *pb.AppService) {
 func (d *display) end(r Rollout, app *pb.AppService, ready bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.open[r.App.GetUid()].ended = true
+	last := d.open[r.App.GetUid()]
+	// One report can end both a short run and its rollout, and the wait may hear of it before the watch.
+	if run := endedPreDeploy(app); run != "" && run != endedPreDeploy(r.App) && app.GetRolloutGeneration() <= r.Generation {
+		last.App, d.runHasEnded = app, true
+		d.showOutput(last)
+	}
+	last.ended = true
 	delete(d.open, r.App.GetUid())
 	switch {
 	case !ready:

@@ -8,8 +8,9 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 )
 
-// lastLinesGrace is how long a rollout that has ended waits for the rest of preDeploy's output.
-const lastLinesGrace = 5 * time.Second
+// A rollout that has ended waits this long for the rest of preDeploy's output. That of a
+// run which has ended is sure to end too, but a slow node may have yet to send any of it.
+const lastLinesGrace, endedRunGrace = 5 * time.Second, 20 * time.Second
 
 // endedPreDeploy returns the id of a run that was over before the wait began, and so is no news.
 func endedPreDeploy(app *pb.AppService) string {
@@ -45,7 +46,11 @@ func (d *display) showPreDeploy(ctx context.Context, r *row) {
 
 // awaitOutputs lets the output of runs that have ended arrive.
 func (d *display) awaitOutputs() {
-	giveUp := time.AfterFunc(lastLinesGrace, d.cancel)
+	grace := lastLinesGrace
+	if d.runHasEnded {
+		grace = endedRunGrace
+	}
+	giveUp := time.AfterFunc(grace, d.cancel)
 	defer giveUp.Stop()
 	d.outputs.Wait()
 }
