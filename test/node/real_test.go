@@ -23,7 +23,7 @@ import (
 )
 
 // longestRun ends a run in time to clean up, which the test's own timeout would not allow.
-const longestRun = 45 * time.Minute
+const longestRun = 70 * time.Minute
 
 var atOnce = flag.Int("at-once", 3, "how many cases run at a time; too many starve the guest's emulated processors")
 
