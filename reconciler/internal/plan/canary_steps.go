@@ -75,6 +75,8 @@ func (p *planner) runStep(plan *Plan, desired []child.Object) {
 			last = p.seen.LastWrite(object)
 		}
 		made := child.New(p.app, object, live, last)
+		// A step or an autoscaler changes the count with no change of the spec, and that is no repair.
+		made.Settings = berthv1.Hash([]any{made.Settings, c.Status.Pods})
 		if plan.Children, plan.Steps = append(plan.Children, made), append(plan.Steps, Step{Write, made}); child.Is[*appsv1.Deployment](object) {
 			c.Deployment = made
 		}
