@@ -119,7 +119,7 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		App: app, Seen: seen, KeepsPods: pods.exist, LacksConfig: missing.forContainers, ScaledByOthers: scaledByOthers,
 	}.PreserveFields(desired)
 	pods.AddTo(app, desired...)
-	needsOldPods := p.followServingPods(desired)
+	needsOldPods := p.followServingPods(desired, !pods.areCurrent)
 	p.shareTraffic(canary, desired)
 	p.skipPastRuns(desired)
 	if pods.areCurrent {

@@ -32,7 +32,7 @@ type move struct {
 
 // followServingPods keeps traffic on pods that can answer it, while old and new ones listen on different
 // ports. It says whether the traffic is on old pods, which must then stay until the new ones can take it.
-func (p *planner) followServingPods(desired []child.Object) (onOldPods bool) {
+func (p *planner) followServingPods(desired []child.Object, changesPods bool) (onOldPods bool) {
 	service := child.First[*corev1.Service](desired)
 	if service == nil {
 		return false
@@ -57,7 +57,7 @@ func (p *planner) followServingPods(desired []child.Object) (onOldPods bool) {
 	if p.holdsRoutes {
 		p.keepLiveRoutes(desired)
 	}
-	p.keepOldServicePorts(service, all)
+	p.keepOldServicePorts(service, all, changesPods || !p.seen.Stable().IsRolledOut())
 	return onOldPods
 }
 
@@ -127,13 +127,15 @@ func (m move) isTargetOf(port corev1.ServicePort) bool {
 }
 
 // keepOldServicePorts lets callers and held routes use a port's old number, until the rollout is over.
-func (p *planner) keepOldServicePorts(service *corev1.Service, moves []move) {
+func (p *planner) keepOldServicePorts(service *corev1.Service, moves []move, rollingOut bool) {
 	for _, old := range p.livePorts(service) {
 		i := slices.IndexFunc(moves, func(m move) bool { return m.isTargetOf(old) })
 		taken := slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
 			return port.Port == old.Port && port.Protocol == old.Protocol || port.Name == ""
 		})
-		if taken || i < 0 && !p.holdsRoutes {
+		// A route can lag behind its spec, as when the cluster refuses the new one.
+		isNeeded := i >= 0 || p.holdsRoutes || rollingOut && p.isRouted(service.Name, old.Port)
+		if taken || !isNeeded {
 			continue
 		}
 		if i >= 0 {
@@ -147,6 +149,31 @@ func (p *planner) keepOldServicePorts(service *corev1.Service, moves []move) {
 		}
 		service.Spec.Ports = append(service.Spec.Ports, old)
 	}
+}
+
+// isRouted reports whether one of the app's live routes leads to a port of a Service.
+func (p *planner) isRouted(service string, port int32) bool {
+	isPath := func(path networkingv1.HTTPIngressPath) bool {
+		return path.Backend.Service != nil && path.Backend.Service.Name == service && path.Backend.Service.Port.Number == port
+	}
+	isBackend := func(backend gatewayv1.HTTPBackendRef) bool {
+		return string(backend.Name) == service && ptr.Deref(backend.Port, 0) == port
+	}
+	for _, object := range p.seen.Objects {
+		switch live := object.(type) {
+		case *networkingv1.Ingress:
+			if slices.ContainsFunc(live.Spec.Rules, func(rule networkingv1.IngressRule) bool {
+				return rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, isPath)
+			}) {
+				return true
+			}
+		case *gatewayv1.HTTPRoute:
+			if slices.ContainsFunc(live.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool { return slices.ContainsFunc(rule.BackendRefs, isBackend) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // routesTo reports whether a route leads to one of some ports.
