@@ -153,6 +153,7 @@ func TestClustersAndEnvironments(t *testing.T) {
 	var page pb.ListEnvironmentsResponse
 	a.get("/v1/environments?pageSize=1").Into(t, &page)
 	a.get("/v1/environments?pageToken="+page.GetNextPageToken()).Into(t, &page)
+	qa.Usage = &pb.Usage{Cpu: "0", Memory: "0", Storage: "0"}
 	testkit.EqualProto(t, &pb.ListEnvironmentsResponse{Environments: []*pb.Environment{&qa}}, &page)
 
 	var cluster pb.Cluster

@@ -22,7 +22,9 @@ func TestEveryFieldOfTheAPIsStatusComesFromTheCustomResourceAndGoesBack(t *testi
 		Conditions: []metav1.Condition{{Type: "Ready", Status: "False", Reason: "r", Message: "m", ObservedGeneration: 3, LastTransitionTime: now}},
 		Addresses:  []string{"web:80"},
 		Problems:   []berthv1.Problem{{Reason: "r", Message: "m", Hint: "h", Container: "c"}},
-		Jobs:       []berthv1.JobStatus{{Name: "j", Running: true, LastResult: "FAILED", Message: "m", LastFinishTime: &now, LastSuccessTime: &now}},
+		Jobs:       []berthv1.JobStatus{{Name: "j", Running: true, Stuck: true, LastResult: "FAILED", Message: "m", LastFinishTime: &now, LastSuccessTime: &now}},
+		Images:     []string{"web:1"},
+		PreDeploy:  berthv1.PreDeployStatus{PreDeployRun: berthv1.PreDeployRun{Task: "t", State: "FAILED"}},
 		Canary: &berthv1.CanaryStatus{
 			ID: "c", State: berthv1.CanaryRunning, Step: 1, Steps: 2, Percent: 20, TargetPercent: 10, Pods: 1, ReadyPods: 1, StepEndTime: &now, Message: "m",
 			Checks: []berthv1.CanaryCheckStatus{{
