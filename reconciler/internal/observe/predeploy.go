@@ -75,5 +75,10 @@ func (o *Observer) Run(ctx context.Context, job *batchv1.Job) (run snapshot.Run,
 		return run, fmt.Errorf("read the events of Job %s: %w", job.Name, err)
 	}
 	run.Events = events.Items
+	for i := range run.Events {
+		if event, pod := &run.Events[i], run.LastPod(); pod != nil && event.Reason == "Failed" {
+			event.Message = o.scrubOutput(ctx, pod, event.Message)
+		}
+	}
 	return run, nil
 }

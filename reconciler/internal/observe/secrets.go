@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/scrub"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // withheld stands for text that could not be searched for values.
@@ -40,6 +41,19 @@ func (o *Observer) scrubOutput(ctx context.Context, pod *corev1.Pod, text string
 		copies = strings.Fields(recorded)
 	}
 	return o.scrub(ctx, pod.Namespace, copies, text)
+}
+
+// scrubStartErrors blanks the values of Berth's secrets where a runtime says why it cannot
+// start a container, as that quotes the command or a variable. The pod must not be the cache's.
+func (o *Observer) scrubStartErrors(ctx context.Context, pod *corev1.Pod) {
+	for _, status := range snapshot.ContainerStatuses(pod) {
+		if exit := snapshot.LastExit(status); exit != nil && exit.Reason == "StartError" {
+			exit.Message = o.scrubOutput(ctx, pod, exit.Message)
+		}
+		if waiting := status.State.Waiting; waiting != nil && (waiting.Reason == "RunContainerError" || waiting.Reason == "CreateContainerError") {
+			waiting.Message = o.scrubOutput(ctx, pod, waiting.Message)
+		}
+	}
 }
 
 // annotationCopies exists only in the cache, where it stands in for the pod's spec.
