@@ -99,8 +99,11 @@ var (
 	shield   = strings.NewReplacer(`$`, "\x00", `\"`, "\\\x01", `\\`, "\\\x02", `\t`, "\\\x03")
 	unshield = strings.NewReplacer("\x00", `$`, "\x01", `"`, "\x02", `\`, "\\\x03", `\t`, "\x03", "\t")
 	// comment follows a value with no quotes. The library would take it for the value if that is empty.
-	comment = regexp.MustCompile(`(?m)^([ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=(?:[ \t]*[^'"\s].*?)??)[ \t]+#.*$`)
+	// A value in quotes is matched whole and kept, so that none of its lines is taken for an assignment.
+	comment = regexp.MustCompile(`(?m)^(` + assignment + `[ \t]*(?:"[^"]*"|'[^']*'))|^(` + assignment + `(?:[ \t]*[^'"\s].*?)??)[ \t]+#.*$`)
 )
+
+const assignment = `[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=`
 
 // parseEnv reads a .env file. Its errors never quote the file, as the library's do.
 func parseEnv(data []byte) (map[string]string, error) {
@@ -109,7 +112,7 @@ func parseEnv(data []byte) (map[string]string, error) {
 		return nil, errors.New("it is not text; save it as UTF-8, or use --from-file for the value of one key")
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	text = comment.ReplaceAllString(shield.Replace(text), "$1") + "\n"
+	text = comment.ReplaceAllString(shield.Replace(text), "${1}${2}") + "\n"
 	values, err := godotenv.Unmarshal(text)
 	if _, nameless := values[""]; err != nil || nameless {
 		return nil, faultIn(text)

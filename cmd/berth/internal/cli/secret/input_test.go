@@ -20,6 +20,7 @@ func TestEnvFilesAreReadAsPeopleWriteThem(t *testing.T) {
 		"A=a#b=c":                        "a#b=c",
 		`A="a # b" # note`:               "a # b",
 		"A=\"one\r\ntwo\"\r\n":           "one\ntwo",
+		"A='x\nB=1 # kept\ny'":           "x\nB=1 # kept\ny",
 		`A="one\ntwo\tthree"`:            "one\ntwo\tthree",
 		`A='one\ntwo\t"three"'`:          `one\ntwo\t"three"`,
 		`A="say \"hi\""`:                 `say "hi"`,
