@@ -93,11 +93,12 @@ func readEnvFile(s *session.Session, path string) (map[string]string, error) {
 }
 
 // The library would take the $ in a password for a variable and drop what follows, lose an escaped
-// quote or backslash at the end of a value, and read \t as t. It is given control characters in their
-// place. In double quotes it removes the backslash before one, which is how unshield tells the two cases apart.
+// quote or backslash at the end of a value, read \t as t, and drop the backslash of an unknown escape.
+// It is given control characters in their place. In double quotes it removes the backslash before one,
+// which is how unshield tells the two cases apart.
 var (
-	shield   = strings.NewReplacer(`$`, "\x00", `\"`, "\\\x01", `\\`, "\\\x02", `\t`, "\\\x03")
-	unshield = strings.NewReplacer("\x00", `$`, "\x01", `"`, "\x02", `\`, "\\\x03", `\t`, "\x03", "\t")
+	shield   = strings.NewReplacer(`$`, "\x00", `\"`, "\\\x01", `\\`, "\\\x02", `\t`, "\\\x03", `\$`, "\\\x00", `\n`, `\n`, `\r`, `\r`, `\'`, `\'`, `\`, "\x04")
+	unshield = strings.NewReplacer("\x00", `$`, "\x01", `"`, "\x02", `\`, "\\\x03", `\t`, "\x03", "\t", "\x04", `\`)
 	// comment follows a value with no quotes. The library would take it for the value if that is empty.
 	// A value in quotes is matched whole and kept, so that none of its lines is taken for an assignment.
 	comment = regexp.MustCompile(`(?m)^(` + assignment + `[ \t]*(?:"[^"]*"|'[^']*'))|^(` + assignment + `(?:[ \t]*[^'"\s].*?)??)[ \t]+#.*$`)
@@ -108,7 +109,7 @@ const assignment = `[ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=`
 // parseEnv reads a .env file. Its errors never quote the file, as the library's do.
 func parseEnv(data []byte) (map[string]string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || bytes.ContainsAny(data, "\x00\x01\x02\x03") {
+	if err != nil || !utf8.Valid(data) || bytes.ContainsAny(data, "\x00\x01\x02\x03\x04") {
 		return nil, errors.New("it is not text; save it as UTF-8, or use --from-file for the value of one key")
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))

@@ -26,6 +26,7 @@ func TestEnvFilesAreReadAsPeopleWriteThem(t *testing.T) {
 		`A="say \"hi\""`:                 `say "hi"`,
 		`A="C:\\temp\\"`:                 `C:\temp\`,
 		`A=C:\temp\\new`:                 `C:\temp\\new`,
+		`A="pa\ss"`:                      `pa\ss`,
 		`A=pa$SWORD`:                     "pa$SWORD",
 		`A="$2a$10$N9qo${B}\$"`:          "$2a$10$N9qo${B}$",
 		"A=old\nA=pässwörd":              "pässwörd",
