@@ -13,7 +13,7 @@ import (
 )
 
 // ownWords matches SQL that has nothing of the caller's in it.
-var ownWords = regexp.MustCompile(`^([(), =?]|->>|true|false|and|or|not|like|coalesce|state|image|labels)+$`)
+var ownWords = regexp.MustCompile(`^([(), =?]|->>|true|false|and|or|not|like|coalesce|state|image|a\.labels)+$`)
 
 func FuzzFilter(f *testing.F) {
 	for _, text := range []string{
