@@ -35,7 +35,7 @@ linters:
           deny:
             - {pkg: github.com/modelcontextprotocol/, desc: the MCP SDK stays out of berthd}
         simulation-is-local:
-          files: [$all, "!$test", "!**/internal/local/**", "!**/cmd/berth-dev/internal/dev/*.go"]
+          files: [$all, "!$test", "!**/internal/local/**", "!**/test/harness/**", "!**/cmd/berth-dev/internal/dev/*.go"]
           deny:
             - {pkg: berth.dev/berth/internal/local, desc: etcd and the simulated nodes stay out of berthd and berth}
             - {pkg: go.etcd.io/, desc: etcd stays out of berthd and berth}

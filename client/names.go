@@ -80,7 +80,6 @@ type part struct {
 	id            protoreflect.Value
 }
 
-
 // partsOf returns nothing unless the request has a field for every id of the name, and holder is one
 // of them. The name of a task must never delete its app, and a message that looks like a name is no name.
 func partsOf(name string, holder protoreflect.FieldDescriptor) (parts []part) {

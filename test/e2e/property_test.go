@@ -216,6 +216,7 @@ func withoutCircumstances(object client.Object, autoscaled bool) client.Object {
 		for i, port := range object.Spec.Ports {
 			object.Spec.Ports[i].NodePort = min(port.NodePort, 1) // Only whether there is one.
 		}
+		object.Spec.HealthCheckNodePort = min(object.Spec.HealthCheckNodePort, 1)
 	}
 	return object
 }

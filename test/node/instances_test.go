@@ -51,7 +51,8 @@ func (t *trial) start(args []string) *screen {
 	variables, err := t.connect(ctx)
 	require.NoError(t, err)
 	s := &screen{trial: t, command: exec.CommandContext(ctx, t.cli, args...)}
-	s.command.Env = append(variables, "BERTH_CONFIG="+os.DevNull, "NO_COLOR=1")
+	variables = append(variables, "BERTH_CONFIG="+os.DevNull, "NO_COLOR=1")
+	s.command.Env = variables
 	s.terminal, err = pty.StartWithSize(s.command, &pty.Winsize{Rows: 24, Cols: 80})
 	require.NoError(t, err)
 	t.Cleanup(func() {

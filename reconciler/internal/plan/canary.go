@@ -63,7 +63,7 @@ func (p *planner) followCanary(desired []child.Object, pods *podChoice) *Canary 
 	}
 	for _, key := range p.canaryKeys(desired) {
 		live := p.seen.Objects[key]
-		if live != nil && child.Owns(p.app, live) && !(c.serves() && live.GetAnnotations()[render.AnnotationCanary] == c.Status.ID) {
+		if live != nil && child.Owns(p.app, live) && (!c.serves() || live.GetAnnotations()[render.AnnotationCanary] != c.Status.ID) {
 			c.Leftovers = append(c.Leftovers, live)
 		}
 	}

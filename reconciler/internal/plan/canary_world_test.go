@@ -52,9 +52,11 @@ func newCanaryWorld(t *testing.T, weighted bool, settings string, more ...string
 	if weighted {
 		routing = `{gateway: {name: public}}`
 	}
-	w := newWorld(t, strings.Join(append([]string{`image: "app:1", replicas: 4, ports: [{containerPort: 80}], routes: [{host: a.example.com}]`,
+	w := newWorld(t, strings.Join(append([]string{
+		`image: "app:1", replicas: 4, ports: [{containerPort: 80}], routes: [{host: a.example.com}]`,
 		`envFrom: [{secretRef: {name: db, optional: true}}], rollout: {canary: {` + settings + `}}`,
-		`control: {routing: ` + routing + `, secrets: {db: ` + version("a") + `}}`}, more...), ", "))
+		`control: {routing: ` + routing + `, secrets: {db: ` + version("a") + `}}`,
+	}, more...), ", "))
 	w.seen.HasPrometheus, w.seen.PreDeploys = true, new(snapshot.PreDeploys)
 	c := &canaryWorld{world: w, second: &world{t: t, app: w.app, tags: w.tags, made: 1000}, answer: snapshot.Answer{Values: []float64{0}}}
 	if w.beside = c.observe; w.app.Spec.PreDeploy != nil {

@@ -145,8 +145,12 @@ func targetOf(request proto.Message) (name string) {
 		}
 	}
 	for _, kind := range [][2]string{
-		{"app_service_id", "appServices"}, {"secret_id", "secrets"}, {"webhook_id", "webhooks"},
-		{"token_id", "tokens"}, {"cluster_id", "clusters"}, {"release_id", "releases"},
+		{"app_service_id", "appServices"},
+		{"secret_id", "secrets"},
+		{"webhook_id", "webhooks"},
+		{"token_id", "tokens"},
+		{"cluster_id", "clusters"},
+		{"release_id", "releases"},
 	} {
 		if id := id(kind[0]); id != "" {
 			return path.Join(name, kind[1], id)

@@ -77,7 +77,7 @@ func progress(c *pb.Change) string {
 // outcome returns the error for how a release has ended, or nil if that was as wanted.
 func outcome(ctx context.Context, s *session.Session, r *pb.Release, wanted pb.Release_State) error {
 	switch state := r.GetState(); {
-	case state == wanted && state == pb.Release_SUCCEEDED:
+	case state == wanted && wanted == pb.Release_SUCCEEDED:
 		s.Print.Notef("%s succeeded", r.GetName())
 		return nil
 	case state == wanted:
