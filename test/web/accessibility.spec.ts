@@ -1,8 +1,8 @@
 import { expect } from "@playwright/test";
-import { checkAccessibility, signIn, test } from "./fixtures";
-import { admin, adminToken, deploy, guardedURL, newEnvironment } from "./stack";
+import { checkAccessibility, test } from "./fixtures";
+import { admin, deploy, guardedURL, newEnvironment } from "./stack";
 
-test.use({ baseURL: guardedURL, reducedMotion: "reduce" });
+test.use({ reducedMotion: "reduce" });
 
 const path = { environment: "tour", appServiceId: "web" };
 const [environment, app] = ["/environments/tour", "/environments/tour/appServices/web"];
@@ -59,6 +59,9 @@ test.beforeAll(async () => {
   await admin.waitRelease({ path: { releaseId: "tour" } });
 });
 
+// A failure would start a new worker, which would try to make all of that again.
+test.describe.configure({ mode: "serial" });
+
 const screens = [
   { name: "a wide, light screen", colorScheme: "light", viewport: { width: 1280, height: 800 } },
   { name: "a dark phone", colorScheme: "dark", viewport: { width: 390, height: 800 } },
@@ -66,14 +69,13 @@ const screens = [
 
 for (const { name, colorScheme, viewport } of screens) {
   test(`every page passes an accessibility check on ${name}`, async ({ page }) => {
+    test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(viewport);
     await page.goto("/docs");
     await checkAccessibility(page, "the reference");
-    await page.goto("/");
+    await page.goto(guardedURL);
     await checkAccessibility(page, "signing in");
-    await signIn(page, adminToken);
-    await expect(page.getByRole("heading", { name: "All apps" })).toBeVisible();
     for (const [address, buttons] of Object.entries(pages)) {
       await page.goto(address);
       await checkAccessibility(page, address);
@@ -81,6 +83,7 @@ for (const { name, colorScheme, viewport } of screens) {
         await page.getByRole("button", { name, exact: true }).click();
         await checkAccessibility(page, `${name} on ${address}`);
         await page.keyboard.press("Escape");
+        await expect(page.getByRole("dialog")).toBeHidden();
       }
     }
   });

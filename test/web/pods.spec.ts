@@ -1,6 +1,6 @@
 import { expect, type Page } from "@playwright/test";
 import { act, outcomes, rowOf, test } from "./fixtures";
-import { admin, deploy, inDev, newEnvironment } from "./stack";
+import { admin, anonymous, deploy, inDev, newEnvironment } from "./stack";
 
 const outputOf = (page: Page) => page.getByRole("log", { name: "Output", exact: true });
 const single = { spec: { image: "nginx:1.27", replicas: 1 } };
@@ -19,7 +19,8 @@ test(
     await expect(page.getByText("Reconnecting")).toBeVisible();
     async function read() {
       const texts = [];
-      for await (const { text } of admin.streamLogs({ path: inDev("talker"), query: { tail: -1 } })) texts.push(text);
+      for await (const { text } of anonymous.streamLogs({ path: inDev("talker"), query: { tail: -1 } }))
+        texts.push(text);
       return texts;
     }
     const before = await lines.count();

@@ -17,6 +17,9 @@ export const loneURL = setting("LONE_URL");
 export const adminToken = setting("ADMIN_TOKEN");
 export const admin = new Berth({ url: guardedURL, token: adminToken });
 
+/** The reconciler has no token, so only the server that asks for none can reach into the cluster. */
+export const anonymous = new Berth({ url: openURL });
+
 export const inDev = (appServiceId: string) => ({ environment: "dev", appServiceId });
 
 /** Deploys an app with no soak, waits until it is ready, and returns the path of its page. */

@@ -93,12 +93,11 @@ function Basics({ api: { components }, routes }: { api: Description; routes: Rou
           {[...errors]
             .sort(([a], [b]) => a.localeCompare(b))
             .map(([status, { $ref }]) => (
-              <div id={`error-${idOf($ref)}`}>
-                <Member
-                  name={status === "default" ? "Others" : status}
-                  description={components.responses[idOf($ref)]?.description}
-                />
-              </div>
+              <Member
+                id={`error-${idOf($ref)}`}
+                name={status === "default" ? "Others" : status}
+                description={components.responses[idOf($ref)]?.description}
+              />
             ))}
         </dl>
       </section>

@@ -37,6 +37,7 @@ export function TypeOf({ schema }: { schema: Schema }) {
 }
 
 interface MemberProps {
+  id?: string;
   name: string;
   schema?: Schema;
   description: string | undefined;
@@ -44,9 +45,9 @@ interface MemberProps {
 }
 
 /** One field, parameter or value. */
-export function Member({ name, schema, description, notes = [] }: MemberProps) {
+export function Member({ id, name, schema, description, notes = [] }: MemberProps) {
   return (
-    <div class="member">
+    <div class="member" id={id}>
       <dt>
         <code>{name}</code>
         {schema && (

@@ -30,6 +30,8 @@ export const sortedApps = computed(() =>
 
 export const appsByEnvironment = computed(() => Map.groupBy(sortedApps.value, (app) => pathOf(app).environment));
 
+const isOlder = (a: AppService, b: AppService) => Date.parse(a.updateTime ?? "") < Date.parse(b.updateTime ?? "");
+
 /** How long changes gather before they are drawn, in milliseconds. */
 const drawDelay = 100;
 
@@ -103,7 +105,7 @@ class Fleet {
   /** Shows the answer to a write at once, unless the watch has been quicker. */
   offer(app: AppService) {
     const known = this.#known.get(app.name ?? "");
-    if (this.#whole && (app.generation ?? 0) > (known?.generation ?? 0)) {
+    if (this.#whole && (!known || isOlder(known, app))) {
       this.#known.set(app.name ?? "", app);
       watched.value = new Map(this.#known);
     }
@@ -120,8 +122,10 @@ class Fleet {
     if (outage.value) refresh();
     outage.value = undefined;
     const name = app?.name ?? "";
-    if (type === "CHANGED" && app) this.#known.set(name, app);
-    else if (type === "DELETED" && this.#known.get(name)?.uid === app?.uid) this.#known.delete(name);
+    const known = this.#known.get(name);
+    // The watch can still be behind the answer to a write, which is on show.
+    if (type === "CHANGED" && app && !(known && isOlder(app, known))) this.#known.set(name, app);
+    else if (type === "DELETED" && known?.uid === app?.uid) this.#known.delete(name);
     else if (type === "BOOKMARK" && !this.#whole) this.#whole = true;
     else return;
     if (this.#whole && app && !findEnvironment(pathOf(app).environment)) this.#unknownEnvironment = true;

@@ -52,7 +52,8 @@ export function GuardedDialog({ app, action, done, write, change, children, ...d
     }
     const result = await write({ path, headers: { ...keyed, "If-Match": seen.etag } }, form, seen);
     if (result.etag === seen.etag) return `Nothing changed, because ${path.appServiceId} was already like that.`;
-    offer(result);
+    // A deleted app may be gone by now, and offering it would bring it back.
+    if (!result.deleteTime) offer(result);
     const revision = result.generation === seen.generation ? "" : ` as revision ${result.generation ?? 0}`;
     return `${done} ${path.appServiceId}${revision}.`;
   }
