@@ -80,12 +80,12 @@ func (s *site) requireNothingLost(name string) {
 }
 
 func randomSpecsLoseNothing(s *site) {
-	const count = 60
-	generator, kinds := specgen.New(s.t), map[string]bool{}
-	for i := range count {
+	generator, kinds, count := specgen.New(s.t), map[string]bool{}, 0
+	// Each new field of the spec changes what is drawn, so it goes on until it has met every kind of scale.
+	for ; count < 60 || len(kinds) < 5 && count < 300; count++ {
 		app, err := reconcilertest.Mirror(&pb.Intent{Namespace: "default", AppService: generator.App()})
 		require.NoError(s.t, err)
-		app.Name = fmt.Sprint("random-", i)
+		app.Name = fmt.Sprint("random-", count)
 		s.store(app)
 		s.requireNothingLost(app.Name)
 		switch spec := app.Spec; {

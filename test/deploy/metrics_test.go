@@ -80,6 +80,8 @@ func (s *site) exerciseBerth() (server, reconciler string) {
 		api.Call(http.MethodPut, web, `{"spec": {"image": "nginx"}}`, "Idempotency-Key", "once").App(t)
 	}
 	api.Call(http.MethodGet, web+":wait", "").Into(t, new(pb.WaitAppServiceResponse))
+	api.Call(http.MethodGet, web+"/instances", "").Into(t, new(pb.ListInstancesResponse))
+	api.Call(http.MethodPut, web, `{"spec": {"image": "nginx", "adopt": true}}`).Failed(t, http.StatusBadRequest, "POLICY_VIOLATION", "spec.adopt")
 	s.kubectl("-n", "shop", "set", "image", "deployment/web", "*=other")
 	return server, reconciler
 }

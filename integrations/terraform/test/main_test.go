@@ -58,7 +58,7 @@ func run(m *testing.M) (code int, err error) {
 		return 0, fmt.Errorf("start Berth: %w", err)
 	case server = <-address:
 	}
-	defer func() { stop(); <-stopped }()
+	defer func() { stop(); <-stopped }() //nolint:errcheck // It only says that it was stopped.
 	if api, err = client.New(client.Config{Server: server}); err != nil {
 		return 0, err
 	}

@@ -26,12 +26,12 @@ func explain(err error) string {
 			lines = append(lines, attributePath(violation.GetField())+": "+violation.GetDescription())
 		}
 	}
-	switch {
-	case failure.Reason == pb.Failure_ALREADY_EXISTS:
+	switch failure.Reason {
+	case pb.Failure_ALREADY_EXISTS:
 		lines = append(lines, "To manage a resource that exists, import it.")
-	case failure.Reason == pb.Failure_UNAUTHENTICATED:
+	case pb.Failure_UNAUTHENTICATED:
 		lines = append(lines, "Set the provider's token, or BERTH_TOKEN.")
-	case failure.Reason == pb.Failure_REASON_UNSPECIFIED:
+	case pb.Failure_REASON_UNSPECIFIED:
 		lines = append(lines, "Check that the provider's server, or BERTH_SERVER, is the host and port of Berth's gRPC API.")
 	}
 	return printable(strings.Join(lines, "\n"))
