@@ -65,6 +65,7 @@ func terminal(instances pb.InstancesClient) http.HandlerFunc {
 			data, _ := json.Marshal(newErrorBody(err)) // It holds only text and numbers.
 			_ = p.write(websocket.TextMessage, data)   // The page may have left.
 		}
+		p.hangUp(ctx)
 	}
 }
 
@@ -164,6 +165,18 @@ func (p page) passOutput(ctx context.Context, stream execStream) error {
 		if err := p.write(kind, data); err != nil {
 			return err
 		}
+	}
+}
+
+// hangUp lets the page answer the close, which ends ctx. Closing a socket that has
+// unread confirmations would reset it, and the page could lose the exit code.
+func (p page) hangUp(ctx context.Context) {
+	if p.write(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")) != nil {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(5 * time.Second):
 	}
 }
 
