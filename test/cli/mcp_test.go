@@ -70,7 +70,8 @@ func aCrashIsExplained(a *assistant) {
 	require.Contains(a, a.call("get_problems", `{"app": "ENV/web", "waitSeconds": 50}`), `"state":"READY"`)
 	// A simulated container begins by naming its command.
 	require.EventuallyWithT(a, func(t *assert.CollectT) {
-		assert.Contains(t, a.call("read_logs", `{"app": "ENV/web", "contains": "serve"}`), "[redacted]")
+		assert.Contains(t, a.call("read_logs", `{"app": "ENV/web"}`), "[redacted]")
+		assert.Contains(t, a.call("read_logs", `{"app": "ENV/web", "contains": "--password="}`), "no such lines", "a search must not confirm a guess")
 	}, testkit.Patience, 200*time.Millisecond)
 	require.Contains(a, a.call("list_instances", `{"app": "ENV/web"}`), `"state":"RUNNING"`)
 

@@ -46,6 +46,8 @@ func (t *tools) readLogs(ctx context.Context, input readLogsInput) (string, erro
 			return "", err
 		case line.GetNotice() != "":
 			newest.add("[" + output.Line(line.GetNotice()) + "]")
+		case !strings.Contains(scrub(line.GetText()), input.Contains):
+			// It matched in a hidden value, and showing it would confirm a guess.
 		case line.Text != nil:
 			at := line.GetTime().AsTime().Format(time.RFC3339)
 			newest.add(fmt.Sprintf("%s %s/%s %s", at, line.GetInstance(), line.GetContainer(), output.Line(shortened(scrub(line.GetText()), line.GetTruncated()))))
