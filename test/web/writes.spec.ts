@@ -106,6 +106,8 @@ test(
       await expect(dialog.locator(".added").filter({ hasText: added })).toBeVisible();
       await submit(page);
       await expect(dialog).toBeHidden();
+      // The next dialog starts from the spec that the page shows.
+      await expect(page.getByRole("table", { name: "Spec", exact: true })).toContainText(added);
     };
 
     await edit(

@@ -45,6 +45,10 @@ const leavesDoubt = (error: unknown) =>
   error instanceof ConnectionError ||
   (error instanceof BerthError && (error.code >= 500 || error.code === 408 || error.code === 429));
 
+/** Whether a proxy or a lost role stopped a request before its key was looked up, which says nothing of an earlier try. */
+const wasTurnedAway = (error: unknown) =>
+  error instanceof BerthError && (error.reason === undefined || error.code === 403);
+
 /** Pages that are served over plain HTTP lack randomUUID. */
 export const randomID = () => crypto.getRandomValues(new BigUint64Array(1)).join("");
 
@@ -60,7 +64,7 @@ export async function send(id: string, write: Write): Promise<boolean> {
     record(id);
     return true;
   } catch (error) {
-    if (leavesDoubt(error)) {
+    if (leavesDoubt(error) || (attempt.doubt !== undefined && wasTurnedAway(error))) {
       record(id, { ...attempt, busy: false, doubt: error });
       return false;
     }

@@ -2,6 +2,7 @@ import type { AppService, AppServiceSpec } from "@berth/client";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { idOf } from "../../names";
+import { apps } from "../../state/fleet";
 import { berth } from "../../state/session";
 import { Diff } from "../../ui/diff";
 import { ErrorNotice } from "../../ui/notice";
@@ -20,6 +21,8 @@ interface Props {
 
 /** A dialog that edits a spec, and shows the difference as it is typed. */
 export function EditDialog({ app, what, edit, children }: Props) {
+  // If someone else has written meanwhile, the difference must show what of theirs this would undo.
+  const latest = apps.value?.get(app.name ?? "") ?? app;
   return (
     <GuardedDialog
       app={app}
@@ -40,7 +43,7 @@ export function EditDialog({ app, what, edit, children }: Props) {
       {children}
       {edit.value ? (
         <div class="card flush">
-          <Diff before={toYAML(app)} after={toYAML({ spec: edit.value(app.spec) })} />
+          <Diff before={toYAML(latest)} after={toYAML({ spec: edit.value(latest.spec) })} />
         </div>
       ) : (
         <ErrorNotice title="This cannot be read yet" error={edit.error} />
