@@ -27,6 +27,7 @@ import (
 	"berth.dev/berth/internal/version"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/check"
+	"berth.dev/berth/reconciler/internal/gate"
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/observe"
@@ -91,6 +92,9 @@ func Run(ctx context.Context, config Config) error {
 	}
 	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Prometheus: judge, Log: config.Log})
 	if err != nil {
+		return err
+	}
+	if err := gate.Add(manager, config.Namespaces, config.Log); err != nil {
 		return err
 	}
 	if config.Server != nil {

@@ -46,8 +46,10 @@ rules:
   - pods
   verbs:
   - create
+  - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - ""

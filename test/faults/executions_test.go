@@ -25,7 +25,9 @@ type execution struct {
 	key      string
 	migrates bool
 	// starts counts the times that its container was started.
-	starts                 int
+	starts int
+	// gated says that it has never been let start.
+	gated                  bool
 	made, ended, succeeded int64
 }
 
@@ -66,6 +68,7 @@ func (l *podLog) note(pod *corev1.Pod, revision int64, gone bool) {
 			e.key = main.Env[i].Value
 		}
 	}
+	e.gated = len(pod.Spec.SchedulingGates) > 0
 	for _, status := range pod.Status.ContainerStatuses {
 		if status.ContainerID != "" {
 			e.starts = int(status.RestartCount) + 1
@@ -83,10 +86,25 @@ func (l *podLog) note(pod *corev1.Pod, revision int64, gone bool) {
 	l.byUID[pod.UID] = e
 }
 
+// all returns the pods that could have started.
 func (l *podLog) all() []execution {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Collect(maps.Values(l.byUID))
+	return slices.DeleteFunc(slices.Collect(maps.Values(l.byUID)), func(e execution) bool { return e.gated })
+}
+
+// spares counts the pods that Kubernetes made for a Job which already had one.
+func (l *podLog) spares() (count int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	hasPod := map[string]bool{}
+	for _, e := range l.byUID {
+		if e.job != "" && hasPod[e.job] {
+			count++
+		}
+		hasPod[e.job] = true
+	}
+	return count
 }
 
 // executionChecks each have a pod that breaks the promise, when it is made twice behind Berth's back.
@@ -155,7 +173,7 @@ func (o *operator) conclude() {
 	for _, e := range all {
 		assert.True(o.t, e.job == "" || tasks[e.job] != nil, "pod %s ran, and is in no task", e.pod)
 	}
-	o.t.Logf("%d requests for tasks and %d deploys made %d pods; the tasks: %v", len(o.keys), o.images, len(all), counts)
+	o.t.Logf("%d requests for tasks and %d deploys made %d pods and %d spares; the tasks: %v", len(o.keys), o.images, len(all), o.pods.spares(), counts)
 	// The first rollout and the restore account for two tasks and three migrations.
 	require.Greater(o.t, counts["REQUESTED SUCCEEDED"], 2, "no task of the storm ran")
 	require.Greater(o.t, counts["PRE_DEPLOY SUCCEEDED"], 3, "no migration of the storm ran")

@@ -42,6 +42,7 @@ func TestSoak(t *testing.T) {
 	}
 	figures := r.conclude(15 * time.Second)
 	assert.GreaterOrEqual(t, r.connections().byCursor, rounds, "reconnects by cursor")
+	r.operator.loseReplies()
 	r.operator.conclude()
 
 	assert.GreaterOrEqual(t, figures.operations, operations, "operations")

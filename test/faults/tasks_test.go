@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -121,6 +122,38 @@ func (o *operator) settle() (all map[string]*pb.Task) {
 		return nil
 	}))
 	return all
+}
+
+// loseReplies kills the API server just as it has stored a task's pod, until Kubernetes has made a second pod for a Job.
+// A storm hits that moment only by rare chance.
+func (o *operator) loseReplies() {
+	const tries, tasks = 10, 5
+	o.settle()
+	before := o.pods.spares()
+	for try := 0; o.pods.spares() == before; try++ {
+		require.Less(o.t, try, tries, "Kubernetes made no second pod")
+		killed := make(chan error)
+		go func(after int64) { killed <- o.killAtNextPod(after) }(o.cluster.Revision())
+		for range tasks {
+			o.mustStart(o.newKey())
+		}
+		require.NoError(o.t, <-killed)
+		require.NoError(o.t, o.cluster.StartAPIServer(o.ctx))
+		o.settle()
+		require.NoError(o.t, o.cluster.RestartControllers(o.ctx))
+	}
+}
+
+func (o *operator) killAtNextPod(after int64) error {
+	for c, err := range o.cluster.Changes(o.ctx, after) {
+		if err != nil {
+			return err
+		}
+		if strings.HasPrefix(c.Key, "/registry/pods/"+workshop+"/"+shop+"-task-") {
+			return o.cluster.KillAPIServer()
+		}
+	}
+	return o.ctx.Err()
 }
 
 // restore goes back to a backup in which two tasks have yet to reach the cluster. Both have run since,

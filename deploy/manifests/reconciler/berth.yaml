@@ -47,7 +47,7 @@ rules:
   - {"apiGroups":["networking.k8s.io"],"resources":["ingressclasses"],"verbs":["list"]}
   - {"apiGroups":[""],"resources":["configmaps","persistentvolumeclaims","services"],"verbs":["create","delete","get","list","update","watch"]}
   - {"apiGroups":[""],"resources":["events","resourcequotas"],"verbs":["list"]}
-  - {"apiGroups":[""],"resources":["pods"],"verbs":["create","get","list","watch"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["create","delete","get","list","patch","watch"]}
   - {"apiGroups":[""],"resources":["pods/log"],"verbs":["get"]}
   - {"apiGroups":[""],"resources":["secrets"],"verbs":["create","delete","get","list","watch"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["create","delete","get","list","update","watch"]}

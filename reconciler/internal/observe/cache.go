@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,6 +39,15 @@ func CacheOptions(namespaces []string) cache.Options {
 			&corev1.Secret{}:                         {Label: copies},
 			&policyv1.PodDisruptionBudget{}:          all,
 		},
+	}
+}
+
+// UnplacedRunOptions are for a second cache, of the pods of tasks and migrations that have no node yet.
+func UnplacedRunOptions(namespaces []string) cache.Options {
+	return cache.Options{
+		DefaultNamespaces:    limitedTo(namespaces),
+		DefaultLabelSelector: labelled(render.LabelTaskKind),
+		DefaultFieldSelector: fields.OneTermEqualSelector("spec.nodeName", ""),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/runs"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -71,6 +72,7 @@ func (o *Observer) podsOf(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, 
 func (o *Observer) listPods(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	err := o.Cluster.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)})
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return runs.IsSpare(job, pod) })
 	slices.SortStableFunc(pods.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	o.scrubStartErrors(ctx, pods.Items)
 	return pods.Items, err

@@ -90,7 +90,7 @@ func (p *planner) endStuckRuns() (endings []Ending) {
 func (p *planner) cannotStart(run snapshot.Run) bool {
 	pod := run.LastPod()
 	if pod == nil {
-		return p.seen.Time.Sub(run.CreationTimestamp.Time) > stuckAfter
+		return !runs.HasLostPod(run) && p.seen.Time.Sub(run.CreationTimestamp.Time) > stuckAfter
 	}
 	return snapshot.StartObstacle(pod) != "" || p.seen.Time.Sub(pod.CreationTimestamp.Time) > 20*stuckAfter
 }

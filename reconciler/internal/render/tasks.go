@@ -35,6 +35,9 @@ const (
 	defaultPreDeploySeconds = 600
 )
 
+// RunGate keeps a pod of those Jobs from starting, until package gate has chosen it as the only one.
+var RunGate = corev1.PodSchedulingGate{Name: "berth.dev/at-most-once"}
+
 // PreDeploy returns the Job of the nth run of spec.preDeploy. Two passes that
 // race to start a run choose the same name, so only one of them can.
 func PreDeploy(app *berthv1.AppService, n int32, now time.Time) *batchv1.Job {
@@ -65,12 +68,13 @@ func renderTask(app *berthv1.AppService, name, kind string, command berthv1.Job,
 	}
 	// The kubelet keeps this deadline, and leaves the pod with its log. The Job's own would delete both.
 	pod.Spec.ActiveDeadlineSeconds = command.ActiveDeadlineSeconds
+	pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{RunGate}
 	PodOptions{Safe: true}.addToContainers(app, &pod.Spec, app.Spec.Control.PinnedDigest)
 
 	job := &batchv1.Job{ObjectMeta: objectMeta(app, name), Spec: batchv1.JobSpec{
 		Template:    pod,
 		Completions: new(int32(1)),
-		// With no retries, a pod that fails or is deleted ends the Job, and never gets a successor.
+		// With no retries, a pod that fails or is deleted ends the Job.
 		BackoffLimit:            new(int32(0)),
 		ActiveDeadlineSeconds:   LastDeadline(&pod.Spec, startBy.Sub(now)),
 		TTLSecondsAfterFinished: new(int32(taskRetention.Seconds())),

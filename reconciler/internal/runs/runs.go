@@ -60,7 +60,11 @@ func startOf(run snapshot.Run, main string) *metav1.Time {
 
 // Obstacle says what keeps a run's pod from being made or from starting, or returns "".
 func Obstacle(run snapshot.Run) string {
-	obstacle := snapshot.StartObstacle(cmp.Or(run.LastPod(), new(corev1.Pod)))
+	pod := cmp.Or(run.LastPod(), new(corev1.Pod))
+	obstacle := snapshot.StartObstacle(pod)
+	isObstacle := func(event *corev1.Event) bool {
+		return slices.Contains(failuresToStart, event.Reason) || event.Reason == EventNotAdmitted && IsGated(*pod)
+	}
 	// Only events tell of a pod that was refused or of a mount that fails, and a back-off does not repeat its cause.
 	if event := run.Events.Latest(isObstacle); event != nil && refusal.Cause(obstacle) == "" {
 		obstacle = event.Message
@@ -68,9 +72,7 @@ func Obstacle(run snapshot.Run) string {
 	return refusal.Shorten(cmp.Or(refusal.Cause(obstacle), obstacle))
 }
 
-func isObstacle(event *corev1.Event) bool {
-	return slices.Contains([]string{"FailedCreate", "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox", "Failed"}, event.Reason)
-}
+var failuresToStart = []string{"FailedCreate", "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox", "Failed"}
 
 // Ended returns the result of a run whose Job has ended with a condition.
 func Ended(run snapshot.Run, end *batchv1.JobCondition, main string) Result {
@@ -82,6 +84,7 @@ func Ended(run snapshot.Run, end *batchv1.JobCondition, main string) Result {
 	}
 	// A pod that is evicted and exits with 0 counts as succeeded, and only an event says otherwise.
 	eviction := run.Events.Latest(func(event *corev1.Event) bool { return event.Reason == "Evicted" })
+	isUnstarted := run.Annotations[snapshot.AnnotationUnstarted] != ""
 	switch ending := run.Annotations[snapshot.AnnotationEnded]; {
 	case eviction != nil:
 		r.Message = "A node evicted its pod. " + eviction.Message
@@ -92,8 +95,10 @@ func Ended(run snapshot.Run, end *batchv1.JobCondition, main string) Result {
 		if r.Message = ""; end.Type != batchv1.JobComplete {
 			r.Message = ending
 		}
+	case isUnstarted && r.Start != nil:
+		r.Message = "Its command started just as Berth gave up waiting for that, and was stopped."
 	case ending != "":
-		r.Message, r.Cancelled, r.NeverStarted = ending, ending == Cancelled, run.Annotations[snapshot.AnnotationUnstarted] != ""
+		r.Message, r.Cancelled, r.NeverStarted = ending, ending == Cancelled, isUnstarted
 	case IsHeld(run.Job):
 		r.Message, r.NeverStarted = "The cluster did not get the order to start it in time.", true
 	case end.Reason == batchv1.JobReasonDeadlineExceeded:
@@ -142,7 +147,7 @@ func IsEnding(job *batchv1.Job) bool {
 // Overdue returns the ending of a task that has not started in time, or nil.
 func Overdue(run snapshot.Run, main string, now time.Time) *Ending {
 	startBy, err := time.Parse(time.RFC3339, run.Annotations[render.AnnotationStartBy])
-	if err != nil || !now.After(startBy) || IsEnding(run.Job) || startOf(run, main) != nil {
+	if err != nil || !now.After(startBy) || IsEnding(run.Job) || HasLostPod(run) || startOf(run, main) != nil {
 		return nil
 	}
 	return &Ending{Run: run.Job, Unstarted: true, Message: "It did not start within 10 minutes. " + Obstacle(run)}

@@ -42,9 +42,11 @@ func TestARunSucceedsOnlyIfItsCommandEndedByItself(t *testing.T) {
 		"evicted, and exits with 0":     {job: complete, pod: `phase: Succeeded, ` + exited0, event: "Evicted", want: verdict{state: "FAILED"}, message: "evicted"},
 		"timed out, and exits with 0":   {job: failed, pod: `phase: Failed, reason: DeadlineExceeded, ` + exited0, want: verdict{state: "FAILED"}, message: "timeoutSeconds"},
 		"timed out in a pull":           {job: failed, pod: `phase: Failed, reason: DeadlineExceeded, ` + unknown, event: "Failed", want: verdict{state: "FAILED", neverStarted: true}, message: "the cause"},
+		"started as it was given up":    {job: `metadata: {annotations: {berth.dev/ended: Too late., berth.dev/unstarted: "true"}}, ` + tooLate, pod: `phase: Succeeded, ` + exited0, want: verdict{state: "FAILED"}, message: "command started"},
 		"drained":                       {job: failed, want: verdict{state: "FAILED", unseen: true}},
 		"its node was restarted":        {job: failed, pod: `phase: Failed, ` + unknown, want: verdict{state: "FAILED", unseen: true}},
 		"never let start":               {job: `metadata: {annotations: {berth.dev/held: "true"}}, ` + tooLate, want: verdict{state: "FAILED", neverStarted: true}},
+		"its gate cannot be opened":     {pod: `phase: Pending}, spec: {schedulingGates: [{name: berth.dev/at-most-once}]`, event: "FailedAdmit", want: verdict{state: "PENDING"}, message: "the cause"},
 		"its pod is refused":            {event: "FailedCreate", want: verdict{state: "PENDING"}, message: "the cause"},
 	} {
 		run := snapshot.Run{Job: new(batchv1.Job), Events: snapshot.Events{{Reason: test.event, Message: "the cause"}}}
@@ -66,4 +68,6 @@ func TestOnlyATaskThatHasNotStartedInTimeIsOverdue(t *testing.T) {
 	require.True(t, runs.Overdue(run, "web", startBy.Add(time.Second)).Unstarted)
 	require.NoError(t, yaml.UnmarshalStrict([]byte(running), &run.Pods[0].Status))
 	require.Nil(t, runs.Overdue(run, "web", startBy.Add(time.Hour)))
+	run.Pods, run.Annotations[runs.AnnotationAdmitted] = nil, "a"
+	require.Nil(t, runs.Overdue(run, "web", startBy.Add(time.Hour)), "the pod that is gone may have run")
 }
