@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -73,7 +74,7 @@ func (s *taskSite) requireOrder(task *pb.Task, action pb.TaskOrder_Action) *pb.T
 // tell reports on a task's Job, or with no uid, that there is none.
 func (s *taskSite) tell(name, job string, seen *pb.Task) {
 	if seen.Name = name; job != "" {
-		seen.CreateTime = timestamppb.Now()
+		seen.CreateTime = cmp.Or(seen.GetCreateTime(), timestamppb.Now())
 	}
 	report := &pb.Report{Tasks: []*pb.TaskReport{{Task: seen, AppUid: s.app.GetUid(), RunUid: job}}}
 	require.NoError(s.t, s.cluster.stream.Send(&pb.SyncRequest{Message: &pb.SyncRequest_Report{Report: report}}))
@@ -161,6 +162,33 @@ func TestARestoreRunsNoTaskAgain(t *testing.T) {
 	s.awaitState(after.GetName(), pb.Task_SUCCEEDED)
 	repeated := s.start(seedTask, "Idempotency-Key", "seed")
 	require.Equal(t, []any{after.GetName(), pb.Task_SUCCEEDED}, []any{repeated.GetName(), repeated.GetState()})
+}
+
+// A request that is repeated after a restore can come before the cluster's word that the task has started.
+func TestATaskThatWasThoughtNeverToHaveRunFollowsItsJob(t *testing.T) {
+	t.Parallel()
+	s := newTaskSite(t, `"image": "shop:1"`)
+	task := s.start(seedTask)
+	s.requireOrder(task, pb.TaskOrder_PREPARE)
+	require.Contains(t, s.post("/v1/"+task.GetName()+":cancel", `{}`).Body, "CANCELLED")
+	s.tell(task.GetName(), "job-1", &pb.Task{State: pb.Task_RUNNING, StartTime: timestamppb.Now()})
+	s.requireOrder(task, pb.TaskOrder_CANCEL)
+	require.Nil(t, s.awaitState(task.GetName(), pb.Task_RUNNING).GetEndTime())
+}
+
+func TestAnExpiredKeyNamesTheSameNewTaskAfterARestore(t *testing.T) {
+	t.Parallel()
+	s := newTaskSite(t, `"image": "shop:1"`)
+	const forgetKeys = `delete from idempotency_keys`
+	old := s.start(seedTask, "Idempotency-Key", "seed").GetName()
+	s.sql(forgetKeys + `; delete from tasks`)
+	s.tell(old, "job-1", &pb.Task{Kind: pb.Task_REQUESTED, State: pb.Task_SUCCEEDED, CreateTime: timestamppb.New(time.Now().Add(-25 * time.Hour))})
+	s.awaitState(old, pb.Task_SUCCEEDED)
+
+	lost := s.start(seedTask, "Idempotency-Key", "seed").GetName()
+	require.NotEqual(t, old, lost)
+	s.sql(forgetKeys + `; delete from tasks where requested`)
+	require.Equal(t, lost, s.start(seedTask, "Idempotency-Key", "seed").GetName())
 }
 
 func TestACancelledTaskIsStoppedOrNeverStarted(t *testing.T) {

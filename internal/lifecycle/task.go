@@ -77,12 +77,16 @@ func ReportedTask(report *pb.TaskReport) *Task {
 	}}
 }
 
-// Accept takes a cluster's report. A task never goes backwards, and only one that is LOST can end in another way later.
+// Accept takes a cluster's report. A task that has ended stays so, unless it is LOST or its Job turns out to have started.
 func (t *Task) Accept(report *pb.TaskReport, now time.Time) {
 	seen := report.GetTask()
 	hasJob := seen.GetCreateTime() != nil && report.GetRunUid() != "" && cmp.Or(t.RunUID, report.GetRunUid()) == report.GetRunUid()
 	switch {
 	case seen.GetState() == pb.Task_STATE_UNSPECIFIED, seen.GetState() > pb.Task_LOST:
+	case hasJob && t.RunUID == "" && seen.GetStartTime() != nil:
+		// A restore lost the task, and its request was repeated. It may since have been cancelled or given up as one that never ran.
+		t.RunUID, t.EndTime = report.GetRunUid(), nil
+		t.follow(seen, now)
 	case HasEnded(t.Task) && (t.GetState() != pb.Task_LOST || !hasJob || !HasEnded(seen)):
 	case hasJob:
 		t.RunUID = report.GetRunUid()

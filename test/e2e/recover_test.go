@@ -299,6 +299,9 @@ func TestAppsAreRecoveredFromTheClusterAfterTheDatabaseIsLost(t *testing.T) {
 		before[id], pods[id] = s.get(id), s.podNames(id)
 	}
 
+	task := s.startTask("web", &pb.Task{Command: []string{"seed"}})
+	s.awaitTask("web", task, "SUCCEEDED")
+
 	s.loseDatabase(func() {})
 	s.kubectl("patch", "appservice", "edited", "--type=merge", "-p", `{"spec": {"image": "evil"}}`)
 	output, err := s.recover("--yes")
@@ -329,6 +332,7 @@ func TestAppsAreRecoveredFromTheClusterAfterTheDatabaseIsLost(t *testing.T) {
 		testkit.EqualProto(t, was, is)
 		require.Equal(t, pods[id], s.podNames(id), id)
 	}
+	s.awaitTask("web", task, "SUCCEEDED")
 	s.deploy("edited", webSpec)
 	require.Equal(t, 1, s.replicaSets("edited"))
 	output, err = s.recover()

@@ -180,6 +180,10 @@ func (l *link) receive(ctx context.Context, up *uplink, markComplete func(), ser
 			l.watermark.Set(watermark)
 		}
 		if intent := response.GetIntent(); intent != nil {
+			if l.session.cursor != "" && l.mirror.Intents.IsNew(intent) {
+				// The app may have been recovered from this cluster, and the server dropped the reports that came before it.
+				l.tasks.Repeat(intent.GetAppService().GetUid())
+			}
 			l.mirror.Receive(ctx, intent)
 		}
 		if ticket := response.GetTicket(); ticket != "" {

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 
@@ -126,8 +127,20 @@ func (s *Intents) LostDeletes() map[types.NamespacedName]string {
 	return deleted
 }
 
+func keyOfIntent(intent *pb.Intent) types.NamespacedName {
+	return types.NamespacedName{Namespace: intent.GetNamespace(), Name: names.ID(intent.GetAppService().GetName())}
+}
+
+// IsNew reports whether an intent would be the first for its app.
+func (s *Intents) IsNew(intent *pb.Intent) bool {
+	key := keyOfIntent(intent)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.entries[key].Intent, s.aside[key].Intent).GetAppService().GetUid() != intent.GetAppService().GetUid()
+}
+
 func (s *Intents) put(intent *pb.Intent) types.NamespacedName {
-	key := types.NamespacedName{Namespace: intent.GetNamespace(), Name: names.ID(intent.GetAppService().GetName())}
+	key := keyOfIntent(intent)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.entries == nil {

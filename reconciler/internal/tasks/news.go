@@ -62,6 +62,18 @@ func (n *News) gone(key types.NamespacedName) {
 	}
 }
 
+// Repeat has the reports on an app's tasks sent again.
+func (n *News) Repeat(appUID string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for key, known := range n.latest {
+		if known.report.GetAppUid() == appUID {
+			known.receipt = nil
+			n.queueUp(key)
+		}
+	}
+}
+
 // hasEnded reports whether all that there is to say of a Job has been noted.
 func (n *News) hasEnded(key types.NamespacedName, job types.UID) bool {
 	n.mu.Lock()

@@ -70,14 +70,14 @@ func chooseName(ctx context.Context, basis store.Basis, w store.Write) (name str
 		prefix := strings.TrimRight(fmt.Sprintf("%.47s", names.ID(basis.App.GetName())), "-")
 		return names.Task(basis.App.GetName(), fmt.Sprintf("%s-task-%.10s", prefix, strings.ToLower(base32.StdEncoding.EncodeToString(sum[:]))))
 	}
-	name = derive(cmp.Or(w.Key, rand.Text()))
-	switch earlier, err = basis.Read.Task(ctx, name); {
-	case errors.Is(err, store.ErrNotFound):
-		return name, nil, nil
-	case err == nil && basis.Now.Sub(earlier.GetCreateTime().AsTime()) >= keyLasts:
-		return derive(rand.Text()), nil, nil
-	default:
-		return name, earlier, err
+	// A key that has expired asks for a new task, whose name must follow from the key as well.
+	for name = derive(cmp.Or(w.Key, rand.Text())); ; name = derive(name) {
+		switch earlier, err = basis.Read.Task(ctx, name); {
+		case errors.Is(err, store.ErrNotFound):
+			return name, nil, nil
+		case err != nil, basis.Now.Sub(earlier.GetCreateTime().AsTime()) < keyLasts:
+			return name, earlier, err
+		}
 	}
 }
 
