@@ -90,6 +90,26 @@ func TestWhatWasReviewedIsWhatShips(t *testing.T) {
 	require.Equal(t, hashOf("unreviewed"), promote(3).App(t).GetPinnedDigest())
 }
 
+func TestAnApprovalLapsesWithItsApproversRights(t *testing.T) {
+	t.Parallel()
+	s := newShipping(t)
+	s.running("prod/web")
+	s.change("/v1/environments/prod", `{"labels": {"team": "shop"}, "policy": {"requiredApprovals": 3}}`)
+	s.with("deployer:prod").release("v2", `{"changes": [{"app": "@prod/web", "image": "v2"}]}`)
+	leaked := s.issue(`{"role": "approver", "environment": "prod"}`)
+	approve := func(by *api) { succeeded(t, shipping{by, s.cluster}.decide("v2", "approve", "")) }
+	approve(s.as(leaked.GetSecret()))
+	approve(s.holding(`{"role": "approver", "selector": {"team": "shop"}}`))
+
+	succeeded(t, s.call(http.MethodDelete, "/v1/"+leaked.GetName(), ""))
+	s.change("/v1/environments/prod", `{"labels": {"team": "bank"}}`)
+	for range 3 {
+		s.reach("v2", "AWAITING_APPROVAL web=PENDING")
+		approve(s.with("approver:prod").api)
+	}
+	require.Len(t, s.reach("v2", "ROLLING_OUT web=STORED").GetReviews()[0].GetApprovals(), 3)
+}
+
 func TestAReleaseEndsWithItsAuthorsRights(t *testing.T) {
 	t.Parallel()
 	s := newShipping(t)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -250,9 +249,10 @@ func (tx *ReleaseTx) World(ctx context.Context) (w release.World, _ error) {
 		}
 		return pg.IgnoreNoRows(err)
 	})
-	if id, isToken := strings.CutPrefix(r.Notes.Author.ID, names.Token("")); isToken {
-		batch.Queue(`select not exists (select from tokens where id = $1)`, id).QueryRow(func(row pgx.Row) error { return row.Scan(&w.AuthorRevoked) })
-	}
+	batch.Queue(`
+		select array(select caller from unnest($1::text[]) as caller
+		where starts_with(caller, $2) and not exists (select from tokens where id = substr(caller, length($2) + 1)))`, r.Callers(), names.Token(""),
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&w.Revoked) })
 	if err := tx.q.SendBatch(ctx, &batch).Close(); err != nil {
 		return w, err
 	}

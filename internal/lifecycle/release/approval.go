@@ -29,6 +29,37 @@ type Identity struct {
 	Creators []string `json:"-"`
 }
 
+// Warrant is the right by which someone approved a release for one environment.
+type Warrant struct {
+	Approver    Identity    `json:"approver"`
+	Environment string      `json:"environment"`
+	Grants      []*pb.Grant `json:"grants"`
+}
+
+// Callers returns the ids of the callers whose rights the release depends on.
+func (r *Record) Callers() []string {
+	ids := []string{r.Notes.Author.ID}
+	for _, warrant := range r.Notes.Warrants {
+		ids = append(ids, warrant.Approver.ID)
+	}
+	return ids
+}
+
+// dropLapsedApprovals takes back those that their approvers could no longer give, where they have yet to be used.
+func (r *Record) dropLapsedApprovals(w World) {
+	r.Notes.Warrants = slices.DeleteFunc(r.Notes.Warrants, func(warrant Warrant) bool {
+		id := warrant.Environment
+		hasLapsed := slices.ContainsFunc(r.where(pb.Change_PENDING), func(i int) bool {
+			return AppOf(r.Changes[i]).Environment == id && (slices.Contains(w.Revoked, warrant.Approver.ID) || w.Subjects[i].isOutOfReach(warrant.Grants))
+		})
+		if hasLapsed {
+			at, review := slices.Index(r.Notes.Approvers[id], warrant.Approver.Person), r.review(id)
+			r.Notes.Approvers[id], review.Approvals = slices.Delete(r.Notes.Approvers[id], at, at+1), slices.Delete(review.Approvals, at, at+1)
+		}
+		return hasLapsed
+	})
+}
+
 // isOutdated reports whether approvers would be shown a change to an app that has changed since.
 func (r *Record) isOutdated(w World) bool {
 	return slices.ContainsFunc(r.where(pb.Change_PENDING), func(i int) bool {
@@ -40,7 +71,7 @@ func (r *Record) isOutdated(w World) bool {
 // Revise starts a new revision, which no approval covers. Its pending changes must be described next.
 func (r *Record) Revise() {
 	r.Revision++
-	r.Reviews, r.Notes.Approvers, r.DeadlineTime = nil, nil, nil
+	r.Reviews, r.Notes.Approvers, r.Notes.Warrants, r.DeadlineTime = nil, nil, nil, nil
 }
 
 // CountReviews works out what each environment asks for. It goes by today's policy,
@@ -109,7 +140,7 @@ func (r *Record) awaitApproval(now time.Time) error {
 
 // Approve records an approval of one revision, for those of some environments that ask for any.
 // One person counts once, however often and with whichever tokens they approve.
-func (r *Record) Approve(by Identity, environments []string, revision int32, decision *pb.Decision) error {
+func (r *Record) Approve(by Identity, grants []*pb.Grant, environments []string, revision int32, decision *pb.Decision) error {
 	author := r.Notes.Author
 	switch {
 	case by.Person == author.Person || slices.Contains(by.Creators, author.ID):
@@ -127,6 +158,7 @@ func (r *Record) Approve(by Identity, environments []string, revision int32, dec
 				r.Notes.Approvers = map[string][]string{}
 			}
 			r.Notes.Approvers[id], review.Approvals, counted = append(r.Notes.Approvers[id], by.Person), append(review.Approvals, decision), true
+			r.Notes.Warrants = append(r.Notes.Warrants, Warrant{by, id, grants})
 		}
 	}
 	if counted {

@@ -33,8 +33,8 @@ type World struct {
 	Subjects []Subject
 	// Restored is when a restore of the database was last noticed, or zero.
 	Restored time.Time
-	// AuthorRevoked says that the token which made the release has been revoked. One that has only expired does not count.
-	AuthorRevoked bool
+	// Revoked has those of [Record.Callers] that are revoked tokens. One that has only expired does not count.
+	Revoked []string
 }
 
 // Work is what a release needs done before it can go on.
@@ -107,7 +107,7 @@ func byBerth(now time.Time, message string) *pb.Decision {
 // Its writes are its author's, so it ends once the author could no longer make them.
 func (r *Record) nextWave(w World) (Step, error) {
 	switch {
-	case w.AuthorRevoked:
+	case slices.Contains(w.Revoked, r.Notes.Author.ID):
 		return Step{}, r.Cancel(byBerth(w.Now, "Its author's token was revoked."))
 	case r.hasLostRole(w):
 		return Step{}, r.Cancel(byBerth(w.Now, "Its author has lost the role that it takes."))
@@ -117,6 +117,7 @@ func (r *Record) nextWave(w World) (Step, error) {
 	if r.isOutdated(w) {
 		return Step{Work: Review}, nil
 	}
+	r.dropLapsedApprovals(w)
 	if r.CountReviews(w); !r.isApproved() {
 		return Step{}, r.awaitApproval(w.Now)
 	}
@@ -132,10 +133,12 @@ func (r *Record) nextWave(w World) (Step, error) {
 
 // hasLostRole reports whether an environment's labels have taken it out of the author's grants.
 func (r *Record) hasLostRole(w World) bool {
-	return slices.ContainsFunc(r.where(pb.Change_PENDING), func(i int) bool {
-		environment := w.Subjects[i].Environment // If it is gone, the wave is refused.
-		return environment != nil && !slices.ContainsFunc(r.Notes.Grants, func(grant *pb.Grant) bool { return grants.Reaches(grant, environment) })
-	})
+	return slices.ContainsFunc(r.where(pb.Change_PENDING), func(i int) bool { return w.Subjects[i].isOutOfReach(r.Notes.Grants) })
+}
+
+// isOutOfReach is false of an environment that is gone, as the wave is then refused.
+func (s Subject) isOutOfReach(held []*pb.Grant) bool {
+	return s.Environment != nil && !slices.ContainsFunc(held, func(grant *pb.Grant) bool { return grants.Reaches(grant, s.Environment) })
 }
 
 // Stored records that a wave's changes have been written.

@@ -46,6 +46,8 @@ type Notes struct {
 	BreakGlass bool   `json:"breakGlass,omitempty"`
 	// Approvers has the persons who have approved the present revision, by environment.
 	Approvers map[string][]string `json:"approvers,omitempty"`
+	// Warrants has what each of those approvals rests on.
+	Warrants []Warrant `json:"warrants,omitempty"`
 	// Changes follows the order of the release's changes.
 	Changes []Note `json:"changes"`
 }

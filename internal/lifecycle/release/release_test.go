@@ -103,7 +103,9 @@ func awaiting(t *testing.T) (*release.Record, *pb.AppService) {
 
 func TestOnlyOtherPeopleCountAndEachOnce(t *testing.T) {
 	r, app := awaiting(t)
-	approve := func(by release.Identity) error { return r.Approve(by, []string{"prod"}, 1, new(pb.Decision)) }
+	approve := func(by release.Identity) error {
+		return r.Approve(by, []*pb.Grant{{Role: "approver", Environment: "prod"}}, []string{"prod"}, 1, new(pb.Decision))
+	}
 	require.ErrorIs(t, approve(release.Identity{ID: "tokens/sibling", Person: "alice"}), release.ErrOwnRelease)
 	require.ErrorIs(t, approve(release.Identity{ID: "tokens/grandchild", Person: "x", Creators: []string{"tokens/child", "tokens/ci"}}), release.ErrOwnRelease)
 	for _, by := range []struct {

@@ -28,6 +28,11 @@ func (c *Caller) GrantsOf(least Role) []*pb.Grant {
 	return slices.DeleteFunc(slices.Clone(c.Grants), func(grant *pb.Grant) bool { return roleOf(grant) < least })
 }
 
+// ApproverGrants returns the grants by which the caller may approve.
+func (c *Caller) ApproverGrants() []*pb.Grant {
+	return slices.DeleteFunc(slices.Clone(c.Grants), func(grant *pb.Grant) bool { return !isApprover(grant) })
+}
+
 func isApprover(grant *pb.Grant) bool { return grant.GetRole() == approver }
 
 // CheckUnreviewed refuses all but an admin where releases need approvals. It guards

@@ -109,7 +109,7 @@ func (s *service) ApproveRelease(ctx context.Context, request *pb.ApproveRelease
 		if err != nil {
 			return err
 		}
-		return r.Approve(identityOf(v.caller), environments, cmp.Or(request.GetRevision(), 1), decision)
+		return r.Approve(identityOf(v.caller), v.caller.ApproverGrants(), environments, cmp.Or(request.GetRevision(), 1), decision)
 	})
 }
 
