@@ -32,7 +32,7 @@ func TestMCP(t *testing.T) {
 	s, program := startStack(t), filepath.Join(bin, "berth")
 	for name, test := range map[string]func(*assistant){
 		"marks": onlyAllowWritesAddsToolsThatWrite, "crash": aCrashIsExplained, "edits": editsKeepHiddenValues,
-		"roles": rolesAndApprovalsApply, "bounds": repliesAreBounded, "input": badInputIsExplained,
+		"roles": rolesAndApprovalsApply, "bounds": repliesAreBounded, "input": badInputIsExplained, "undone": anUndoneAppKeepsItsValuesHidden,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -103,6 +103,21 @@ func aCrashIsExplained(a *assistant) {
 	require.EqualValues(a, 4, a.get("web").GetGeneration())
 }
 
+func anUndoneAppKeepsItsValuesHidden(a *assistant) {
+	made, err := a.api.CreateRelease(a.Context(), &pb.CreateReleaseRequest{Release: &pb.Release{Changes: []*pb.Change{{
+		App:        "environments/" + a.environment + "/appServices/web",
+		AppService: &pb.AppService{Spec: &pb.AppServiceSpec{Image: "nginx:sim-no-command", Command: []string{"serve --password=" + password}}},
+	}}}})
+	require.NoError(a, err)
+	a.connect(harness.Token)
+	require.EventuallyWithT(a, func(t *assert.CollectT) {
+		assert.Contains(t, a.call("get_release", `{"release": "`+made.GetName()+`", "waitSeconds": 50}`), `"state":"ROLLED_BACK"`)
+	}, testkit.Patience, 200*time.Millisecond)
+	whole, err := a.api.GetRelease(a.Context(), &pb.GetReleaseRequest{ReleaseId: made.GetName()})
+	require.NoError(a, err)
+	require.Contains(a, whole.GetChanges()[0].GetProblems()[0].GetMessage(), password, "the cluster's message should have quoted it")
+}
+
 func editsKeepHiddenValues(a *assistant) {
 	a.deploy("web", "nginx:1.27")
 	a.connect(harness.Token, "--allow-writes")
@@ -123,10 +138,13 @@ func editsKeepHiddenValues(a *assistant) {
 	a.refused("set spec.replicas", "plan", `{"changes": [{"app": "ENV/web", "patch": {"spec": {"replicas": null}}}]}`)
 	a.refused("hidden from you", "deploy", `{"message": "m", "changes": [{"app": "ENV/web", "patch": {"spec": {"env": [{"name": "PASSWORD"}, {"name": "MODE", "value": "fast"}]}}}]}`)
 
-	release := new(pb.Release)
-	a.decode(release, "deploy", `{"message": "Go faster", "changes": [
+	const faster = `{"message": "Go faster", "requestId": "ENV-faster", "changes": [
 		{"app": "ENV/web", "setEnv": {"MODE": "fast"}},
-		{"app": "ENV/new", "image": "nginx:1.27", "patch": {"spec": {"replicas": 1, "rollout": {"minReadySeconds": 0}}}}]}`)
+		{"app": "ENV/new", "image": "nginx:1.27", "patch": {"spec": {"replicas": 1, "args": ["serve"], "rollout": {"minReadySeconds": 0}}}}]}`
+	release := new(pb.Release)
+	a.decode(release, "deploy", faster)
+	require.Contains(a, a.call("deploy", faster), release.GetName())
+	a.refused("key", "deploy", `{"message": "Go slower", "requestId": "ENV-faster", "changes": [{"app": "ENV/web", "setEnv": {"MODE": "slow"}}]}`)
 	require.EventuallyWithT(a, func(t *assert.CollectT) {
 		assert.Contains(t, a.call("get_release", `{"release": "`+release.GetName()+`", "waitSeconds": 50}`), `"state":"SUCCEEDED"`)
 	}, testkit.Patience, 200*time.Millisecond)

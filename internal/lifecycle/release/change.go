@@ -51,7 +51,7 @@ func (r *Record) Make(i int, s Subject, now time.Time) (*pb.AppService, error) {
 	case c.GetPromote() != "":
 		return proto.CloneOf(r.Notes.Changes[i].Source.ApplyTo(s.App)), nil
 	case c.GetRestart():
-		return spec.RestartUnder(s.Environment.GetPolicy(), s.App, now), nil
+		return spec.Restart(s.Environment.GetPolicy(), s.App, now), nil
 	case c.GetRollback():
 		target, err := rollbackTarget(c, s)
 		if err != nil {

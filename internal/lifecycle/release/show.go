@@ -151,14 +151,19 @@ var podSecurity = regexp.MustCompile(`^pods "[^"]*" is forbidden: violates PodSe
 // WithholdQuotes drops the words of a cluster's own admission, which can quote a variable. Blanking
 // only the values would not do: a viewer chooses much of the text, and would see which guess was blanked.
 func WithholdQuotes(problems []*pb.Problem) {
+	for _, problem := range problems {
+		if MayQuote(problem) {
+			problem.Message = "The cluster would refuse this. Its words can quote a variable, so only a deployer's plan has them."
+		}
+	}
+}
+
+// MayQuote reports whether a problem's message could hold a value that viewers do not get.
+func MayQuote(problem *pb.Problem) bool {
 	harmless := []reason.Reason{
 		reason.MissingSecret, reason.MissingConfigMap, reason.MissingServiceAccount, reason.QuotaExceeded,
 		reason.NameConflict, reason.RoutingUnavailable, reason.NamespaceNotServed, reason.ReconcilerOutdated,
 	}
-	for _, problem := range problems {
-		_, isBerths := pb.Failure_Reason_value[problem.GetReason()]
-		if !isBerths && !slices.Contains(harmless, problem.GetReason()) && !podSecurity.MatchString(problem.GetMessage()) {
-			problem.Message = "The cluster would refuse this. Its words can quote a variable, so only a deployer's plan has them."
-		}
-	}
+	_, isBerths := pb.Failure_Reason_value[problem.GetReason()]
+	return !isBerths && !slices.Contains(harmless, problem.GetReason()) && !podSecurity.MatchString(problem.GetMessage())
 }

@@ -6,6 +6,8 @@ import (
 
 	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/lifecycle/release"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
 )
 
@@ -49,19 +51,14 @@ func (t *tools) scrubProblems(ctx context.Context, app string, problems []*pb.Pr
 	return nil
 }
 
-// scrubChanges blanks hidden values in the problems of a release's changes.
-func (t *tools) scrubChanges(ctx context.Context, changes []*pb.Change) error {
-	for _, change := range changes {
-		// The summary of a failed change quotes its problem.
-		summary := &pb.Problem{Message: change.GetSummary()}
-		if len(change.GetProblems()) > 0 {
-			if err := t.scrubProblems(ctx, change.GetApp(), append([]*pb.Problem{summary}, change.GetProblems()...)); err != nil {
-				return err
-			}
+// hideQuotes drops the text of a change's problems where it can quote a value. Blanking would not
+// do, as the values are not known once the release has deleted the app again, or to an approver.
+func hideQuotes(change *pb.Change) {
+	for _, problem := range change.GetProblems() {
+		if release.MayQuote(problem) {
+			problem.Message, problem.Hint = "It can quote a hidden value. See get_problems, or ask a person to read the release.", reason.Lookup(problem.GetReason()).Hint
 		}
-		change.Summary = summary.GetMessage()
 	}
-	return nil
 }
 
 // brief returns what a list or a write says of an app. No part of it can hold a hidden value.

@@ -45,12 +45,12 @@ func (t *tools) getRelease(ctx context.Context, input getReleaseInput) (string, 
 	if err != nil {
 		return "", err
 	}
-	return t.showRelease(ctx, found)
+	return showRelease(found)
 }
 
-func (t *tools) showRelease(ctx context.Context, r *pb.Release) (string, error) {
-	if err := t.scrubChanges(ctx, r.GetChanges()); err != nil {
-		return "", err
+func showRelease(r *pb.Release) (string, error) {
+	for _, change := range r.GetChanges() {
+		hideQuotes(change)
 	}
 	return withChanges(r, r.GetChanges())
 }

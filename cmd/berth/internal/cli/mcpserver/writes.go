@@ -3,7 +3,9 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -37,15 +39,25 @@ type deployInput struct {
 }
 
 func (t *tools) deploy(ctx context.Context, input deployInput) (string, error) {
+	var id string
+	if input.RequestID != "" {
+		// An edit is built on the app as it is now, so the server would take a repeat for another request.
+		// Viewers see the id, so it must not depend on a value.
+		id = fmt.Sprintf("r%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q", input.RequestID, input.Message)))
+		if made, err := t.API.GetRelease(ctx, &pb.GetReleaseRequest{ReleaseId: id}); err == nil {
+			text, err := showRelease(made)
+			return "[Nothing was done, as an earlier call had this requestId. It made this release.]\n" + text, err
+		}
+	}
 	release, err := t.releaseOf(ctx, input.changes)
 	if err = cmp.Or(input.check(), err); err != nil {
 		return "", err
 	}
 	release.Message = input.Message
-	if release, err = t.API.CreateRelease(ctx, &pb.CreateReleaseRequest{Release: release, RequestId: input.RequestID}); err != nil {
+	if release, err = t.API.CreateRelease(ctx, &pb.CreateReleaseRequest{Release: release, ReleaseId: id, RequestId: input.RequestID}); err != nil {
 		return "", err
 	}
-	return t.showRelease(ctx, release)
+	return showRelease(release)
 }
 
 // appWrite is the input of a write to one app.
