@@ -54,7 +54,9 @@ type audit struct {
 func (a *audit) checkSpec(s *pb.AppServiceSpec, at spec.Path) {
 	a.checkContainer(s, at)
 	for at, c := range spec.OtherContainers(s, at) {
-		a.checkContainer(c, at)
+		if c != nil {
+			a.checkContainer(c, at)
+		}
 	}
 	// Its resources are all that a job does not take from the main container.
 	for i, job := range s.GetJobs() {

@@ -36,6 +36,15 @@ func web(t *testing.T, fields string) *pb.AppService {
 	return app
 }
 
+func TestATasksRefusalNamesTheContainerAsTheRevisionHasIt(t *testing.T) {
+	launch := web(t, `"jobs": [{"name": "seed", "schedule": "@daily", "args": ["x"]}], "initContainers": [
+		{"name": "setup", "image": "a", "securityContext": {"privileged": true}},
+		{"name": "proxy", "image": "a", "securityContext": {"privileged": true}, "restartPolicy": "Always"}]`)
+	err := policy.CheckTask(launch.GetSpec(), policyOf(t, ``))
+	require.ErrorContains(t, err, "initContainers[1]")
+	require.NotContains(t, err.Error(), "initContainers[0]", "that one is not in a task's pod")
+}
+
 // checkRule creates apps under a policy. Each case lists the fields that must be
 // blamed on the rule, and must pass where everything is allowed.
 func checkRule(t *testing.T, rule, rules string, cases map[string]string) {

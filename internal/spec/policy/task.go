@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -15,7 +14,11 @@ import (
 func CheckTask(launch *pb.AppServiceSpec, policy *pb.Policy) error {
 	pod := proto.CloneOf(launch)
 	pod.Ports, pod.Service, pod.Routes, pod.Sidecars, pod.PodPatch, pod.Adopt, pod.PreDeploy = nil, nil, nil, nil, nil, nil, nil
-	pod.InitContainers = slices.DeleteFunc(pod.GetInitContainers(), func(c *pb.Container) bool { return c.GetRestartPolicy() == "" })
+	for i, c := range pod.GetInitContainers() {
+		if c.GetRestartPolicy() == "" {
+			pod.InitContainers[i] = nil // The others keep their places, which a refusal names.
+		}
+	}
 	if own := pod.GetJobs()[0].GetResources(); own != nil {
 		pod.Resources, pod.Jobs = own, nil
 	}

@@ -102,8 +102,10 @@ func OfRun(s *pb.AppServiceSpec, resources *pb.Resources) Amount {
 
 // nativeSidecars returns the only init containers that a run has.
 func nativeSidecars(s *pb.AppServiceSpec) []*pb.Container {
-	return slices.DeleteFunc(slices.Clone(s.GetInitContainers()), func(c *pb.Container) bool { return c.GetRestartPolicy() != "Always" })
+	return slices.DeleteFunc(slices.Clone(s.GetInitContainers()), func(c *pb.Container) bool { return !isNativeSidecar(c) })
 }
+
+func isNativeSidecar(c *pb.Container) bool { return c.GetRestartPolicy() == "Always" }
 
 // runs returns the resources of each run that a spec can start by itself, by the field that holds them.
 func runs(s *pb.AppServiceSpec) map[spec.Path]*pb.Resources {

@@ -48,8 +48,13 @@ func (c Change) growth() Amount { return Of(c.To).beyond(Of(c.From)) }
 
 // CheckTask decides on a task of an app, given what the environment requests with it.
 func CheckTask(quota *pb.Quota, total Amount, s *pb.AppServiceSpec, resources *pb.Resources) error {
-	pod := &pb.AppServiceSpec{Resources: resources, InitContainers: nativeSidecars(s)}
-	if err := (Change{To: &pb.AppService{Spec: pod}}).checkStated(quota); err != nil {
+	v := unstated(quota, resources, "spec.resources")
+	for i, c := range s.GetInitContainers() {
+		if isNativeSidecar(c) {
+			v = append(v, unstated(quota, c.GetResources(), spec.Path("spec.initContainers").Index(i).Field("resources"))...)
+		}
+	}
+	if err := v.Err(); err != nil {
 		return fmt.Errorf("%w: %w", spec.ErrPolicy, err)
 	}
 	return checkGrowth(quota, total, OfRun(s, resources))

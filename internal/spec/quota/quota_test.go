@@ -21,6 +21,13 @@ func app(t *testing.T, fields string) *pb.AppService {
 	return testkit.App(t, `{"spec": {`+fields+`}, "status": {"state": "READY"}}`)
 }
 
+func TestATasksRefusalNamesTheSidecarAsTheSpecHasIt(t *testing.T) {
+	s := app(t, cores("1")+`, "initContainers": [{"name": "setup"}, {"name": "proxy", "restartPolicy": "Always"}]`).GetSpec()
+	err := quota.CheckTask(&pb.Quota{Cpu: structpb.NewNumberValue(4)}, quota.Amount{}, s, s.GetResources())
+	require.ErrorContains(t, err, "spec.initContainers[1].resources")
+	require.NotContains(t, err.Error(), "initContainers[0]")
+}
+
 func TestAnAppCountsAtItsLargestScale(t *testing.T) {
 	for fields, cpu := range map[string]string{
 		cores("100m"): "200m",
