@@ -12,15 +12,35 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/reason"
 )
 
 // RedactApp returns a copy of an app as a viewer sees it. Nil stays nil.
 func RedactApp(app *pb.AppService) *pb.AppService {
 	if app = proto.CloneOf(app); app != nil {
+		blankQuotesOfRuns(app.GetStatus())
 		redact(app, app.GetRollback())
 		app.Redacted = true
 	}
 	return app
+}
+
+// blankQuotesOfRuns blanks the cluster's own words about a job's run, which follow a colon.
+// The run may have had an earlier spec, whose values cannot be looked for.
+func blankQuotesOfRuns(status *pb.AppServiceStatus) {
+	blank := func(message *string) {
+		if before, _, quotes := strings.Cut(*message, ": "); quotes {
+			*message = before + ": [redacted]"
+		}
+	}
+	for _, job := range status.GetJobs() {
+		blank(&job.Message)
+	}
+	for _, problem := range status.GetProblems() {
+		if problem.GetReason() == reason.JobFailed {
+			blank(&problem.Message)
+		}
+	}
 }
 
 // RedactRevision returns a copy of a revision as a viewer sees it.

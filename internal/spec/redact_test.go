@@ -41,6 +41,16 @@ func TestEveryFieldThatCanHoldTextSaysWhatViewersGet(t *testing.T) {
 	require.Contains(t, seen, protoreflect.FullName("berth.v1.HTTPHeader"))
 }
 
+func TestAJobsFailureDoesNotShowViewersAnEarlierSpec(t *testing.T) {
+	const failure = `Its command cannot start: exec: \"backup --password=since-removed\": not found`
+	status := spec.RedactApp(testkit.App(t, `{"spec": {"image": "a"}, "status": {
+		"jobs": [{"message": "`+failure+`"}, {"message": "Its command exited with code 1."}],
+		"problems": [{"reason": "JOB_FAILED", "message": "The last run of job backup failed. `+failure+`"}]}}`)).GetStatus()
+	require.Equal(t, "Its command cannot start: [redacted]", status.GetJobs()[0].GetMessage())
+	require.Equal(t, "Its command exited with code 1.", status.GetJobs()[1].GetMessage())
+	require.Equal(t, "The last run of job backup failed. Its command cannot start: [redacted]", status.GetProblems()[0].GetMessage())
+}
+
 func TestMessagesDoNotRepeatWhatViewersMayNotSee(t *testing.T) {
 	app := testkit.App(t, `{"spec": {"image": "a", "args": ["--password=correct-horse", "8080", "true"],
 		"env": [{"name": "DB", "value": "postgres://shop:battery-staple@db/shop"}, {"name": "PIN", "value": "abcd"}],
