@@ -124,6 +124,7 @@ func TestACommandIsOnRecordBeforeItRunsAndEndsWithTheRightToIt(t *testing.T) {
 	for _, path := range []string{web + "/events", "/v1/environments/dev/events", "/v1/environments/-/events"} {
 		require.Contains(t, viewer.get(path).Body, "Ran mysql")
 		require.NotContains(t, viewer.get(path).Body, "hunter2")
+		require.Contains(t, deployer.get(path).Body, "hunter2")
 	}
 
 	allow("false")

@@ -2,6 +2,7 @@ package apps
 
 import (
 	"context"
+	"slices"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -54,7 +55,10 @@ func (s *history) ListAppServiceEvents(ctx context.Context, request *pb.ListAppS
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" {
 		_, err = s.store.GetApp(ctx, gate.AppName(request)) // So that a misspelt name is not just empty.
 	}
-	return &pb.ListAppServiceEventsResponse{Events: showEvents(page.Items, gate.CallOf(ctx).Role), NextPageToken: page.NextToken}, err
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListAppServiceEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, s.hideCommands(ctx, page.Items)
 }
 
 func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
@@ -67,17 +71,29 @@ func (s *history) ListEvents(ctx context.Context, request *pb.ListEventsRequest)
 	if err == nil && len(page.Items) == 0 && request.GetFilter() == "" && request.GetPageToken() == "" && scope.Environment != "" {
 		_, err = s.store.GetEnvironment(ctx, scope.Environment)
 	}
-	return &pb.ListEventsResponse{Events: showEvents(page.Items, gate.CallOf(ctx).Role), NextPageToken: page.NextToken}, err
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListEventsResponse{Events: page.Items, NextPageToken: page.NextToken}, s.hideCommands(ctx, page.Items)
 }
 
-// showEvents keeps commands from viewers, as in a spec. People put passwords there.
-func showEvents(events []*pb.Event, to access.Role) []*pb.Event {
-	if to < access.Deployer {
-		for _, event := range events {
+// hideCommands keeps commands from those who are only viewers of an event's environment, as in a spec. People put passwords there.
+func (s *history) hideCommands(ctx context.Context, events []*pb.Event) error {
+	events = slices.DeleteFunc(slices.Clone(events), func(event *pb.Event) bool { return len(event.GetCommand()) == 0 })
+	if len(events) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, event := range events {
+		ids = append(ids, names.EnvironmentOf(event.GetResource()))
+	}
+	environments, err := s.store.EnvironmentsByID(ctx, ids)
+	for i, event := range events {
+		if gate.CallOf(ctx).Caller.RoleIn(environments[ids[i]]) < access.Deployer {
 			event.Command = nil
 		}
 	}
-	return events
+	return err
 }
 
 // isTenant reports whether the caller's rights may be younger than an environment's id.
