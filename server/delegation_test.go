@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -176,6 +177,9 @@ func TestAnAuditorSeesWhoHoldsWhatAndChangesNothing(t *testing.T) {
 	denied(t, auditor.call(http.MethodDelete, "/v1/"+pipeline.GetName(), ""))
 	denied(t, auditor.post("/v1/tokens", `{"displayName": "ci", "grants": [{"role": "viewer", "environment": "dev"}]}`))
 	denied(t, auditor.call(http.MethodPut, web, nginx))
+	denied(t, auditor.call(http.MethodDelete, "/v1/"+bank.GetName(), ""))
+	history = auditor.get("/v1/environments/-/events").Body
+	require.Equal(t, []int{1, 1}, []int{strings.Count(history, "Refused CreateToken"), strings.Count(history, "Refused RevokeToken")})
 }
 
 func TestAWebhookWithASelectorServesItsEnvironmentsAndNoOthers(t *testing.T) {
@@ -202,4 +206,10 @@ func TestAWebhookWithASelectorServesItsEnvironmentsAndNoOthers(t *testing.T) {
 	denied(t, local.get(hooks+"/all/deliveries"))
 	denied(t, local.patch(hooks+"/all", `{"url": "https://other.invalid/"}`))
 	require.NotContains(t, local.get(hooks).Body, "hooks.invalid")
+
+	a.change(devEnvironment, `{"labels": {"team": "bank"}}`)
+	a.put(devEnvironment+"/appServices/vault", nginx)
+	a.put("/v1/environments/shop-prod/appServices/cart", nginx)
+	require.Contains(t, a.get(hooks+"/all/deliveries").Body, "cart")
+	require.NotContains(t, a.get(hooks+"/all/deliveries").Body, "vault", "its own environment has passed to another team")
 }

@@ -73,21 +73,41 @@ func tokenWritten(ctx context.Context, tx pg.Querier, _ Write, stored, next *pb.
 	if err := checkCreator(ctx, tx, next.GetCreators()); err != nil {
 		return err
 	}
-	token, reach := cmp.Or(next, stored), []string{}
+	token := cmp.Or(next, stored)
+	reach, err := reachOf(ctx, tx, token)
+	if err == nil {
+		_, err = tx.Exec(ctx, `
+			update events set reach = $2 where position = (select max(position) from events where resource = $1 and type <> 'WRITE_REFUSED')`, token.GetName(), reach)
+	}
+	return err
+}
+
+// RecordOfToken is [Store.Record] for an event about a token, which need not exist.
+func (s *Store) RecordOfToken(ctx context.Context, origin Origin, event *pb.Event, token *pb.Token) error {
+	return s.db.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
+		reach, err := reachOf(ctx, tx, token)
+		if err == nil {
+			err = record(ctx, tx, origin.sign(time.Now(), event))
+		}
+		if err == nil {
+			_, err = tx.Exec(ctx, `update events set reach = $3 where resource = $1 and id = $2`, event.GetResource(), event.GetId(), reach)
+		}
+		return err
+	})
+}
+
+// reachOf returns the environments that an auditor must all hold to see a token's events. It is nil if only the platform's may.
+func reachOf(ctx context.Context, tx pg.Querier, token *pb.Token) (reach []string, _ error) {
 	if slices.ContainsFunc(token.GetGrants(), func(g *pb.Grant) bool { return g.GetEnvironment() == names.All || g.GetCluster() != "" }) {
-		return nil
+		return nil, nil
 	}
 	environments, err := Reader{q: tx}.AllEnvironments(ctx)
-	if err != nil {
-		return err
-	}
 	for id, environment := range environments {
 		if environment.GetPreview() == nil && slices.ContainsFunc(token.GetGrants(), func(g *pb.Grant) bool { return grants.Reaches(g, environment) }) {
 			reach = append(reach, id)
 		}
 	}
-	_, err = tx.Exec(ctx, `update events set reach = $2 where position = (select max(position) from events where resource = $1)`, token.GetName(), reach)
-	return err
+	return reach, err
 }
 
 // checkCreator refuses a token from one that has been revoked, which a server goes on trusting for a moment.

@@ -104,9 +104,26 @@ func (g *Gate) auditRefusal(ctx context.Context, c *Call, err error) {
 	}
 	// It has no message, as that may not have been validated. The caller cannot avoid the record by hanging up.
 	origin := store.Origin{Actor: c.Caller.Actor, Method: path.Base(c.method), RequestID: c.id}
-	if err := g.Store.Record(context.WithoutCancel(ctx), origin, events...); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	if token := g.tokenOf(ctx, c); token != nil {
+		err = g.Store.RecordOfToken(ctx, origin, event, token)
+	} else {
+		err = g.Store.Record(ctx, origin, events...)
+	}
+	if err != nil {
 		c.logger(g.Log).WarnContext(ctx, "a refused write is not in the history", "error", err)
 	}
+}
+
+// tokenOf returns the token that a request would issue or revoke, or nil.
+func (g *Gate) tokenOf(ctx context.Context, c *Call) (token *pb.Token) {
+	switch request := c.request.(type) {
+	case *pb.CreateTokenRequest:
+		token = request.GetToken()
+	case *pb.RevokeTokenRequest:
+		token, _ = g.Store.GetToken(ctx, request.GetTokenId()) // Without it, the refusal is still recorded.
+	}
+	return token
 }
 
 // releaseOf returns the release that a request would make or decide on, or nil.
