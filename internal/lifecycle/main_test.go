@@ -89,7 +89,7 @@ func (l *life) setArgs(value string) *life {
 }
 
 func (l *life) restart() *life {
-	return l.write(spec.RestartUnder(nil, l.app, time.Unix(int64(l.app.GetGeneration()), 0)))
+	return l.write(spec.Restart(nil, l.app, time.Unix(int64(l.app.GetGeneration()), 0)))
 }
 
 func (l *life) report(status *pb.AppServiceStatus) *life {

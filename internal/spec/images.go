@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	pb "berth.dev/berth/gen/berth/v1"
 )
@@ -30,17 +29,6 @@ func TaggedImages(app *pb.AppService) (fields []Path) {
 		}
 	}
 	return fields
-}
-
-// RestartUnder is [Restart], but keeps the pin where the policy lets no pod pull a tag. It also keeps one that has
-// yet to roll out, or the tag would bring those bytes past the canary or the migration that has stopped them.
-func RestartUnder(policy *pb.Policy, stored *pb.AppService, now time.Time) *pb.AppService {
-	next := Restart(stored, now)
-	unproven := stored.GetStatus().GetReadyGeneration() < stored.GetRolloutGeneration() && stored.GetRollback() == nil
-	if policy.GetRequireDigest() || unproven {
-		next.PinnedDigest = stored.GetPinnedDigest()
-	}
-	return next
 }
 
 // KeepImages returns body with the images that stored, which may be nil, has for the same

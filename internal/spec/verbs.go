@@ -72,10 +72,15 @@ func Scale(stored *pb.AppService, replicas int32) (*pb.AppService, error) {
 	return next, nil
 }
 
-// Restart returns stored with a new restart stamp. Its pods pull the tag again, so it has no pin.
-func Restart(stored *pb.AppService, now time.Time) *pb.AppService {
+// Restart returns stored with a new restart stamp. Its pods pull the tag again, so it loses its pin, unless the policy lets no pod pull
+// a tag. It also keeps a pin that has yet to roll out, or the tag would bring those bytes past the canary or the migration that has stopped them.
+func Restart(policy *pb.Policy, stored *pb.AppService, now time.Time) *pb.AppService {
 	next := proto.CloneOf(stored)
-	next.RestartTime, next.PinnedDigest = timestamppb.New(now), ""
+	next.RestartTime = timestamppb.New(now)
+	unproven := stored.GetStatus().GetReadyGeneration() < stored.GetRolloutGeneration() && stored.GetRollback() == nil
+	if !policy.GetRequireDigest() && !unproven {
+		next.PinnedDigest = ""
+	}
 	return next
 }
 

@@ -88,7 +88,7 @@ func (s *appServices) ScaleAppService(ctx context.Context, request *pb.ScaleAppS
 
 func (s *appServices) RestartAppService(ctx context.Context, request *pb.RestartAppServiceRequest) (*pb.AppService, error) {
 	return s.revise(ctx, request, request.GetEtag(), func(basis store.Basis) (*pb.AppService, error) {
-		return spec.RestartUnder(basis.Environment.GetPolicy(), basis.App, time.Now()), nil
+		return spec.Restart(basis.Environment.GetPolicy(), basis.App, time.Now()), nil
 	})
 }
 
