@@ -88,6 +88,11 @@ func TestADependencyHoldsARolloutButNeverStopsAnApp(t *testing.T) {
 	require.Equal(t, "app:1", image(s.deployment("web")))
 	s.apply("db", `{"image": "db"}`)
 	s.ready("web")
+
+	s.remove("db", "")
+	s.call(http.MethodPost, "web:rollback", "")
+	s.ready("web")
+	require.Contains(t, image(s.deployment("web")), "app:1", "a rollback does not wait")
 }
 
 func TestARolloutWaitsForAnotherOperatorsResource(t *testing.T) {

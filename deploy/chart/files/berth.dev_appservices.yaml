@@ -276,6 +276,10 @@ spec:
                   restartStamp:
                     description: Any change of this text replaces every pod.
                     type: string
+                  rollback:
+                    description: Whether this spec undoes a later one, and so does
+                      not wait for dependsOn.
+                    type: boolean
                   routing:
                     description: 'What serves the routes. Default: the cluster''s
                       Ingress class.'

@@ -24,6 +24,9 @@ type Control struct {
 	// Whether the app's objects are left alone.
 	Paused bool `json:"paused,omitempty"`
 
+	// Whether this spec undoes a later one, and so does not wait for dependsOn.
+	Rollback bool `json:"rollback,omitempty"`
+
 	// What serves the routes. Default: the cluster's Ingress class.
 	Routing *Routing `json:"routing,omitempty"`
 

@@ -47,7 +47,8 @@ func controlOf(intent *pb.Intent) berthv1.Control {
 	app := intent.GetAppService()
 	control := berthv1.Control{
 		Intent: &berthv1.Intent{Name: app.GetName(), UID: app.GetUid(), Generation: int64(app.GetGeneration())},
-		Paused: app.GetPaused(), PinnedDigest: app.GetPinnedDigest(), Canary: canaryOf(app.GetCanary()), Secrets: CopiesOf(app.GetSecrets()),
+		Paused: app.GetPaused(), Rollback: app.GetRollback() != nil,
+		PinnedDigest: app.GetPinnedDigest(), Canary: canaryOf(app.GetCanary()), Secrets: CopiesOf(app.GetSecrets()),
 	}
 	if app.GetRestartTime() != nil {
 		control.RestartStamp = app.GetRestartTime().AsTime().Format(time.RFC3339Nano)

@@ -35,6 +35,8 @@ func (p *planner) hold(plan Plan, missing missingConfig) (Hold, error) {
 		return None, nil
 	case (missing.forContainers || missing.toPull) && deployment.Live != nil && stopsOldPodsFirst(child.As[*appsv1.Deployment](deployment.Desired)), p.wouldLoseDisk(plan):
 		return Waiting, nil
+	case p.app.Spec.Control.Rollback:
+		return None, nil // The pods that it undoes would serve for as long as it waited.
 	default:
 		return p.awaitDependencies()
 	}

@@ -77,7 +77,7 @@ func (r *Record) IsDone() bool {
 func (r *Record) change() string {
 	spec := r.app.Spec
 	spec.Replicas, spec.Autoscaling = nil, nil
-	spec.Control.Intent, spec.Control.Routing, spec.Control.Paused = nil, nil, false
+	spec.Control.Intent, spec.Control.Routing, spec.Control.Paused, spec.Control.Rollback = nil, nil, false, false
 	return spec.Hash()
 }
 
