@@ -132,7 +132,7 @@ func (p Pass) ofCanary() (_ Pass, ok bool) {
 func (p Pass) firstCrash(pods []*corev1.Pod) *finding.Finding {
 	for _, pod := range pods {
 		exam := examiner{app: p.App, template: &child.As[*appsv1.Deployment](p.Plan.Canary.Deployment.Live).Spec.Template.Spec}
-		for _, status := range pod.Status.ContainerStatuses {
+		for _, status := range p.lastingContainers(pod) {
 			exit, c := snapshot.LastExit(status), exam.container(pod, status.Name)
 			if exit == nil || exit.Reason == "StartError" || snapshot.HasEnded(pod) {
 				continue
@@ -152,6 +152,17 @@ func (p Pass) firstCrash(pods []*corev1.Pod) *finding.Finding {
 	return nil
 }
 
+// lastingContainers returns those of a pod that are not meant to end, which native sidecars are among.
+func (p Pass) lastingContainers(pod *corev1.Pod) []corev1.ContainerStatus {
+	lasting := slices.Clone(pod.Status.ContainerStatuses)
+	for _, c := range p.App.Spec.InitContainers {
+		if c.RestartPolicy != nil {
+			lasting = append(lasting, snapshot.Container(pod, c.Name))
+		}
+	}
+	return lasting
+}
+
 // hasLostReadiness tells a pod that was ready from one that is only slow to start.
 func hasLostReadiness(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(ready corev1.PodCondition) bool {
@@ -169,7 +180,7 @@ func (p Pass) canarySuspects() []*corev1.Pod {
 	}
 	w, _ := own.workload()
 	return append(own.Suspects(), slices.DeleteFunc(w.PodsOf(w.Current()), func(pod *corev1.Pod) bool {
-		return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return snapshot.LastExit(c) != nil })
+		return !slices.ContainsFunc(p.lastingContainers(pod), func(c corev1.ContainerStatus) bool { return snapshot.LastExit(c) != nil })
 	})...)
 }
 
