@@ -67,8 +67,12 @@ func (p *planner) followCanary(desired []child.Object, pods *podChoice) *Canary 
 			c.Leftovers = append(c.Leftovers, live)
 		}
 	}
-	if c.serves() && c.Status.State == berthv1.CanaryPromoting && !pods.exist {
+	switch {
+	case pods.exist:
+	case c.serves() && c.Status.State == berthv1.CanaryPromoting:
 		keepTestedBytes(p.app, c.Status.Digest, deployment, pods)
+	default:
+		keepTestedBytes(p.app, p.testedDigest(deployment, *pods), deployment, pods)
 	}
 	return c
 }

@@ -134,7 +134,7 @@ func requireRestamp(t *testing.T, c *canaryWorld, onTrial bool, stamp string, ch
 		}
 	}
 	if requireUndisturbed(t, c, change); onTrial {
-		require.Equal(t, "app:1", c.until("WAITING 2").wait(12).image())
+		require.Equal(t, "app:1@"+digest("0"), c.until("WAITING 2").wait(12).image())
 		requireStamped()
 	}
 	c.until("READY").requireOnly("app:2")
@@ -178,6 +178,10 @@ func TestACanaryGoesThroughItsStepsBeforeAStablePodChanges(t *testing.T) {
 		require.Equal(t, want, shares)
 		require.Equal(t, "app:2@"+digest("0"), c.wait(5).image(), "the bytes that were tried, although the tag has moved")
 		c.requireStatus("READY")
+		c.edit(func(s *spec) { s.Control.Secrets["db"] = version("b") }).until("READY")
+		require.Equal(t, "app:2@"+digest("0"), c.wait(5).image(), "a secret's new value changes no bytes")
+		require.Equal(t, version("b"), c.pods[0].Spec.Containers[0].EnvFrom[0].SecretRef.Name)
+		require.Equal(t, "app:2", c.edit(func(s *spec) { s.Control.RestartStamp = "now" }).until("READY").image())
 	}
 }
 
@@ -230,6 +234,13 @@ func TestACanaryThatCannotServeIsTakenBack(t *testing.T) {
 		"one crash": {func(c *canaryWorld) {
 			status := &c.deploy("app:2").until("RUNNING 1").second.pods[0].Status.ContainerStatuses[0]
 			status.RestartCount, status.LastTerminationState.Terminated = 1, &corev1.ContainerStateTerminated{ExitCode: 1}
+		}, "fail with CRASH_LOOP", []string{"CRASH_LOOP"}},
+		"one crash of a native sidecar": {func(c *canaryWorld) {
+			proxy := berthv1.ExtraContainer{Name: "proxy", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)}
+			c.edit(func(s *spec) { s.InitContainers = append(s.InitContainers, proxy) })
+			c.until("RUNNING 1").second.pods[0].Status.InitContainerStatuses = []corev1.ContainerStatus{{
+				Name: "proxy", RestartCount: 1, LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1}},
+			}}
 		}, "fail with CRASH_LOOP", []string{"CRASH_LOOP"}},
 		"a failed probe": {func(c *canaryWorld) {
 			status := &c.deploy("app:2").until("WAITING 2").wait(40).second.pods[0].Status
@@ -318,6 +329,23 @@ func TestAFailedCanaryReachesTheStablePodsByNoOtherWay(t *testing.T) {
 		require.Equal(t, aborted, c.place() == "FAILED", "a restart tries again, unless someone has said no")
 		c.wait(30).requireOnly("app:1")
 		require.NotContains(t, c.podNames(), pods[0])
+	}
+}
+
+func TestTheBytesThatACanaryHoldsBackDoNotComeByTheirTag(t *testing.T) {
+	for name, change := range map[string]func(*spec){
+		"a restart":  func(s *spec) { s.Control.RestartStamp = "now" },
+		"a rotation": func(s *spec) { s.Control.Secrets["db"] = version("b") },
+	} {
+		c := newCanaryWorld(t, true, twoSteps)
+		c.tags["app:1"] = digest("b")
+		c.edit(func(s *spec) { s.Control.PinnedDigest = digest("b") }).until("RUNNING 1").order(0, true).until("FAILED")
+		before := c.podNames()
+		c.edit(change).wait(30).requireStatus("FAILED", "CANARY_FAILED")
+		require.NotContains(t, c.podNames(), before[0], name)
+		for _, pod := range c.pods {
+			require.Contains(t, pod.Status.ContainerStatuses[0].ImageID, digest("0"), name)
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ type podRecord struct {
 	Named string `json:"named,omitempty"`
 	// Revision is the one that first asked for the pods.
 	Revision int64 `json:"revision,omitempty"`
-	// Tested says that Digest is what a canary ran, and so stays although no spec pins it.
+	// Tested says that Digest is what a canary ran, or the stable pods beside it, and so stays although no spec pins it.
 	Tested    bool        `json:"tested,omitempty"`
 	Restamped *restamping `json:"restamped,omitempty"`
 	render.PodOptions

@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // restamping notes that pods were restarted, or got new secrets, while a canary kept
@@ -93,10 +96,35 @@ func (p *planner) restampedPods(c *child.Child, live *appsv1.Deployment) child.O
 	if equality.Semantic.DeepEqual(next.Spec.Template, live.Spec.Template) {
 		return nil
 	}
+	p.keepStableBytes(&next.Spec.Template.Spec, &record)
 	next.ObjectMeta, next.Spec.Replicas = *desired.ObjectMeta.DeepCopy(), desired.Spec.Replicas
 	record.Restamped = &restamping{From: from, To: berthv1.Hash(render.StampsOf(next))}
 	metadata.Annotate(next, child.AnnotationPods, record.String())
 	return next
+}
+
+// keepStableBytes has restamped pods run what the stable ones do. Their tag may by now name the very bytes that the canary holds back.
+func (p *planner) keepStableBytes(pod *corev1.PodSpec, record *podRecord) {
+	w, main := p.seen.Stable(), render.MainOf(p.app, pod)
+	if main == nil || strings.Contains(main.Image, "@") {
+		return
+	}
+	if digests := snapshot.Digests(w.PodsOf(w.Current()), main.Name, main.Image); len(digests) > 0 {
+		render.PinImage(pod, main.Image, digests[0])
+		record.Digest, record.Tested = digests[0], true
+	}
+}
+
+// testedDigest returns the one that the stable pods keep through new data in their secrets, or "".
+func (p *planner) testedDigest(desired *appsv1.Deployment, pods podChoice) string {
+	live := p.seen.Stable().Deployment
+	if live == nil || render.StampsOf(live).Restart != p.app.Spec.Control.RestartStamp {
+		return ""
+	}
+	if record, _, _ := p.stableRecord(pods.unrecorded); record.Tested && p.onlyRestamps(desired, pods) {
+		return record.Digest
+	}
+	return ""
 }
 
 // steerRestamped looks after the rollout that a restamp has begun, in which a new secret may crash the pods.

@@ -86,13 +86,22 @@ func (o PodOptions) AddTo(app *berthv1.AppService, objects ...child.Object) {
 	}
 }
 
+// PinImage gives a digest, unless that is empty, to every container that has this tag.
+func PinImage(pod *corev1.PodSpec, tag, digest string) {
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			if c := &containers[i]; digest != "" && c.Image == tag && !strings.Contains(tag, "@") {
+				c.Image += "@" + digest
+			}
+		}
+	}
+}
+
 func (o PodOptions) addToContainers(app *berthv1.AppService, pod *corev1.PodSpec, digest string) {
+	PinImage(pod, app.Spec.Image, digest)
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
 			c := &containers[i]
-			if digest != "" && c.Image == app.Spec.Image && !strings.Contains(c.Image, "@") {
-				c.Image += "@" + digest
-			}
 			if o.Safe {
 				c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
 			}
