@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
@@ -88,8 +87,8 @@ func (c *change) newVersion(ctx context.Context, name names.Secret, write func()
 		c.s.Print.Notef("Its users get it with their next deploy or restart: %s", some(users(secret)))
 	case c.DryRun || !c.follow.Waits():
 		c.s.Print.Notef("Used by %s", some(users(secret)))
-	case verb == "unchanged": // It caused no rollout, but an earlier rotation may still be under way.
-		secret, err = awaitProof(ctx, c.s, name, secret, time.Now().Add(c.follow.Timeout))
+	case verb == "unchanged":
+		secret, err = followEarlierRotation(ctx, c.s, name, secret, c.follow.Timeout)
 	default:
 		secret, err = followRotation(ctx, c.s, name, secret, c.follow.Timeout)
 	}

@@ -60,6 +60,25 @@ func followRotation(ctx context.Context, s *session.Session, name names.Secret, 
 	}
 }
 
+// followEarlierRotation waits for the proof after a write that changed nothing, unless no rollout is on its way to bring it.
+func followEarlierRotation(ctx context.Context, s *session.Session, name names.Secret, secret *pb.Secret, timeout time.Duration) (*pb.Secret, error) {
+	apps, err := s.LiveApps(ctx, name.Environment, "")
+	if err != nil {
+		return secret, err
+	}
+	var behind []string
+	for _, app := range apps {
+		if slices.ContainsFunc(app.GetSecrets(), func(pin *pb.SecretPin) bool { return pin.GetId() == name.ID && pin.GetVersion() < secret.GetVersion() }) {
+			behind = append(behind, names.ID(app.GetName()))
+		}
+	}
+	if len(behind) > 0 {
+		s.Print.Notef("These get it with their next deploy or restart: %s", some(behind))
+		return secret, nil
+	}
+	return awaitProof(ctx, s, name, secret, time.Now().Add(timeout))
+}
+
 // awaitProof returns the secret as it was last seen, and an error unless its version has replaced all others.
 func awaitProof(ctx context.Context, s *session.Session, name names.Secret, secret *pb.Secret, deadline time.Time) (*pb.Secret, error) {
 	version := secret.GetVersion()
