@@ -48,5 +48,5 @@ func AwaitAborted(ctx context.Context, s *session.Session, app *pb.AppService, t
 			return app, nil
 		}
 	}
-	return app, failure(exit.TimedOut, stateLines(app), "timed out waiting for the cluster to take back the canary of %s; the abort stands", short)
+	return app, failure(exit.TimedOut, stateLines(app), "timed out waiting for the cluster to take back the canary of %s; the abort counts only if it arrives before the last step ends, and berth rollback counts either way", short)
 }
