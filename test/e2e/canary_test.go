@@ -85,7 +85,7 @@ func TestACanaryPassesItsStepsThroughACrashARestartAndARotation(t *testing.T) {
 		})
 	}
 	require.Equal(t, canary.GetId(), s.canaryAt("web", "WAITING", 1).GetId())
-	require.Equal(t, "app:1@"+controlPlane.Digest("app:1"), image(s.deployment("web")))
+	require.Equal(t, "app:1", image(s.deployment("web")))
 
 	s.call(http.MethodPost, "web:advance", `{"step": 1}`)
 	status := s.ready("web")

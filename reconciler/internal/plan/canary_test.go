@@ -134,7 +134,7 @@ func requireRestamp(t *testing.T, c *canaryWorld, onTrial bool, stamp string, ch
 		}
 	}
 	if requireUndisturbed(t, c, change); onTrial {
-		require.Equal(t, "app:1@"+digest("0"), c.until("WAITING 2").wait(12).image())
+		require.Equal(t, "app:1", c.until("WAITING 2").wait(12).image())
 		requireStamped()
 	}
 	c.until("READY").requireOnly("app:2")

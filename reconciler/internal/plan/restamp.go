@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
@@ -103,13 +104,14 @@ func (p *planner) restampedPods(c *child.Child, live *appsv1.Deployment) child.O
 	return next
 }
 
-// keepStableBytes has restamped pods run what the stable ones do. Their tag may by now name the very bytes that the canary holds back.
+// keepStableBytes has restamped pods run what the stable ones do, if their tag has come to name the bytes that the canary holds back.
 func (p *planner) keepStableBytes(pod *corev1.PodSpec, record *podRecord) {
 	w, main := p.seen.Stable(), render.MainOf(p.app, pod)
-	if main == nil || strings.Contains(main.Image, "@") {
+	if main == nil || main.Image != p.app.Spec.Image || strings.Contains(main.Image, "@") {
 		return
 	}
-	if digests := snapshot.Digests(w.PodsOf(w.Current()), main.Name, main.Image); len(digests) > 0 {
+	held := cmp.Or(p.app.Spec.Control.PinnedDigest, ptr.Deref(p.app.Status.Canary, berthv1.CanaryStatus{}).Digest)
+	if digests := snapshot.Digests(w.PodsOf(w.Current()), main.Name, main.Image); held != "" && len(digests) > 0 && digests[0] != held {
 		render.PinImage(pod, main.Image, digests[0])
 		record.Digest, record.Tested = digests[0], true
 	}
