@@ -89,7 +89,12 @@ func TestADependencyHoldsARolloutButNeverStopsAnApp(t *testing.T) {
 	s.apply("db", `{"image": "db"}`)
 	s.ready("web")
 
+	s.deploy("single", `{"image": "app:1", "replicas": 1, "storage": [{"name": "data", "size": "1Gi", "mountPath": "/data"}], "dependsOn": [{"appService": "db"}]}`)
+	s.patch("single", `{"image": "app:2"}`)
+	s.ready("single")
 	s.remove("db", "")
+	s.call(http.MethodPost, "single:rollback", "")
+	s.reach("single", "PROGRESSING", "DEPENDENCY_NOT_READY")
 	s.call(http.MethodPost, "web:rollback", "")
 	s.ready("web")
 	require.Contains(t, image(s.deployment("web")), "app:1", "a rollback does not wait")

@@ -35,11 +35,19 @@ func (p *planner) hold(plan Plan, missing missingConfig) (Hold, error) {
 		return None, nil
 	case (missing.forContainers || missing.toPull) && deployment.Live != nil && stopsOldPodsFirst(child.As[*appsv1.Deployment](deployment.Desired)), p.wouldLoseDisk(plan):
 		return Waiting, nil
-	case p.app.Spec.Control.Rollback:
-		return None, nil // The pods that it undoes would serve for as long as it waited.
+	case p.isUrgent(child.As[*appsv1.Deployment](deployment.Desired)):
+		return None, nil
 	default:
 		return p.awaitDependencies()
 	}
+}
+
+// isUrgent reports whether a rollback goes ahead of its dependencies, as the pods that it undoes would serve for as long as it waited.
+// It does not if it would first stop a pod that serves, since the next one may need a dependency to start.
+func (p *planner) isUrgent(desired *appsv1.Deployment) bool {
+	live := p.seen.Stable().Deployment
+	stopsService := stopsOldPodsFirst(desired) && live != nil && live.Status.AvailableReplicas > 0
+	return p.app.Spec.Control.Rollback && p.app.Status.ReadyGeneration < p.app.AppGeneration() && !stopsService
 }
 
 // startsRollout reports whether the desired content has yet to be written.
