@@ -60,7 +60,7 @@ func followRotation(ctx context.Context, s *session.Session, name names.Secret, 
 	}
 }
 
-// followEarlierRotation waits for the proof after a write that changed nothing, unless no rollout is on its way to bring it.
+// followEarlierRotation waits for the proof after a write that changed nothing. It gives up at once if no rollout is on its way to bring it.
 func followEarlierRotation(ctx context.Context, s *session.Session, name names.Secret, secret *pb.Secret, timeout time.Duration) (*pb.Secret, error) {
 	apps, err := s.LiveApps(ctx, name.Environment, "")
 	if err != nil {
@@ -74,7 +74,7 @@ func followEarlierRotation(ctx context.Context, s *session.Session, name names.S
 	}
 	if len(behind) > 0 {
 		s.Print.Notef("These get it with their next deploy or restart: %s", some(behind))
-		return secret, nil
+		timeout = 0
 	}
 	return awaitProof(ctx, s, name, secret, time.Now().Add(timeout))
 }
