@@ -99,7 +99,8 @@ func (s *stream) dispatch(ctx context.Context, inbox chan<- news) (isIdle bool) 
 			case <-ctx.Done():
 			}
 		}
-		m.isBusy, m.source.emit = true, func(entries []entry) { tell(news{from: m, entries: entries}) }
+		m.isBusy, m.source.canWait = true, true
+		m.source.emit = func(entries []entry) { tell(news{from: m, entries: entries}) }
 		go func() { tell(news{from: m, err: m.source.catchUp(ctx, runs, true)}) }()
 	}
 	return isIdle

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 )
@@ -44,4 +45,8 @@ func NewKubelets(config *rest.Config) (*Kubelets, error) {
 func (k *Kubelets) open(ctx context.Context, namespace, pod string, options corev1.PodLogOptions) (io.ReadCloser, error) {
 	options.Timestamps = true
 	return k.core.Pods(namespace).GetLogs(pod, &options).MaxRetries(0).Stream(ctx)
+}
+
+func (k *Kubelets) pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+	return k.core.Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 }

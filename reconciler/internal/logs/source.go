@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/reconciler/internal/instances"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 const gapNotice = "Lines may be missing here: the node no longer has the place in the log that was last read."
@@ -41,6 +43,8 @@ type source struct {
 	contains  []byte
 	// emit hands on the lines that have arrived together.
 	emit func([]entry)
+	// canWait says that a read may be put off until the container's status has caught up.
+	canWait bool
 
 	position position
 	// drained is the id of the last run that has been read to its end.
@@ -75,6 +79,11 @@ func runsOf(container corev1.ContainerStatus) (runs []run) {
 		runs = append(runs, run{id: container.ContainerID, number: container.RestartCount, hasEnded: state.Terminated != nil})
 	}
 	return runs
+}
+
+// hasMoved reports whether a request for a run would get another, from a container with a newer status.
+func (r run) hasMoved(now corev1.ContainerStatus) bool {
+	return slices.ContainsFunc(runsOf(now), func(other run) bool { return other.isPrevious == r.isPrevious && other.id != r.id })
 }
 
 // crashOf returns the run that "previous" means: the last that has ended, unless that was the only one and went well.
@@ -201,6 +210,12 @@ func (s *source) read(ctx context.Context, r run, options corev1.PodLogOptions) 
 		return err
 	}
 	defer log.Close()
+	// A request names no run. After a restart that the status does not show yet, it gets the lines of another.
+	if s.canWait {
+		if pod, err := s.kubelets.pod(ctx, s.pod.Namespace, s.pod.Name); err == nil && r.hasMoved(snapshot.Container(pod, s.container.Name)) {
+			return errRecheck
+		}
+	}
 	seek := seeker{to: s.position}
 	if err := s.scan(newScanner(log), &seek, options.Follow); !errors.Is(err, io.EOF) {
 		return cmp.Or(ctx.Err(), err)

@@ -122,6 +122,16 @@ func TestWhichRunsAreRead(t *testing.T) {
 	}
 }
 
+func TestARunMovesOnlyWhenAnotherTakesItsPlace(t *testing.T) {
+	first := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ContainerID: "1"}}
+	restarted := corev1.ContainerStatus{ContainerID: "2", State: corev1.ContainerState{Running: new(corev1.ContainerStateRunning)}, LastTerminationState: first}
+	require.False(t, run{id: "1"}.hasMoved(corev1.ContainerStatus{ContainerID: "1", State: first}), "it has only ended")
+	require.False(t, run{id: "1"}.hasMoved(corev1.ContainerStatus{LastTerminationState: first}), "the next has yet to start")
+	require.True(t, run{id: "1"}.hasMoved(restarted))
+	require.False(t, run{id: "1", isPrevious: true}.hasMoved(restarted))
+	require.True(t, run{id: "0", isPrevious: true}.hasMoved(restarted))
+}
+
 func TestRunsThatANodeNoLongerHasAreToldOfOnce(t *testing.T) {
 	last := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ContainerID: "last"}}
 	running, waiting := corev1.ContainerState{Running: new(corev1.ContainerStateRunning)}, corev1.ContainerState{Waiting: new(corev1.ContainerStateWaiting)}
