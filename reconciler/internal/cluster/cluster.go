@@ -68,6 +68,15 @@ func (c *Client) Write(ctx context.Context, verb string, object client.Object, d
 	return err
 }
 
+// Edit writes what edit does to an object, unless the object has changed since it was read.
+func (c *Client) Edit(ctx context.Context, object client.Object, edit func()) error {
+	before, _ := object.DeepCopyObject().(client.Object)
+	edit()
+	return c.Write(ctx, "patch", object, func(ctx context.Context) error {
+		return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	})
+}
+
 // ListAll returns the objects of several kinds.
 func ListAll(ctx context.Context, reader client.Reader, kinds []child.Kind, options ...client.ListOption) (objects []child.Object, err error) {
 	for _, kind := range kinds {

@@ -134,18 +134,11 @@ func (c *controller) delete(ctx context.Context, pods []corev1.Pod) (err error) 
 // admit's first write is conditional, so that of two reconcilers which chose different pods, only one goes on.
 func (c *controller) admit(ctx context.Context, job *batchv1.Job, pod *corev1.Pod) error {
 	if job.Annotations[runs.AnnotationAdmitted] == "" {
-		if err := c.change(ctx, job, func() { metadata.Annotate(job, runs.AnnotationAdmitted, string(pod.UID)) }); err != nil {
+		if err := c.cluster.Edit(ctx, job, func() { metadata.Annotate(job, runs.AnnotationAdmitted, string(pod.UID)) }); err != nil {
 			return fmt.Errorf("note the pod on its Job: %w", err)
 		}
 	}
-	return c.change(ctx, pod, func() {
+	return c.cluster.Edit(ctx, pod, func() {
 		pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, func(gate corev1.PodSchedulingGate) bool { return gate == render.RunGate })
 	})
-}
-
-// change writes an edit, unless the object has changed since it was read.
-func (c *controller) change(ctx context.Context, object client.Object, edit func()) error {
-	before, _ := object.DeepCopyObject().(client.Object)
-	edit()
-	return c.cluster.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }

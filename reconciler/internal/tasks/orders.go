@@ -135,8 +135,8 @@ func (c *Controller) release(ctx context.Context, app *berthv1.AppService, job *
 			return fmt.Errorf("create %s: %w", child.KeyOf(object), err)
 		}
 	}
-	patch := client.MergeFromWithOptions(job.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	delete(job.Annotations, runs.AnnotationHeld)
-	job.Spec.Parallelism, job.Spec.ActiveDeadlineSeconds = new(int32(1)), render.LastDeadline(&job.Spec.Template.Spec, render.StartWindow)
-	return c.cluster.Write(ctx, "patch", job, func(ctx context.Context) error { return c.cluster.Patch(ctx, job, patch) })
+	return c.cluster.Edit(ctx, job, func() {
+		delete(job.Annotations, runs.AnnotationHeld)
+		job.Spec.Parallelism, job.Spec.ActiveDeadlineSeconds = new(int32(1)), render.LastDeadline(&job.Spec.Template.Spec, render.StartWindow)
+	})
 }
