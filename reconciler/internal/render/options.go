@@ -99,12 +99,13 @@ func PinImage(pod *corev1.PodSpec, tag, digest string) {
 
 func (o PodOptions) addToContainers(app *berthv1.AppService, pod *corev1.PodSpec, digest string) {
 	PinImage(pod, app.Spec.Image, digest)
+	if !o.Safe {
+		return
+	}
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
 			c := &containers[i]
-			if o.Safe {
-				c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
-			}
+			c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
 		}
 	}
 }
