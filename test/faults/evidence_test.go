@@ -30,6 +30,7 @@ var checks = []check{
 	{"no Wait said READY wrongly", waitsWereRight, (*saboteur).claimReadiness},
 	{"no wait said ROTATED wrongly", proofsWereRight, (*saboteur).hideAHolder},
 	{"no custom resource went back", resourcesWentForwards, (*saboteur).mirrorAnOldWrite},
+	{"no Deployment went back", deploymentsWentForwards, (*saboteur).deployAnOldGeneration},
 	{"cluster, store and status agree", everythingAgrees, (*saboteur).writeBehindTheFeed},
 	{"everything goes quiet", everythingIsQuiet, (*saboteur).keepEditing},
 	{"nothing crashed", nothingCrashed, (*saboteur).abortAServer},

@@ -2,9 +2,12 @@ package faults
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	pb "berth.dev/berth/gen/berth/v1"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -84,6 +87,28 @@ func resourcesWentForwards(e *evidence) []violation {
 				c.Time.Format(time.StampMilli), last.WriteTime().Format(time.StampMicro), resource.WriteTime().Format(time.StampMicro))
 		}
 		latest[c.Key] = resource
+	}
+	return found
+}
+
+// annotationPods says, among other things, which generation a Deployment's pods came from.
+const annotationPods = "berth.dev/pods"
+
+func deploymentsWentForwards(e *evidence) []violation {
+	var found violations
+	latest := map[types.UID]int64{}
+	for _, c := range e.Changes {
+		deployment, ok := c.Object.(*appsv1.Deployment)
+		if !ok {
+			continue
+		}
+		var pods struct{ Revision int64 }
+		if err := json.Unmarshal([]byte(deployment.Annotations[annotationPods]), &pods); err != nil {
+			found.add(deployment.Name, "at revision %d it does not say which generation it runs: %v", c.Revision, err)
+		} else if last := latest[deployment.UID]; pods.Revision < last {
+			found.add(deployment.Name, "at revision %d (%s) it went from generation %d back to %d", c.Revision, c.Time.Format(time.StampMilli), last, pods.Revision)
+		}
+		latest[deployment.UID] = pods.Revision
 	}
 	return found
 }

@@ -114,6 +114,10 @@ func (s *saboteur) mirrorAnOldWrite() {
 	s.annotate(new(berthv1.AppService), berthv1.AnnotationWriteTime, writeTime(s.older.Reply).Format(time.RFC3339Nano))
 }
 
+func (s *saboteur) deployAnOldGeneration() {
+	s.annotate(new(appsv1.Deployment), annotationPods, `{"revision": 0}`)
+}
+
 func (s *saboteur) keepEditing() {
 	s.meanwhile = func() {
 		s.annotate(new(appsv1.Deployment), "example.com/edited", time.Now().String())
