@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -28,11 +27,11 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/check"
 	"berth.dev/berth/reconciler/internal/gate"
+	"berth.dev/berth/reconciler/internal/informers"
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
 	"berth.dev/berth/reconciler/internal/observe"
 	"berth.dev/berth/reconciler/internal/prometheus"
-	"berth.dev/berth/reconciler/internal/queue"
 	"berth.dev/berth/reconciler/internal/tunnel"
 	"berth.dev/berth/reconciler/internal/workload"
 )
@@ -82,15 +81,21 @@ func Run(ctx context.Context, config Config) error {
 	if err := awaitCluster(ctx, config); err != nil {
 		return err
 	}
-	watermark := new(link.Watermark)
-	manager, err := newManager(config, watermark)
+	watermark, factory := new(link.Watermark), new(informers.Factory)
+	election, err := newElection(config, watermark)
+	if err != nil {
+		return fmt.Errorf("reach the cluster: %w", err)
+	}
+	manager, err := newManager(config, factory)
 	if meta.IsNoMatchError(err) {
 		return errNoCRD
 	}
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
 	}
-	operator, err := workload.New(ctx, manager, workload.Config{Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Prometheus: judge, Log: config.Log})
+	operator, err := workload.New(ctx, manager, workload.Config{
+		Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Prometheus: judge, Informers: factory, Log: config.Log,
+	})
 	if err != nil {
 		return err
 	}
@@ -98,65 +103,43 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	if config.Server != nil {
-		requests := tunnel.NewMux(cmp.Or(config.Tunnels, config.Server), config.Cluster, config.Log)
-		if err := serveInstances(manager, requests); err != nil {
-			return err
-		}
-		checker := &check.Checker{Client: manager.GetClient(), Live: manager.GetAPIReader(), Rehearser: operator.Rehearser, Namespaces: config.Namespaces, Log: config.Log}
-		tunnel.Handle(requests, checker.Check)
-		if err := link.Add(ctx, manager, link.Config{
-			Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: operator.LogTail, Requests: requests,
-			Mirror: mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair},
-		}); err != nil {
+		if err := addLink(ctx, manager, config, operator, watermark); err != nil {
 			return err
 		}
 	}
-	return manager.Start(ctx)
+	// A standby that could not lead must not be ready, or an upgrade would stop the leader that can.
+	if err := await(ctx, config, "waiting to read the cluster", factory.Check); err != nil {
+		return err
+	}
+	if err := election.Add(ctrlmanager.RunnableFunc(manager.Start)); err != nil {
+		return err
+	}
+	return election.Start(ctx)
 }
 
-// newManager also fences config.Kubernetes with the lease, for every later client.
-func newManager(config Config, watermark *link.Watermark) (manager ctrl.Manager, err error) {
+func newManager(config Config, factory *informers.Factory) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), gatewayv1.Install(scheme), berthv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	options := ctrl.Options{
+	return ctrl.NewManager(config.Kubernetes, ctrl.Options{
 		Scheme:     scheme,
 		Logger:     logr.FromSlogHandler(config.Log.Handler()),
-		Cache:      observe.CacheOptions(config.Namespaces),
+		Cache:      observe.CacheOptions(config.Namespaces, factory),
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)}, // Run may be called again in one process.
-		Metrics: metricsserver.Options{
-			BindAddress: cmp.Or(config.MetricsAddress, "0"),
-			ExtraHandlers: map[string]http.Handler{
-				"/healthz": probe(func(context.Context) bool { return !queue.Stuck() }),
-				"/readyz":  probe(func(ctx context.Context) bool { return manager.GetCache().WaitForCacheSync(ctx) }),
-			},
-		},
-	}
-	maps.Copy(options.Metrics.ExtraHandlers, config.Handlers)
-	if config.LeaseNamespace == "" {
-		return ctrl.NewManager(config.Kubernetes, options)
-	}
-	lease, err := newLease(config.Kubernetes, config.LeaseNamespace, watermark)
-	if err != nil {
-		return nil, err
-	}
-	lease.elect(&options)
-	config.Kubernetes.Wrap(lease.fence)
-	if manager, err = ctrl.NewManager(config.Kubernetes, options); err != nil {
-		return nil, err
-	}
-	return manager, manager.Add(lease)
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+	})
 }
 
-func probe(passes func(context.Context) bool) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
-		defer cancel()
-		if !passes(ctx) {
-			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
+func addLink(ctx context.Context, manager ctrl.Manager, config Config, operator *workload.Controller, watermark *link.Watermark) error {
+	requests := tunnel.NewMux(cmp.Or(config.Tunnels, config.Server), config.Cluster, config.Log)
+	if err := serveInstances(manager, requests); err != nil {
+		return err
 	}
+	checker := &check.Checker{Client: manager.GetClient(), Live: manager.GetAPIReader(), Rehearser: operator.Rehearser, Namespaces: config.Namespaces, Log: config.Log}
+	tunnel.Handle(requests, checker.Check)
+	return link.Add(ctx, manager, link.Config{
+		Server: config.Server, Cluster: config.Cluster, Watermark: watermark, LogTail: operator.LogTail, Requests: requests,
+		Mirror: mirror.Config{Namespaces: config.Namespaces, Log: config.Log, CleanUp: operator.CleanUp, Repaired: operator.NoteRepair},
+	})
 }

@@ -18,20 +18,24 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
-// awaitCluster waits for an API server that is away, and meanwhile answers probes as
-// alive and not ready. A refusal that only other settings would cure is returned at once.
+// awaitCluster waits for an API server that is away. A refusal that only other settings would cure is returned at once.
 func awaitCluster(ctx context.Context, config Config) error {
 	client, err := discovery.NewDiscoveryClientForConfig(config.Kubernetes)
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
 	}
-	check := func() (struct{}, error) { return struct{}{}, checkCluster(ctx, client.RESTClient()) }
-	if _, err = check(); err == nil {
+	return await(ctx, config, "waiting for the Kubernetes API server at "+config.Kubernetes.Host, func(ctx context.Context) error {
+		return checkCluster(ctx, client.RESTClient())
+	})
+}
+
+// await tries a check until it passes or fails for good, and meanwhile answers probes as alive and not ready.
+func await(ctx context.Context, config Config, waiting string, check func(context.Context) error) error {
+	if err := check(ctx); err == nil {
 		return nil
 	} else if wrong, ok := errors.AsType[*backoff.PermanentError](err); ok {
 		return wrong.Err
 	}
-	waiting := "waiting for the Kubernetes API server at " + config.Kubernetes.Host
 	if config.MetricsAddress != "" {
 		stop, err := serveNotReady(ctx, config.MetricsAddress, waiting)
 		if err != nil {
@@ -40,7 +44,7 @@ func awaitCluster(ctx context.Context, config Config) error {
 		defer stop()
 	}
 	var logged string
-	_, err = backoff.Retry(ctx, check, backoff.WithMaxElapsedTime(0),
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, check(ctx) }, backoff.WithMaxElapsedTime(0),
 		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 5 * time.Second}),
 		backoff.WithNotify(func(err error, _ time.Duration) {
 			if err.Error() != logged {
@@ -80,7 +84,7 @@ func isAway(err error) bool {
 	return utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) || errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// serveNotReady stands in for the manager's own probes, which cannot start without a cluster.
+// serveNotReady stands in for the election's probes, which cannot start without a cluster.
 func serveNotReady(ctx context.Context, address, why string) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
@@ -88,7 +92,7 @@ func serveNotReady(ctx context.Context, address, why string) (stop func(), err e
 	}
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/healthz" {
-			fmt.Fprintln(w, "ok")
+			serveOK(w, r)
 		} else {
 			http.Error(w, why, http.StatusServiceUnavailable)
 		}

@@ -109,12 +109,24 @@ func (s *stack) reconcilerThrough(edit func(*clientcmdapi.AuthInfo), args ...str
 		}
 }
 
-func TestAReconcilerWaitsForAnAPIServerThatIsAway(t *testing.T) {
-	s := newNamespace(t)
+func freeAddress(t *testing.T) string {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	probes := listener.Addr().String()
-	require.NoError(t, listener.Close())
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func awaitReadiness(t *testing.T, probes string) {
+	testkit.Eventually(t, func(c *assert.CollectT) {
+		response, err := testkit.Do(testkit.Request(t, http.MethodGet, "http://"+probes+"/readyz", ""))
+		require.NoError(c, err)
+		require.Equal(c, http.StatusOK, response.Code)
+	})
+}
+
+func TestAReconcilerWaitsForAnAPIServerThatIsAway(t *testing.T) {
+	s := newNamespace(t)
+	probes := freeAddress(t)
 	reconciler, open := s.reconcilerThrough(func(*clientcmdapi.AuthInfo) {}, "--metrics-listen", probes)
 	reconciler.Await("waiting for the Kubernetes API server")
 	require.Equal(t, http.StatusOK, testkit.Call(t, http.MethodGet, "http://"+probes+"/healthz", "").Code)
@@ -123,11 +135,20 @@ func TestAReconcilerWaitsForAnAPIServerThatIsAway(t *testing.T) {
 	require.Contains(t, unready.Body, "waiting for the Kubernetes API server")
 
 	open()
-	testkit.Eventually(t, func(c *assert.CollectT) {
-		response, err := testkit.Do(testkit.Request(t, http.MethodGet, "http://"+probes+"/readyz", ""))
-		require.NoError(c, err)
-		require.Equal(c, http.StatusOK, response.Code)
-	})
+	awaitReadiness(t, probes)
+}
+
+func TestAReconcilerThatMayNotReadIsNoStandby(t *testing.T) {
+	s := newNamespace(t)
+	account := "system:serviceaccount:" + s.namespace + ":limited"
+	probes := freeAddress(t)
+	reconciler, open := s.reconcilerThrough(func(user *clientcmdapi.AuthInfo) { user.Impersonate = account }, "--metrics-listen", probes)
+	open()
+	reconciler.Await("waiting to read the cluster.*is forbidden")
+	require.Equal(t, http.StatusServiceUnavailable, testkit.Call(t, http.MethodGet, "http://"+probes+"/readyz", "").Code)
+
+	s.kubectl("create", "rolebinding", "limited", "--clusterrole=cluster-admin", "--user="+account)
+	awaitReadiness(t, probes)
 }
 
 func TestAReconcilerWithWrongCredentialsDoesNotWait(t *testing.T) {

@@ -32,6 +32,8 @@ type stack struct {
 	reconciler *harness.Process
 	// served, if set, is the namespace that the next reconciler serves instead of the stack's.
 	served string
+	// apiServer, if set, is where the next reconciler reaches the cluster.
+	apiServer string
 	// front is the reconciler's one address for whichever server is running.
 	front *testkit.Proxy
 	// audited holds the stack's writes among the first auditRead bytes of the audit log.
@@ -107,6 +109,9 @@ func (s *stack) launchReconciler(args ...string) *harness.Process {
 	require.NoError(s.t, err)
 	for _, user := range config.AuthInfos {
 		user.Impersonate = reconcilerUser
+	}
+	for _, cluster := range config.Clusters {
+		cluster.Server = cmp.Or(s.apiServer, cluster.Server)
 	}
 	kubeconfig, err = clientcmd.Write(*config)
 	require.NoError(s.t, err)

@@ -3,40 +3,28 @@ package cluster
 
 import (
 	"context"
-	"time"
 
 	"go.opentelemetry.io/otel/trace"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/reconciler/internal/child"
 )
 
-// Client reads from the cache, except where the cache is known to be wrong.
-// Acting on a version that we have replaced ourselves would look like drift.
+// Client reads from the cache, except where the cache is known to be behind.
+// Acting on an older version than before would undo what was done since.
 type Client struct {
 	client.Client
 	// Live reads from the API server.
 	Live     client.Reader
-	replaced *cache.Expiring
-}
-
-type version struct {
-	uid             types.UID
-	resourceVersion string
-}
-
-func versionOf(object client.Object) version {
-	return version{object.GetUID(), object.GetResourceVersion()}
+	versions *versions
 }
 
 // New returns a client with a cache and a reader that has none.
 func New(cached client.Client, live client.Reader) *Client {
-	return &Client{Client: client.WithFieldOwner(cached, "berth"), Live: live, replaced: cache.NewExpiring()}
+	return &Client{Client: client.WithFieldOwner(cached, "berth"), Live: live, versions: newVersions()}
 }
 
 // Fetch returns the object of blank's kind at key, or nil. A miss is confirmed
@@ -44,9 +32,11 @@ func New(cached client.Client, live client.Reader) *Client {
 func Fetch[T client.Object](ctx context.Context, c *Client, key client.ObjectKey, blank func() T) (none T, _ error) {
 	object := blank()
 	err := c.Get(ctx, key, object)
-	if _, replaced := c.replaced.Get(versionOf(object)); replaced || apierrors.IsNotFound(err) {
+	if apierrors.IsNotFound(err) || err == nil && c.versions.isOutdated(object) {
 		object = blank()
-		err = c.Live.Get(ctx, key, object)
+		if err = c.Live.Get(ctx, key, object); err == nil {
+			c.versions.note(object, versionOf(object))
+		}
 	}
 	if err != nil {
 		return none, client.IgnoreNotFound(err)
@@ -54,16 +44,18 @@ func Fetch[T client.Object](ctx context.Context, c *Client, key client.ObjectKey
 	return object, nil
 }
 
-// Write traces a write to an object, and remembers the version that it replaced.
+// Write traces a write to an object, and remembers what the answer says of its version.
 func (c *Client) Write(ctx context.Context, verb string, object client.Object, do func(context.Context) error) error {
-	before, end := versionOf(object), func(error) {}
+	end := func(error) {}
 	if trace.SpanFromContext(ctx).IsRecording() {
 		ctx, end = startSpan(ctx, verb, object)
 	}
 	err := do(ctx)
 	end(err)
-	if before.uid != "" && (err == nil && versionOf(object) != before || apierrors.IsConflict(err)) {
-		c.replaced.Set(before, nil, time.Minute)
+	if err == nil {
+		c.versions.note(object, versionOf(object))
+	} else if apierrors.IsConflict(err) {
+		c.versions.note(object, versionOf(object)+1)
 	}
 	return err
 }

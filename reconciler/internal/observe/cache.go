@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/informers"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -24,7 +25,7 @@ const ResyncInterval = 30 * time.Minute
 // CacheOptions keeps only Berth's own objects in memory, and of those only what
 // it reads, however much else runs in the cluster. The exceptions are autoscalers
 // and disruption budgets, where Berth gives way to other people's.
-func CacheOptions(namespaces []string) cache.Options {
+func CacheOptions(namespaces []string, factory *informers.Factory) cache.Options {
 	ours, copies := labelled(berthv1.LabelApp), labelled(render.LabelSecret)
 	all := cache.ByObject{Label: labels.Everything()}
 	return cache.Options{
@@ -33,6 +34,7 @@ func CacheOptions(namespaces []string) cache.Options {
 		DefaultTransform:            slim,
 		SyncPeriod:                  new(ResyncInterval),
 		ReaderFailOnMissingInformer: true,
+		NewInformer:                 factory.New,
 		ByObject: map[client.Object]cache.ByObject{
 			&berthv1.AppService{}:                    all,
 			&autoscalingv2.HorizontalPodAutoscaler{}: all,

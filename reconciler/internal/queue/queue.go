@@ -25,6 +25,9 @@ const (
 	Routine = handler.LowPriority
 )
 
+// holdInterval is how often a worker that is held asks whether it may go on.
+const holdInterval = 100 * time.Millisecond
+
 var depth = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 	Name: "berth_queue_depth", Help: "Apps that are due for a pass and wait for a worker.",
 }, []string{"queue"})
@@ -35,6 +38,7 @@ type Queue struct {
 	name    string
 	workers int
 	order   *order
+	isHeld  func() bool
 }
 
 // controller-runtime drops the priorities of a queue that is anything less.
@@ -48,8 +52,11 @@ func New(name string, workers int) *Queue {
 	delayed := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[reconcile.Request]{Name: name, Queue: due})
 	limited := workqueue.NewTypedRateLimitingQueueWithConfig(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request](),
 		workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{DelayingQueue: delayed})
-	return &Queue{TypedRateLimitingInterface: limited, name: name, workers: workers, order: order}
+	return &Queue{TypedRateLimitingInterface: limited, name: name, workers: workers, order: order, isHeld: func() bool { return false }}
 }
+
+// HoldWhile keeps the workers waiting whenever a condition is true, and the apps in their order. It is called before the workers start.
+func (q *Queue) HoldWhile(isHeld func() bool) { q.isHeld = isHeld }
 
 // Options are those of a controller that works off this queue.
 func (q *Queue) Options(log logr.Logger) controller.Options {
@@ -94,11 +101,11 @@ func (q *Queue) AddWithOpts(options priorityqueue.AddOpts, apps ...reconcile.Req
 // GetWithPriority implements [priorityqueue.PriorityQueue]. Unlike Get, it leaves
 // the backlog at a shutdown, since the next leader will see to it.
 func (q *Queue) GetWithPriority() (app reconcile.Request, requeueAt int, shutdown bool) {
-	if !q.ShuttingDown() {
-		if app, shutdown = q.Get(); !shutdown {
+	for app, _ = q.Get(); !q.ShuttingDown(); time.Sleep(holdInterval) {
+		if !q.isHeld() {
 			passes.Store(passKey{q, app}, time.Now())
+			return app, Routine, false
 		}
-		return app, Routine, shutdown
 	}
 	return app, Routine, true
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -111,4 +112,21 @@ func TestAShutdownLeavesTheBacklog(t *testing.T) {
 	q.ShutDown()
 	_, _, over := q.GetWithPriority()
 	require.True(t, over)
+}
+
+func TestAHeldQueueWaitsUntilItIsLetGoOrShutDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, start := newQueue(t), time.Now()
+		q.HoldWhile(func() bool { return time.Since(start) != time.Minute })
+		add(q, Routine, "a/routine")
+		add(q, Urgent, "a/changed")
+		require.Equal(t, "a/changed a/routine", drain(q))
+		require.Equal(t, time.Minute, time.Since(start))
+
+		time.Sleep(time.Second)
+		add(q, Urgent, "a/late")
+		time.AfterFunc(time.Second, q.ShutDown)
+		_, _, shutdown := q.GetWithPriority()
+		require.True(t, shutdown)
+	})
 }

@@ -8,7 +8,9 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -20,6 +22,7 @@ import (
 	"berth.dev/berth/reconciler/internal/apply"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/cluster"
+	"berth.dev/berth/reconciler/internal/informers"
 	"berth.dev/berth/reconciler/internal/observe"
 	"berth.dev/berth/reconciler/internal/prometheus"
 	"berth.dev/berth/reconciler/internal/queue"
@@ -51,7 +54,9 @@ type Config struct {
 	DependencyKinds []schema.GroupKind
 	// Prometheus judges canaries. It is nil if there is none.
 	Prometheus *prometheus.Client
-	Log        *slog.Logger
+	// Informers is what feeds the manager's cache.
+	Informers *informers.Factory
+	Log       *slog.Logger
 }
 
 // Controller reconciles AppServices.
@@ -64,6 +69,8 @@ type Controller struct {
 	cluster    *cluster.Client
 	observer   *observe.Observer
 	writer     *apply.Writer
+	// waitLog limits the warnings about a cache that is behind.
+	waitLog rate.Sometimes
 
 	// hasGateways says that the cluster has the Gateway API, and that it is watched.
 	hasGateways  atomic.Bool
@@ -84,9 +91,11 @@ func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controlle
 		queue:    queue.New(name, workers),
 		retries:  retry.NewTracker(name, config.Log),
 		cluster:  kube,
+		waitLog:  rate.Sometimes{Interval: 30 * time.Second},
 		observer: observe.New(observe.Config{Cluster: kube, Pods: pods, DependencyKinds: config.DependencyKinds, Prometheus: config.Prometheus, Log: config.Log}),
 		writer:   apply.NewWriter(kube, manager.GetEventRecorder("berth"), config.Log),
 	}
+	c.queue.HoldWhile(c.cacheIsBehind)
 	c.controller, err = ctrl.NewControllerManagedBy(manager).Named(name).
 		For(&berthv1.AppService{}, builder.WithPredicates(queue.IgnoreStatus)).
 		WithOptions(c.queue.Options(manager.GetLogger())).
@@ -95,6 +104,15 @@ func New(ctx context.Context, manager ctrl.Manager, config Config) (c *Controlle
 		return nil, err
 	}
 	return c, c.startWatches(ctx)
+}
+
+// cacheIsBehind holds up every pass. Old pods beside a new Deployment could pass a canary that crashes, or fail a rollout that is well.
+func (c *Controller) cacheIsBehind() bool {
+	kind := c.Informers.Behind()
+	if kind != "" {
+		c.waitLog.Do(func() { c.Log.Warn("waiting for a watch to come back; apps keep running", "type", kind) })
+	}
+	return kind != ""
 }
 
 // CleanUp disposes of the objects of an app whose AppService is deleted, or gone.

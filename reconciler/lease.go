@@ -60,7 +60,7 @@ func newLease(kubernetes *rest.Config, namespace string, watermark *link.Waterma
 	}}, nil
 }
 
-// elect makes a manager's controllers run in one process at a time.
+// elect makes a manager's work run in one process at a time.
 func (l *lease) elect(options *ctrl.Options) {
 	options.LeaderElection, options.LeaderElectionID, options.LeaderElectionReleaseOnCancel = true, leaseName, true
 	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = new(leaseDuration), new(renewDeadline), new(retryPeriod)
