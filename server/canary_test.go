@@ -76,6 +76,46 @@ func TestAnOrderReachesOnlyTheCanaryAndTheStepThatItsCallerSaw(t *testing.T) {
 	}, kinds)
 }
 
+func TestAnAbortThatComesTooLateRollsBack(t *testing.T) {
+	t.Parallel()
+	for name, pass := range map[string]func(*api, reconciler){
+		"while the stable pods are replaced": func(a *api, r reconciler) {
+			r.send(a.get(web).App(a.t), &pb.AppReport{News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
+				State: pb.AppServiceStatus_PROGRESSING, ObservedGeneration: new(int32(2)), Canary: &pb.CanaryStatus{Id: "a", State: pb.CanaryStatus_PROMOTING},
+			}}})
+		},
+		"after the rollout": func(a *api, r reconciler) { a.settle(r, a.get(web).App(a.t), pb.AppServiceStatus_READY) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := serve(t, "")
+			r := a.connect()
+			a.deploy(r, web, `{"image": "v1", `+gradual+`}`)
+			a.patch(web, `{"spec": {"image": "v2"}}`).App(t)
+			a.reportCanary(r, "a", pb.CanaryStatus_RUNNING, 2)
+			a.post(web+":abort", "").App(t)
+			pass(a, r)
+
+			app := a.awaitImage(web, "v1")
+			require.True(t, app.GetRollback().GetAutomatic())
+			require.True(t, app.GetCanary().GetSkip())
+			require.Equal(t, "CANARY_FAILED", app.GetRollback().GetProblems()[0].GetReason())
+		})
+	}
+}
+
+func TestAFixThatFollowsAnAbortStays(t *testing.T) {
+	t.Parallel()
+	a := serve(t, "")
+	r := a.connect()
+	a.deploy(r, web, `{"image": "v1", `+gradual+`}`)
+	a.patch(web, `{"spec": {"image": "v2"}}`).App(t)
+	a.reportCanary(r, "a", pb.CanaryStatus_RUNNING, 2)
+	a.post(web+":abort", "").App(t)
+	a.settle(r, a.patch(web, `{"spec": {"image": "v3"}}`).App(t), pb.AppServiceStatus_READY)
+	a.awaitRollbacks(r)
+	require.Equal(t, "v3", a.get(web).App(t).GetSpec().GetImage())
+}
+
 func TestAnAppTakesUpTheDefaultCanaryWhenItIsDeployed(t *testing.T) {
 	t.Parallel()
 	a := serve(t, "")

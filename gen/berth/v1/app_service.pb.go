@@ -557,7 +557,7 @@ type Rollback struct {
 	Revision int32 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The `rolloutGeneration` that was undone.
 	UndoneGeneration int32 `protobuf:"varint,2,opt,name=undone_generation,json=undoneGeneration,proto3" json:"undone_generation,omitempty"`
-	// Whether `rollout.autoRollback` did it.
+	// Whether Berth did it, for `rollout.autoRollback` or for a canary's abort that came too late.
 	Automatic bool `protobuf:"varint,3,opt,name=automatic,proto3" json:"automatic,omitempty"`
 	// Why the undone rollout had failed, if it had.
 	Problems []*Problem `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`

@@ -72,7 +72,8 @@ type AppServicesClient interface {
 	PromoteAppService(ctx context.Context, in *PromoteAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Ends the present step of the app's canary, whatever its pause and its checks say.
 	AdvanceCanary(ctx context.Context, in *AdvanceCanaryRequest, opts ...grpc.CallOption) (*AppService, error)
-	// Takes all traffic back from the app's canary, and fails the rollout.
+	// Takes all traffic back from the app's canary, and fails the rollout. If the order reaches the
+	// cluster after the last step, the app is rolled back instead.
 	AbortCanary(ctx context.Context, in *AbortCanaryRequest, opts ...grpc.CallOption) (*AppService, error)
 	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
 	PauseAppService(ctx context.Context, in *PauseAppServiceRequest, opts ...grpc.CallOption) (*AppService, error)
@@ -303,7 +304,8 @@ type AppServicesServer interface {
 	PromoteAppService(context.Context, *PromoteAppServiceRequest) (*AppService, error)
 	// Ends the present step of the app's canary, whatever its pause and its checks say.
 	AdvanceCanary(context.Context, *AdvanceCanaryRequest) (*AppService, error)
-	// Takes all traffic back from the app's canary, and fails the rollout.
+	// Takes all traffic back from the app's canary, and fails the rollout. If the order reaches the
+	// cluster after the last step, the app is rolled back instead.
 	AbortCanary(context.Context, *AbortCanaryRequest) (*AppService, error)
 	// Has the reconciler leave the app's objects alone, until it is resumed or deleted.
 	PauseAppService(context.Context, *PauseAppServiceRequest) (*AppService, error)

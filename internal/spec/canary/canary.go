@@ -109,7 +109,7 @@ func withOrder(app *pb.AppService) (*pb.AppService, *pb.CanaryStatus, error) {
 		return nil, nil, refuse(app, "none is under way")
 	case status.GetState() == pb.CanaryStatus_FAILED:
 		return nil, nil, refuse(app, "it has failed; deploy a fix, or roll back")
-	case status.GetState() == pb.CanaryStatus_PROMOTING, status.GetState() == pb.CanaryStatus_FINISHING:
+	case HasPassed(status):
 		return nil, nil, refuse(app, "it has passed its last step, so only a rollback can undo it")
 	}
 	next := proto.CloneOf(app)
@@ -117,6 +117,11 @@ func withOrder(app *pb.AppService) (*pb.AppService, *pb.CanaryStatus, error) {
 		next.Canary.Order = &pb.CanaryOrder{Id: status.GetId()}
 	}
 	return next, status, nil
+}
+
+// HasPassed reports whether a canary is past its last step.
+func HasPassed(status *pb.CanaryStatus) bool {
+	return status.GetState() == pb.CanaryStatus_PROMOTING || status.GetState() == pb.CanaryStatus_FINISHING
 }
 
 func isSeen(app *pb.AppService) bool {

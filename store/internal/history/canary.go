@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/spec/canary"
 )
 
 // classifyOrder describes a write that gives a canary an order.
@@ -23,14 +24,11 @@ func canaryNews(before, after *pb.CanaryStatus) (_ pb.Event_Type, summary string
 	if before.GetId() != after.GetId() {
 		before = nil
 	}
-	hasPassed := func(s *pb.CanaryStatus) bool {
-		return s.GetState() == pb.CanaryStatus_PROMOTING || s.GetState() == pb.CanaryStatus_FINISHING
-	}
 	step := fmt.Sprintf("step %d of %d, for %d%% of the traffic", after.GetStep(), after.GetSteps(), after.GetTargetPercent())
 	switch state := after.GetState(); {
-	case after == nil, state == pb.CanaryStatus_FAILED, hasPassed(before):
+	case after == nil, state == pb.CanaryStatus_FAILED, canary.HasPassed(before):
 		return 0, ""
-	case hasPassed(after):
+	case canary.HasPassed(after):
 		return pb.Event_CANARY_PROGRESSED, "The canary has passed, and the stable pods are being replaced."
 	case state == pb.CanaryStatus_WAITING && (before.GetState() != state || before.GetStep() != after.GetStep()):
 		return pb.Event_CANARY_WAITING, "The canary waits to be advanced at " + step + "."

@@ -10,6 +10,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec"
+	"berth.dev/berth/internal/spec/canary"
 )
 
 // movesByItself reports whether an app's canary is sure to end with no one's help, as its steps all have a deadline.
@@ -40,13 +41,13 @@ func AwaitAborted(ctx context.Context, s *session.Session, app *pb.AppService, t
 		app = event.GetAppService()
 		status := app.GetStatus()
 		switch c := status.GetCanary(); {
-		case c.GetId() == id && (c.GetState() == pb.CanaryStatus_PROMOTING || c.GetState() == pb.CanaryStatus_FINISHING),
+		case c.GetId() == id && canary.HasPassed(c),
 			c == nil && status.GetReadyGeneration() >= aborted.GetRolloutGeneration() && app.GetRolloutGeneration() == aborted.GetRolloutGeneration():
-			return app, failure(exit.Error, nil, "the canary of %s passed its last step before the abort arrived; berth rollback undoes it", short)
+			return app, failure(exit.Error, nil, "the canary of %s passed its last step before the abort arrived, so Berth rolls the app back unless a migration is irreversible; berth events shows how that goes", short)
 		case c.GetId() != id, c.GetState() == pb.CanaryStatus_FAILED && c.GetPercent() == 0, event.GetType() == pb.WatchAppServicesResponse_DELETED:
 			s.Print.Notef("%s: the stable pods have all the traffic", short)
 			return app, nil
 		}
 	}
-	return app, failure(exit.TimedOut, stateLines(app), "timed out waiting for the cluster to take back the canary of %s; the abort counts only if it arrives before the last step ends, and berth rollback counts either way", short)
+	return app, failure(exit.TimedOut, stateLines(app), "timed out waiting for the cluster to take back the canary of %s; the abort still counts, and rolls the app back if it arrives after the last step", short)
 }
