@@ -17,7 +17,7 @@ import (
 // newElection returns a manager that serves the metrics and the probes, and starts what is added to it
 // once this process leads. It also fences config.Kubernetes with the lease, for every later client.
 //
-// The controllers have a manager of their own, because a manager fills its cache before it stands for
+// The controllers have another manager, in [work], because a manager fills its cache before it stands for
 // election. That cache could be behind the last leader's writes, and the new leader would undo them.
 func newElection(config Config, watermark *link.Watermark) (ctrl.Manager, error) {
 	options := ctrl.Options{

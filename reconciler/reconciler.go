@@ -10,27 +10,18 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
-	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"berth.dev/berth/client"
 	"berth.dev/berth/internal/version"
-	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/check"
 	"berth.dev/berth/reconciler/internal/gate"
 	"berth.dev/berth/reconciler/internal/informers"
 	"berth.dev/berth/reconciler/internal/link"
 	"berth.dev/berth/reconciler/internal/mirror"
-	"berth.dev/berth/reconciler/internal/observe"
 	"berth.dev/berth/reconciler/internal/prometheus"
 	"berth.dev/berth/reconciler/internal/tunnel"
 	"berth.dev/berth/reconciler/internal/workload"
@@ -86,24 +77,24 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
 	}
-	manager, err := newManager(config, factory)
+	leader, err := newWork(config, factory)
 	if meta.IsNoMatchError(err) {
 		return errNoCRD
 	}
 	if err != nil {
 		return fmt.Errorf("reach the cluster: %w", err)
 	}
-	operator, err := workload.New(ctx, manager, workload.Config{
+	operator, err := workload.New(ctx, leader.manager, workload.Config{
 		Namespaces: config.Namespaces, DependencyKinds: config.DependencyKinds, Prometheus: judge, Informers: factory, Log: config.Log,
 	})
 	if err != nil {
 		return err
 	}
-	if err := gate.Add(manager, config.Namespaces, config.Log); err != nil {
+	if err := gate.Add(leader.manager, config.Namespaces, config.Log); err != nil {
 		return err
 	}
 	if config.Server != nil {
-		if err := addLink(ctx, manager, config, operator, watermark); err != nil {
+		if err := addLink(ctx, leader.manager, config, operator, watermark); err != nil {
 			return err
 		}
 	}
@@ -111,24 +102,10 @@ func Run(ctx context.Context, config Config) error {
 	if err := await(ctx, config, "waiting to read the cluster", factory.Check); err != nil {
 		return err
 	}
-	if err := election.Add(ctrlmanager.RunnableFunc(manager.Start)); err != nil {
+	if err := election.Add(leader); err != nil {
 		return err
 	}
 	return election.Start(ctx)
-}
-
-func newManager(config Config, factory *informers.Factory) (ctrl.Manager, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), gatewayv1.Install(scheme), berthv1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	return ctrl.NewManager(config.Kubernetes, ctrl.Options{
-		Scheme:     scheme,
-		Logger:     logr.FromSlogHandler(config.Log.Handler()),
-		Cache:      observe.CacheOptions(config.Namespaces, factory),
-		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)}, // Run may be called again in one process.
-		Metrics:    metricsserver.Options{BindAddress: "0"},
-	})
 }
 
 func addLink(ctx context.Context, manager ctrl.Manager, config Config, operator *workload.Controller, watermark *link.Watermark) error {

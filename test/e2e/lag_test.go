@@ -66,7 +66,7 @@ func (l *lag) intercept(response *http.Response) error {
 		response.StatusCode, response.Body = http.StatusTooManyRequests, http.NoBody
 		return nil
 	}
-	watch := &heldWatch{Closer: response.Body, events: bufio.NewReader(response.Body), ended: response.Request.Context().Done(), turns: make(chan struct{})}
+	watch := &heldWatch{Closer: response.Body, events: bufio.NewReader(response.Body), ended: response.Request.Context().Done(), turns: make(chan struct{}, 1)}
 	response.Body, l.watches = watch, append(l.watches, watch)
 	return nil
 }

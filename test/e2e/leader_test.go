@@ -25,6 +25,17 @@ func TestALeaderStopsWithNoErrorAndGivesUpItsLease(t *testing.T) {
 	require.NotContains(t, s.reconciler.Output()+standby.Output(), `"level":"ERROR"`)
 }
 
+func TestALeaderThatIsStillReadingTheClusterStopsAtOnce(t *testing.T) {
+	s := newServer(t)
+	s.lagBehind("pods").refuse()
+	leader := s.launchReconciler()
+	leader.Await("(?i)successfully acquired lease")
+	leader.Stop()
+	require.Empty(t, *s.lease().HolderIdentity)
+	require.NotContains(t, leader.Output(), "Starting workers")
+	require.NotContains(t, leader.Output(), `"level":"ERROR"`)
+}
+
 func TestAFrozenLeaderThatWakesEndsAndTouchesNothing(t *testing.T) {
 	s := newStack(t)
 	s.deploy("web", webSpec)

@@ -1,6 +1,7 @@
 package informers
 
 import (
+	"cmp"
 	"sync"
 	"time"
 )
@@ -25,18 +26,20 @@ type gaps struct {
 }
 
 // gap is a time without a watch. It is over once the next watch has lasted for catchUp.
-type gap struct{ start, end time.Time }
+type gap struct {
+	start, end time.Time
+	// broken says that it is no longer awaited.
+	broken bool
+}
 
 // begin notes that a source has no watch. A watch that failed at once has not interrupted its gap.
 func (g *gaps) begin(s *source, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.add(s)
-	g.dropEnded(now)
-	if earlier, ok := g.ongoing[s]; ok {
-		now = earlier.start
-	}
-	g.ongoing[s] = gap{start: now}
+	g.advance(now)
+	earlier := g.ongoing[s]
+	g.ongoing[s] = gap{start: cmp.Or(earlier.start, now), broken: earlier.broken}
 }
 
 // end notes that a source has a watch.
@@ -45,7 +48,7 @@ func (g *gaps) end(s *source, now time.Time) {
 	defer g.mu.Unlock()
 	g.add(s)
 	if ended, ok := g.ongoing[s]; ok && now.Sub(ended.start) > ordinaryGap {
-		g.ongoing[s] = gap{ended.start, now}
+		g.ongoing[s] = gap{ended.start, now, ended.broken}
 	} else {
 		delete(g.ongoing, s)
 	}
@@ -54,10 +57,9 @@ func (g *gaps) end(s *source, now time.Time) {
 func (g *gaps) behind(now time.Time) (kind string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.dropEnded(now)
-	isOutage := len(g.ongoing) == len(g.known)
+	g.advance(now)
 	for s, gap := range g.ongoing {
-		if length := now.Sub(gap.start); length > ordinaryGap && (isOutage || min(length, now.Sub(g.lastEnd)) < patience) {
+		if now.Sub(gap.start) > ordinaryGap && !gap.broken {
 			return s.kind
 		}
 	}
@@ -71,7 +73,8 @@ func (g *gaps) add(s *source) {
 	g.known[s] = struct{}{}
 }
 
-func (g *gaps) dropEnded(now time.Time) {
+// advance drops the gaps that are over, and gives up on those that have lasted too long.
+func (g *gaps) advance(now time.Time) {
 	for s, gap := range g.ongoing {
 		if gap.end.IsZero() || now.Sub(gap.end) < catchUp {
 			continue
@@ -79,6 +82,15 @@ func (g *gaps) dropEnded(now time.Time) {
 		delete(g.ongoing, s)
 		if gap.end.After(g.lastEnd) {
 			g.lastEnd = gap.end
+		}
+	}
+	if isOutage := len(g.ongoing) == len(g.known); isOutage {
+		return
+	}
+	for s, gap := range g.ongoing {
+		if min(now.Sub(gap.start), now.Sub(g.lastEnd)) > patience {
+			gap.broken = true
+			g.ongoing[s] = gap
 		}
 	}
 }

@@ -19,6 +19,7 @@ func TestWhichWatchIsAwaited(t *testing.T) {
 		"an outage that goes on":            "10 lost pods, 10 lost apps, 600 back apps, 600.1 lost apps, 610 back pods, 613 awaits apps",
 		"a watch that is broken":            "10 lost pods, 129 awaits pods, 131 awaits nothing",
 		"a watch that always fails at once": "10 lost pods, 70 back pods, 70.1 lost pods, 75 awaits pods, 130 back pods, 130.1 lost pods, 131 awaits nothing",
+		"a broken watch beside a later gap": "10 lost pods, 500 lost apps, 505 back apps, 506 awaits apps, 508 awaits nothing",
 		"a second gap":                      "10 lost pods, 20 back pods, 500 lost pods, 502 awaits pods",
 		"a first list with no watch yet":    "10 lost jobs, 12 awaits jobs",
 	} {

@@ -63,6 +63,10 @@ func Add(ctx context.Context, manager ctrl.Manager, config Config) (err error) {
 	if l.cluster, err = newIdentity(config.Cluster, manager.GetConfig()); err != nil {
 		return err
 	}
+	// The mirror would ask for this informer only as it starts, which is too late for a standby to check it.
+	if _, err := manager.GetCache().GetInformer(ctx, copies.Metadata()); err != nil {
+		return err
+	}
 	mirroring.Intents = new(mirror.Intents)
 	mirroring.Copies = copies.New(manager.GetClient(), manager.GetAPIReader())
 	if err := manager.Add(mirroring.Copies); err != nil {
