@@ -78,13 +78,10 @@ func TestAnOrderReachesOnlyTheCanaryAndTheStepThatItsCallerSaw(t *testing.T) {
 
 func TestAnAbortThatComesTooLateRollsBack(t *testing.T) {
 	t.Parallel()
-	for name, pass := range map[string]func(*api, reconciler){
-		"while the stable pods are replaced": func(a *api, r reconciler) {
-			r.send(a.get(web).App(a.t), &pb.AppReport{News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
-				State: pb.AppServiceStatus_PROGRESSING, ObservedGeneration: new(int32(2)), Canary: &pb.CanaryStatus{Id: "a", State: pb.CanaryStatus_PROMOTING},
-			}}})
-		},
-		"after the rollout": func(a *api, r reconciler) { a.settle(r, a.get(web).App(a.t), pb.AppServiceStatus_READY) },
+	for name, late := range map[string]*pb.AppServiceStatus{
+		"while the stable pods are replaced": {State: pb.AppServiceStatus_PROGRESSING, Canary: &pb.CanaryStatus{Id: "a", State: pb.CanaryStatus_PROMOTING}},
+		"after the rollout":                  {State: pb.AppServiceStatus_READY, ReadyGeneration: new(int32(2))},
+		"after the rollout has failed":       {State: pb.AppServiceStatus_FAILED, Problems: []*pb.Problem{crash}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := serve(t, "")
@@ -92,13 +89,26 @@ func TestAnAbortThatComesTooLateRollsBack(t *testing.T) {
 			a.deploy(r, web, `{"image": "v1", `+gradual+`}`)
 			a.patch(web, `{"spec": {"image": "v2"}}`).App(t)
 			a.reportCanary(r, "a", pb.CanaryStatus_RUNNING, 2)
-			a.post(web+":abort", "").App(t)
-			pass(a, r)
+			aborted := a.post(web+":abort", "").App(t)
+			late.ObservedGeneration = new(int32(2))
+			r.send(aborted, &pb.AppReport{News: &pb.AppReport_Status{Status: late}})
 
 			app := a.awaitImage(web, "v1")
 			require.True(t, app.GetRollback().GetAutomatic())
 			require.True(t, app.GetCanary().GetSkip())
-			require.Equal(t, "CANARY_FAILED", app.GetRollback().GetProblems()[0].GetReason())
+			require.Contains(t, app.GetRollback().String(), "CANARY_FAILED")
+
+			// The cluster goes on naming the aborted generation as the last that was ready.
+			r.send(app, &pb.AppReport{News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
+				State: pb.AppServiceStatus_PROGRESSING, ObservedGeneration: new(int32(3)), ReadyGeneration: late.ReadyGeneration,
+			}}})
+			a.settle(r, app, pb.AppServiceStatus_READY)
+			var revision pb.Revision
+			a.get(web+"/revisions/2").Into(t, &revision)
+			require.Equal(t, pb.Revision_FAILED, revision.GetOutcome())
+			var waited pb.WaitAppServiceResponse
+			a.get(web+":wait?generation=2").Into(t, &waited)
+			require.Equal(t, pb.WaitAppServiceResponse_FAILED, waited.GetOutcome())
 		})
 	}
 }

@@ -88,11 +88,11 @@ func scanRevision(app *pb.AppService, row pgx.Row) (*lifecycle.Revision, error) 
 func recordProgress(reads, writes *pgx.Batch, change appChange, now time.Time) {
 	app, report := change.to.app, change.to.Report
 	progress := lifecycle.Compare(change.from.Report, report)
-	if aborted := lifecycle.MissedAbort(app, change.from.Report, report); aborted || progress.Failed && lifecycle.WantsAutoRollback(app, report) {
-		rollbackJobs.Add(writes, app.GetName(), lifecycle.Failure{UID: app.GetUid(), Generation: report.GetObservedGeneration(), Aborted: aborted})
-	}
 	if !progress.ConcernsRevisions() {
 		return
+	}
+	if progress.Failed && lifecycle.WantsAutoRollback(app, report) {
+		rollbackJobs.Add(writes, app.GetName(), lifecycle.Failure{UID: app.GetUid(), Generation: report.GetObservedGeneration()})
 	}
 	// It reads back to the first revision that had the same pods, and leaves out the large columns.
 	reads.Queue(`

@@ -1,32 +1,42 @@
 package lifecycle
 
 import (
+	"time"
+
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/spec/canary"
 )
 
-// MissedAbort reports whether the next report shows that a canary passed its last step while an order to abort it was on its way.
-func MissedAbort(app *pb.AppService, before, after *pb.AppServiceStatus) bool {
-	order, was, is := app.GetCanary().GetOrder(), before.GetCanary(), after.GetCanary()
-	switch rollout := app.GetRolloutGeneration(); {
-	case !order.GetAbort(), was.GetId() != order.GetId(), was.GetState() == pb.CanaryStatus_FAILED, canary.HasPassed(was):
-		return false
-	case is != nil:
-		return is.GetId() == order.GetId() && canary.HasPassed(is)
-	default:
-		// A cluster that was cut off may have finished the rollout before it reports again.
-		return before.GetObservedGeneration() >= rollout && after.GetReadyGeneration() >= rollout
+// honourAbort makes an abort count that reached the cluster after the canary's last step.
+// The rollout fails, and does not become ready later, when the cluster still names it as the last that was.
+func honourAbort(app *pb.AppService, last, report *pb.AppServiceStatus, now time.Time) {
+	aborted, rollout := app.GetCanary().GetAbortedGeneration(), app.GetRolloutGeneration()
+	if missedAbort(app, report) {
+		const message = "The canary was aborted, but passed its last step before the order reached the cluster."
+		report.State, report.FailedProbation = pb.AppServiceStatus_FAILED, false
+		report.Problems = append(report.GetProblems(), &pb.Problem{
+			Reason: reason.CanaryFailed, Message: message, Hint: "Berth rolls the app back. If it cannot, the app's events say why.",
+		})
+		report.Conditions = []*pb.Condition{
+			condition(app, "Ready", "False", "CanaryFailed", message, now), condition(app, "Stalled", "True", "CanaryFailed", message, now),
+		}
+	}
+	if ready := report.GetReadyGeneration(); aborted > 0 && ready >= aborted && (rollout == aborted || ready < rollout) {
+		report.ReadyGeneration = new(last.GetReadyGeneration())
 	}
 }
 
-// undoAborted returns the app after the rollback that stands in for an abort which came too late.
-func undoAborted(app *pb.AppService, history History) (*pb.AppService, error) {
-	target, err := RollbackTarget(app, history)
-	if err != nil {
-		return nil, err
+// missedAbort reports whether the present rollout has gone past a canary that was aborted.
+func missedAbort(app *pb.AppService, report *pb.AppServiceStatus) bool {
+	rollout := app.GetRolloutGeneration()
+	switch {
+	case app.GetCanary().GetAbortedGeneration() != rollout, report.GetObservedGeneration() < rollout, app.GetDeleteTime() != nil:
+		return false
+	case report.GetCanary() != nil:
+		return canary.HasPassed(report.GetCanary())
+	default:
+		// A cluster that was cut off may have ended the rollout before it reports again.
+		return report.GetReadyGeneration() >= rollout || hasFailed(report)
 	}
-	return automatically(restore(app, target), history, []*pb.Problem{{
-		Reason: reason.CanaryFailed, Message: "The canary was aborted, but passed its last step before the order reached the cluster.",
-	}})
 }

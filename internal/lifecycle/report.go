@@ -35,6 +35,7 @@ func (o *Observation) Accept(app *pb.AppService, report *pb.AppServiceStatus, no
 	if last.GetObservedGeneration() >= app.GetRolloutGeneration() {
 		carryOver(app, last, report)
 	}
+	honourAbort(app, last, report, now)
 	if report.ReportTime = last.GetReportTime(); !proto.Equal(report, last) {
 		report.ReportTime = timestamppb.New(now)
 		o.Report = report

@@ -52,16 +52,16 @@ func RollBack(app *pb.AppService, target *Revision, policy *pb.Policy) (*pb.AppS
 	return next, nil
 }
 
-// Failure is a generation that failed while rollout.autoRollback was set, or whose canary missed its abort.
+// Failure is a generation that failed while rollout.autoRollback was set, or by an abort that came too late.
 type Failure struct {
 	UID        string `json:"uid"`
 	Generation int32  `json:"generation"`
-	Aborted    bool   `json:"aborted,omitempty"`
 }
 
 // WantsAutoRollback reports whether the report of a failure calls for [AutoRollBack].
 func WantsAutoRollback(app *pb.AppService, report *pb.AppServiceStatus) bool {
-	return app.GetSpec().GetRollout().GetAutoRollback() && report.GetObservedGeneration() >= app.GetRolloutGeneration() &&
+	isAskedFor := app.GetSpec().GetRollout().GetAutoRollback() || missedAbort(app, report)
+	return isAskedFor && report.GetObservedGeneration() >= app.GetRolloutGeneration() &&
 		blame(Causes(report)) != reason.Cluster
 }
 
@@ -75,8 +75,6 @@ func AutoRollBack(app *pb.AppService, failure Failure, history History) (*pb.App
 		return app, nil
 	case app.GetPaused():
 		return nil, ErrPaused
-	case failure.Aborted:
-		return undoAborted(app, history)
 	}
 	failed, err := history(failure.Generation)
 	if err != nil || failed == nil {
@@ -93,16 +91,11 @@ func AutoRollBack(app *pb.AppService, failure Failure, history History) (*pb.App
 	if target.GetRevision() >= failure.Generation || !couldHelp(app, next, failed.GetProblems()) {
 		return app, nil
 	}
-	return automatically(next, history, failed.GetProblems())
-}
-
-// automatically marks a rollback as Berth's own, which never goes back past an irreversible migration.
-func automatically(restored *pb.AppService, history History, causes []*pb.Problem) (*pb.AppService, error) {
-	if err := NoteMigrations(restored, history); err != nil || restored.GetRollback().GetIrreversible() {
+	if err := NoteMigrations(next, history); err != nil || next.GetRollback().GetIrreversible() {
 		return nil, cmp.Or(err, ErrIrreversible)
 	}
-	restored.Rollback.Automatic, restored.Rollback.Problems = true, causes
-	return restored, nil
+	next.Rollback.Automatic, next.Rollback.Problems = true, failed.GetProblems()
+	return next, nil
 }
 
 // couldHelp reports whether a rollback would undo something that can have caused a failure.

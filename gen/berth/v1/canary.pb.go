@@ -347,9 +347,11 @@ type CanaryControl struct {
 	// Set if the spec comes from a rollback, which has no steps.
 	Skip bool `protobuf:"varint,2,opt,name=skip,proto3" json:"skip,omitempty"`
 	// What `:advance` or `:abort` last asked for.
-	Order         *CanaryOrder `protobuf:"bytes,3,opt,name=order,proto3" json:"order,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Order *CanaryOrder `protobuf:"bytes,3,opt,name=order,proto3" json:"order,omitempty"`
+	// The `rolloutGeneration` whose canary was aborted, if that is the present one or the one before.
+	AbortedGeneration int32 `protobuf:"varint,4,opt,name=aborted_generation,json=abortedGeneration,proto3" json:"aborted_generation,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *CanaryControl) Reset() {
@@ -401,6 +403,13 @@ func (x *CanaryControl) GetOrder() *CanaryOrder {
 		return x.Order
 	}
 	return nil
+}
+
+func (x *CanaryControl) GetAbortedGeneration() int32 {
+	if x != nil {
+		return x.AbortedGeneration
+	}
+	return 0
 }
 
 // A decision about one canary. It means nothing to any other.
@@ -799,11 +808,12 @@ const file_berth_v1_canary_proto_rawDesc = "" +
 	"\x04_maxB\x12\n" +
 	"\x10_warm_up_secondsB\x13\n" +
 	"\x11_interval_secondsB\x10\n" +
-	"\x0e_failure_limit\"~\n" +
+	"\x0e_failure_limit\"\xad\x01\n" +
 	"\rCanaryControl\x12,\n" +
 	"\bdefaults\x18\x01 \x01(\v2\x10.berth.v1.CanaryR\bdefaults\x12\x12\n" +
 	"\x04skip\x18\x02 \x01(\bR\x04skip\x12+\n" +
-	"\x05order\x18\x03 \x01(\v2\x15.berth.v1.CanaryOrderR\x05order\"\\\n" +
+	"\x05order\x18\x03 \x01(\v2\x15.berth.v1.CanaryOrderR\x05order\x12-\n" +
+	"\x12aborted_generation\x18\x04 \x01(\x05R\x11abortedGeneration\"\\\n" +
 	"\vCanaryOrder\x12\x14\n" +
 	"\x02id\x18\x01 \x01(\tB\x04\xa0\xbb\x18\x01R\x02id\x12!\n" +
 	"\fpassed_steps\x18\x02 \x01(\x05R\vpassedSteps\x12\x14\n" +

@@ -24,6 +24,9 @@ func Follow(stored, next *pb.AppService, policy *pb.Policy) error {
 	if control.GetOrder().GetId() != status.GetId() {
 		control.Order = nil
 	}
+	if control.GetAbortedGeneration() != stored.GetRolloutGeneration() {
+		control.AbortedGeneration = 0
+	}
 	isDeploy := stored == nil || next.GetPromotion() != nil || !spec.SameButScale(stored.GetSpec(), next.GetSpec())
 	hasFailed := isSeen(stored) && status.GetState() == pb.CanaryStatus_FAILED
 	triesAgain := hasFailed && !control.GetOrder().GetAbort() && !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
@@ -95,7 +98,7 @@ func Abort(app *pb.AppService) (*pb.AppService, error) {
 	if err != nil {
 		return nil, err
 	}
-	next.Canary.Order.Abort = true
+	next.Canary.Order.Abort, next.Canary.AbortedGeneration = true, app.GetRolloutGeneration()
 	return next, nil
 }
 
