@@ -53,6 +53,20 @@ func OtherContainers(spec *pb.AppServiceSpec, at Path) iter.Seq2[Path, *pb.Conta
 	}
 }
 
+// RunContainers yields the containers that a run of a job or a task has beside its main one. Those are the native sidecars.
+func RunContainers(spec *pb.AppServiceSpec, at Path) iter.Seq2[Path, *pb.Container] {
+	return func(yield func(Path, *pb.Container) bool) {
+		for i, c := range spec.GetInitContainers() {
+			if IsNativeSidecar(c) && !yield(at.Field("initContainers").Index(i), c) {
+				return
+			}
+		}
+	}
+}
+
+// IsNativeSidecar reports whether an init container goes on running beside the others.
+func IsNativeSidecar(c *pb.Container) bool { return c.GetRestartPolicy() == "Always" }
+
 // CheckID has the rules that depend on an app's id.
 func CheckID(id string, spec *pb.AppServiceSpec) error {
 	var v Violations

@@ -3,6 +3,7 @@ package policy
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func Check(stored, next *pb.AppService, policy *pb.Policy) error {
 	old, s := stored.GetSpec(), next.GetSpec()
 	annotations := maps.Clone(next.GetAnnotations())
 	if stored == nil || !spec.SameButScale(old, s) {
-		a.checkSpec(s, "spec")
+		a.checkSpec(s, "spec", spec.OtherContainers(s, "spec"))
 	} else {
 		maps.DeleteFunc(annotations, func(key, value string) bool {
 			before, had := stored.GetAnnotations()[key]
@@ -51,12 +52,10 @@ type audit struct {
 	broken spec.Violations
 }
 
-func (a *audit) checkSpec(s *pb.AppServiceSpec, at spec.Path) {
+func (a *audit) checkSpec(s *pb.AppServiceSpec, at spec.Path, others iter.Seq2[spec.Path, *pb.Container]) {
 	a.checkContainer(s, at)
-	for at, c := range spec.OtherContainers(s, at) {
-		if c != nil {
-			a.checkContainer(c, at)
-		}
+	for at, c := range others {
+		a.checkContainer(c, at)
 	}
 	// Its resources are all that a job does not take from the main container.
 	for i, job := range s.GetJobs() {

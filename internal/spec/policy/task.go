@@ -13,17 +13,13 @@ import (
 // launch is that revision's spec, with the task as its one job. What does not reach the pod is not held against it.
 func CheckTask(launch *pb.AppServiceSpec, policy *pb.Policy) error {
 	pod := proto.CloneOf(launch)
-	pod.Ports, pod.Service, pod.Routes, pod.Sidecars, pod.PodPatch, pod.Adopt, pod.PreDeploy = nil, nil, nil, nil, nil, nil, nil
-	for i, c := range pod.GetInitContainers() {
-		if c.GetRestartPolicy() == "" {
-			pod.InitContainers[i] = nil // The others keep their places, which a refusal names.
-		}
-	}
+	pod.Ports, pod.Service, pod.Routes, pod.PodPatch, pod.Adopt, pod.PreDeploy = nil, nil, nil, nil, nil, nil
 	if own := pod.GetJobs()[0].GetResources(); own != nil {
 		pod.Resources, pod.Jobs = own, nil
 	}
 	a := audit{policy: policy}
-	a.checkSpec(pod, "revision.spec")
+	const at = "revision.spec"
+	a.checkSpec(pod, at, spec.RunContainers(pod, at))
 	if err := a.broken.Err(); err != nil {
 		return fmt.Errorf("%w: %w", spec.ErrPolicy, err)
 	}

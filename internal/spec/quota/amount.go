@@ -4,7 +4,6 @@ package quota
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -97,15 +96,12 @@ func Of(app *pb.AppService) Amount {
 
 // OfRun returns what one run of a job or a task requests. With no resources of its own, it has the main container's.
 func OfRun(s *pb.AppServiceSpec, resources *pb.Resources) Amount {
-	return pod(cmp.Or(resources, s.GetResources()), nativeSidecars(s), nil)
+	total := requested(cmp.Or(resources, s.GetResources()))
+	for _, c := range spec.RunContainers(s, "spec") {
+		total = total.Plus(requested(c.GetResources()))
+	}
+	return total
 }
-
-// nativeSidecars returns the only init containers that a run has.
-func nativeSidecars(s *pb.AppServiceSpec) []*pb.Container {
-	return slices.DeleteFunc(slices.Clone(s.GetInitContainers()), func(c *pb.Container) bool { return !isNativeSidecar(c) })
-}
-
-func isNativeSidecar(c *pb.Container) bool { return c.GetRestartPolicy() == "Always" }
 
 // runs returns the resources of each run that a spec can start by itself, by the field that holds them.
 func runs(s *pb.AppServiceSpec) map[spec.Path]*pb.Resources {
@@ -132,7 +128,7 @@ func mostPods(s *pb.AppServiceSpec) int64 {
 func pod(main *pb.Resources, initContainers, sidecars []*pb.Container) Amount {
 	var running, starting Amount
 	for _, c := range initContainers {
-		if with := running.Plus(requested(c.GetResources())); c.GetRestartPolicy() == "Always" {
+		if with := running.Plus(requested(c.GetResources())); spec.IsNativeSidecar(c) {
 			running = with
 		} else {
 			starting = starting.atLeast(with)

@@ -49,10 +49,8 @@ func (c Change) growth() Amount { return Of(c.To).beyond(Of(c.From)) }
 // CheckTask decides on a task of an app, given what the environment requests with it.
 func CheckTask(quota *pb.Quota, total Amount, s *pb.AppServiceSpec, resources *pb.Resources) error {
 	v := unstated(quota, resources, "spec.resources")
-	for i, c := range s.GetInitContainers() {
-		if isNativeSidecar(c) {
-			v = append(v, unstated(quota, c.GetResources(), spec.Path("spec.initContainers").Index(i).Field("resources"))...)
-		}
+	for at, c := range spec.RunContainers(s, "spec") {
+		v = append(v, unstated(quota, c.GetResources(), at.Field("resources"))...)
 	}
 	if err := v.Err(); err != nil {
 		return fmt.Errorf("%w: %w", spec.ErrPolicy, err)
