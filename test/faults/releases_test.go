@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
 )
@@ -57,7 +58,7 @@ func (r *run) startReleases() *releasing {
 	return g
 }
 
-// release makes one, on the servers in turn and with one key, and waits for its end. Its last app gets lastTag.
+// release makes one with one key, and waits for its end. Its last app gets lastTag.
 func (g *releasing) release(ctx context.Context, id, lastTag string) {
 	request := &pb.CreateReleaseRequest{ReleaseId: id, RequestId: id, Release: new(pb.Release)}
 	for app, wave := range releasedWaves {
@@ -68,21 +69,17 @@ func (g *releasing) release(ctx context.Context, id, lastTag string) {
 		})
 	}
 	var release *pb.Release
-	for server := 0; ctx.Err() == nil && release.GetEndTime() == nil; server = 1 - server {
-		call, cancel := context.WithTimeout(ctx, callTimeout)
-		var err error
-		if release == nil {
-			if release, err = g.api[server].CreateRelease(call, request); err == nil {
-				g.note(&g.made, release.GetName())
-			}
-		} else if latest, failure := g.api[server].WaitRelease(call, &pb.WaitReleaseRequest{ReleaseId: id, Timeout: durationpb.New(beat)}); failure == nil {
-			release = latest
-		} else {
-			err = failure
+	ok := g.succeeds(ctx, func(ctx context.Context, api *client.Client) (err error) {
+		if release, err = api.CreateRelease(ctx, request); err == nil {
+			g.note(&g.made, release.GetName())
 		}
-		if cancel(); err != nil && (!assert.True(g.t, isOutage(err), "release %s: %v", id, err) || !g.pause(beat/5)) {
-			return
-		}
+		return err
+	})
+	for ok && release.GetEndTime() == nil {
+		ok = g.succeeds(ctx, func(ctx context.Context, api *client.Client) (err error) {
+			release, err = api.WaitRelease(ctx, &pb.WaitReleaseRequest{ReleaseId: id, Timeout: durationpb.New(beat)})
+			return err
+		})
 	}
 }
 

@@ -3,9 +3,11 @@ package faults
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -69,6 +71,23 @@ var refusals = []pb.Failure_Reason{pb.Failure_NOT_FOUND, pb.Failure_ALREADY_EXIS
 
 func isOutage(err error) bool {
 	return slices.Contains([]codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Canceled}, status.Code(err))
+}
+
+// persist repeats a call on either server until it has an answer, or ctx ends.
+func (r *run) persist(ctx context.Context, try func(context.Context, *client.Client) error) error {
+	for {
+		limited, cancel := context.WithTimeout(ctx, callTimeout)
+		err := try(limited, r.api[rand.N(replicas)])
+		if cancel(); !isOutage(err) || ctx.Err() != nil || !r.pause(200*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+// succeeds is persist for a call that must not be refused. It is false if ctx ends first.
+func (r *run) succeeds(ctx context.Context, try func(context.Context, *client.Client) error) bool {
+	err := r.persist(ctx, try)
+	return !isOutage(err) && assert.NoError(r.t, err)
 }
 
 // invoke also sends the key as the message, which ties an event in the history to its write.

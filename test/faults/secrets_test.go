@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"berth.dev/berth/client"
 	pb "berth.dev/berth/gen/berth/v1"
 )
 
@@ -58,19 +59,15 @@ func (r *run) rotate(ctx context.Context) {
 	}
 }
 
-// setSecret tries each server in turn under one key, until it has an answer or ctx ends.
+// setSecret tries under one key, until it has an answer or ctx ends.
 func (r *run) setSecret(ctx context.Context, rotation string) {
 	request := &pb.ApplySecretRequest{
 		Environment: secretsEnvironment, SecretId: secretID, RequestId: rand.Text(), Secret: &pb.Secret{Data: map[string]string{secretKey: rotation}},
 	}
-	for try := 0; ctx.Err() == nil; try++ {
-		limited, cancel := context.WithTimeout(ctx, callTimeout)
-		_, err := r.api[try%replicas].ApplySecret(limited, request)
-		if cancel(); err == nil {
-			return
-		}
-		r.pause(200 * time.Millisecond)
-	}
+	r.succeeds(ctx, func(ctx context.Context, api *client.Client) error {
+		_, err := api.ApplySecret(ctx, request)
+		return err
+	})
 }
 
 // awaitProof waits on each server in turn, and records the proof unless ctx ends first.

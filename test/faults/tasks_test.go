@@ -54,17 +54,10 @@ func (o *operator) work(ctx context.Context) {
 	}
 }
 
-// call repeats a call on either server until it has an answer.
-func (o *operator) call(try func(context.Context, *client.Client) error) (answer error) {
-	_ = o.await(func() error {
-		ctx, cancel := context.WithTimeout(o.ctx, callTimeout)
-		defer cancel()
-		if answer = try(ctx, o.api[o.dice.IntN(replicas)]); isOutage(answer) {
-			return answer
-		}
-		return nil
-	})
-	return answer
+func (o *operator) call(try func(context.Context, *client.Client) error) error {
+	ctx, cancel := context.WithTimeout(o.ctx, patience)
+	defer cancel()
+	return o.persist(ctx, try)
 }
 
 func (o *operator) deploy() (app *pb.AppService, err error) {

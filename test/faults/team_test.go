@@ -54,19 +54,6 @@ func (r *run) startTeam() *team {
 	return m
 }
 
-// insist repeats a call on either server until it has an answer, which must be a success, or ctx ends.
-func (m *team) insist(ctx context.Context, try func(context.Context, *client.Client) error) (ok bool) {
-	for ctx.Err() == nil {
-		call, cancel := context.WithTimeout(ctx, callTimeout)
-		err := try(call, m.api[rand.N(replicas)])
-		if cancel(); !isOutage(err) && ctx.Err() == nil {
-			return assert.NoError(m.t, err)
-		}
-		m.pause(beat / 5)
-	}
-	return false
-}
-
 // deploy returns how the rollout of an image ended, or TIMEOUT if ctx ended first.
 func (m *team) deploy(ctx context.Context, environment, image string) pb.WaitAppServiceResponse_Outcome {
 	spec := &pb.AppServiceSpec{Image: "example.com/" + image, Replicas: new(int32(1)), Rollout: &pb.Rollout{MinReadySeconds: new(int32(0))}}
@@ -76,13 +63,13 @@ func (m *team) deploy(ctx context.Context, environment, image string) pb.WaitApp
 	}
 	request := &pb.ApplyAppServiceRequest{Environment: environment, AppServiceId: "web", RequestId: environment + image, AppService: &pb.AppService{Spec: spec}}
 	var written *pb.AppService
-	ok := m.insist(ctx, func(ctx context.Context, api *client.Client) (err error) {
+	ok := m.succeeds(ctx, func(ctx context.Context, api *client.Client) (err error) {
 		written, err = api.ApplyAppService(ctx, request)
 		return err
 	})
 	outcome := pb.WaitAppServiceResponse_TIMEOUT
 	for ok && outcome == pb.WaitAppServiceResponse_TIMEOUT {
-		ok = m.insist(ctx, func(ctx context.Context, api *client.Client) error {
+		ok = m.succeeds(ctx, func(ctx context.Context, api *client.Client) error {
 			answer, err := api.WaitAppService(ctx, &pb.WaitAppServiceRequest{
 				Environment: environment, AppServiceId: "web", Generation: written.GetGeneration(), Timeout: durationpb.New(beat),
 			})
@@ -132,12 +119,12 @@ func (m *team) makePreviews(ctx context.Context) {
 		m.previews++
 		id := fmt.Sprint("preview-", m.previews)
 		// These two outlast ctx, or the last preview could be left behind.
-		m.insist(m.ctx, func(ctx context.Context, api *client.Client) error {
+		m.succeeds(m.ctx, func(ctx context.Context, api *client.Client) error {
 			_, err := api.ForkEnvironment(ctx, &pb.ForkEnvironmentRequest{Environment: forked, EnvironmentId: id, RequestId: "fork " + id})
 			return err
 		})
 		m.pause(rand.N(8 * time.Second))
-		m.insist(m.ctx, func(ctx context.Context, api *client.Client) error {
+		m.succeeds(m.ctx, func(ctx context.Context, api *client.Client) error {
 			_, err := api.DeleteEnvironment(ctx, &pb.DeleteEnvironmentRequest{EnvironmentId: id, RequestId: "delete " + id})
 			return err
 		})
