@@ -29,9 +29,9 @@ func honourAbort(app *pb.AppService, last, report *pb.AppServiceStatus, now time
 
 // missedAbort reports whether the present rollout has gone past a canary that was aborted.
 func missedAbort(app *pb.AppService, report *pb.AppServiceStatus) bool {
-	rollout := app.GetRolloutGeneration()
+	aborted, rollout := app.GetCanary().GetAbortedGeneration(), app.GetRolloutGeneration()
 	switch {
-	case app.GetCanary().GetAbortedGeneration() != rollout, report.GetObservedGeneration() < rollout, app.GetDeleteTime() != nil:
+	case aborted == 0, aborted != rollout, report.GetObservedGeneration() < rollout, app.GetDeleteTime() != nil:
 		return false
 	case report.GetCanary() != nil:
 		return canary.HasPassed(report.GetCanary())
