@@ -99,8 +99,9 @@ func TestAnAbortThatComesTooLateRollsBack(t *testing.T) {
 			require.Contains(t, app.GetRollback().String(), "CANARY_FAILED")
 
 			// The cluster goes on naming the aborted generation as the last that was ready.
+			app = a.patch(web, `{"spec": {"image": "v3"}}`).App(t)
 			r.send(app, &pb.AppReport{News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
-				State: pb.AppServiceStatus_PROGRESSING, ObservedGeneration: new(int32(3)), ReadyGeneration: late.ReadyGeneration,
+				State: pb.AppServiceStatus_PROGRESSING, ObservedGeneration: new(int32(4)), ReadyGeneration: late.ReadyGeneration,
 			}}})
 			a.settle(r, app, pb.AppServiceStatus_READY)
 			var revision pb.Revision

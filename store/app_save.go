@@ -224,7 +224,7 @@ func (s *Store) updateStatuses(ctx context.Context, tx pg.Querier, origin Origin
 		select now(), e.cluster, a.environment, a.id, a.version, a.resource, a.report, a.silent, a.reused_generation
 		from app_services a join environments e on e.id = a.environment `+which, args)
 	selected, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (r appRow, err error) {
-		err = row.Scan(&now, &r.Cluster, &r.name.Environment, &r.name.ID, &r.version, pg.Decode(&r.app), pg.Decode(&r.Report), &r.storedSilence, &r.ReusedGeneration)
+		err = row.Scan(&now, &r.Cluster, &r.name.Environment, &r.name.ID, &r.version, pg.Decode(&r.app), pg.Decode(&r.Report), &r.storedSilence, &r.DoubtedGeneration)
 		return r, err
 	})
 	if err != nil {
@@ -245,6 +245,9 @@ func (s *Store) updateStatuses(ctx context.Context, tx pg.Querier, origin Origin
 			change := appChange{from: row, to: next, events: origin.sign(now, history.OfReport(next.app, row.Report, next.Report)...)}
 			recordProgress(&first, &second, change, now)
 			changes = append(changes, change)
+		}
+		if next.DoubtedGeneration != row.DoubtedGeneration {
+			first.Queue(`update app_services set reused_generation = $3 where environment = $1 and id = $2`, row.name.Environment, row.name.ID, next.DoubtedGeneration)
 		}
 	}
 	if len(changes) > 0 {

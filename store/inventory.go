@@ -166,13 +166,12 @@ func (inv *inventory) compareWrites(ctx context.Context, tx pg.Querier, r *appRo
 	}
 	inv.foundLoss = inv.foundLoss || r.app.GetLostWrite() == nil
 	// What the cluster remembers as ready was not these revisions, though it had their numbers.
-	r.ReusedGeneration = r.app.GetGeneration() - 1
+	r.DoubtedGeneration = r.app.GetGeneration() - 1
 	if state == writeLost {
-		r.ReusedGeneration = r.app.GetGeneration()
+		r.DoubtedGeneration = r.app.GetGeneration()
 		r.app.LostWrite = lostWriteOf(stamp)
 	}
-	_, err = tx.Exec(ctx, `update app_services set reused_generation = $3 where environment = $1 and id = $2`, r.name.Environment, r.name.ID, r.ReusedGeneration)
-	return err
+	return nil
 }
 
 // isNotMirrored recognises a problem that explains why an app has no custom resource.

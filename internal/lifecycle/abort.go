@@ -8,22 +8,15 @@ import (
 	"berth.dev/berth/internal/spec/canary"
 )
 
-// honourAbort makes an abort count that reached the cluster after the canary's last step.
-// The rollout fails, and does not become ready later, when the cluster still names it as the last that was.
-func honourAbort(app *pb.AppService, last, report *pb.AppServiceStatus, now time.Time) {
-	aborted, rollout := app.GetCanary().GetAbortedGeneration(), app.GetRolloutGeneration()
-	if missedAbort(app, report) {
-		const message = "The canary was aborted, but passed its last step before the order reached the cluster."
-		report.State, report.FailedProbation = pb.AppServiceStatus_FAILED, false
-		report.Problems = append(report.GetProblems(), &pb.Problem{
-			Reason: reason.CanaryFailed, Message: message, Hint: "Berth rolls the app back. If it cannot, the app's events say why.",
-		})
-		report.Conditions = []*pb.Condition{
-			condition(app, "Ready", "False", "CanaryFailed", message, now), condition(app, "Stalled", "True", "CanaryFailed", message, now),
-		}
-	}
-	if ready := report.GetReadyGeneration(); aborted > 0 && ready >= aborted && (rollout == aborted || ready < rollout) {
-		report.ReadyGeneration = new(last.GetReadyGeneration())
+// failAsAborted makes an abort count that reached the cluster after the canary's last step.
+func failAsAborted(app *pb.AppService, report *pb.AppServiceStatus, now time.Time) {
+	const message = "The canary was aborted, but passed its last step before the order reached the cluster."
+	report.State, report.FailedProbation = pb.AppServiceStatus_FAILED, false
+	report.Problems = append(report.GetProblems(), &pb.Problem{
+		Reason: reason.CanaryFailed, Message: message, Hint: "Berth rolls the app back. If it cannot, the app's events say why.",
+	})
+	report.Conditions = []*pb.Condition{
+		condition(app, "Ready", "False", "CanaryFailed", message, now), condition(app, "Stalled", "True", "CanaryFailed", message, now),
 	}
 }
 

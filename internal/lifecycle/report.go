@@ -19,7 +19,11 @@ func (o *Observation) Accept(app *pb.AppService, report *pb.AppServiceStatus, no
 	}
 	report = proto.CloneOf(report)
 	report.Repairs = mergeRepairs(last.GetRepairs(), report.GetRepairs())
-	if report.GetReadyGeneration() <= o.ReusedGeneration {
+	if missedAbort(app, report) {
+		failAsAborted(app, report, now)
+		o.DoubtedGeneration = app.GetGeneration()
+	}
+	if report.GetReadyGeneration() <= o.DoubtedGeneration {
 		report.ReadyGeneration = new(int32(0))
 	}
 	// A custom resource that was made again has forgotten what was ready.
@@ -35,7 +39,6 @@ func (o *Observation) Accept(app *pb.AppService, report *pb.AppServiceStatus, no
 	if last.GetObservedGeneration() >= app.GetRolloutGeneration() {
 		carryOver(app, last, report)
 	}
-	honourAbort(app, last, report, now)
 	if report.ReportTime = last.GetReportTime(); !proto.Equal(report, last) {
 		report.ReportTime = timestamppb.New(now)
 		o.Report = report

@@ -20,9 +20,9 @@ type Observation struct {
 	Cluster string
 	// Report is the last one.
 	Report *pb.AppServiceStatus
-	// ReusedGeneration is the last number that was given out again after a database
-	// restore. The cluster may remember those as ready, but means other revisions.
-	ReusedGeneration int32
+	// DoubtedGeneration is the last that does not count as ready, whatever the cluster remembers. Either its
+	// number was given out again after a database restore, or it went past a canary that was aborted.
+	DoubtedGeneration int32
 }
 
 // Status is the one definition of an app's state. It runs on every change to an

@@ -348,7 +348,7 @@ type CanaryControl struct {
 	Skip bool `protobuf:"varint,2,opt,name=skip,proto3" json:"skip,omitempty"`
 	// What `:advance` or `:abort` last asked for.
 	Order *CanaryOrder `protobuf:"bytes,3,opt,name=order,proto3" json:"order,omitempty"`
-	// The `rolloutGeneration` whose canary was aborted, if that is the present one or the one before.
+	// The `rolloutGeneration` in which `:abort` was called. It means nothing to a later one.
 	AbortedGeneration int32 `protobuf:"varint,4,opt,name=aborted_generation,json=abortedGeneration,proto3" json:"aborted_generation,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache

@@ -24,9 +24,7 @@ func Follow(stored, next *pb.AppService, policy *pb.Policy) error {
 	if control.GetOrder().GetId() != status.GetId() {
 		control.Order = nil
 	}
-	if control.GetAbortedGeneration() != stored.GetRolloutGeneration() {
-		control.AbortedGeneration = 0
-	}
+	control.AbortedGeneration = 0
 	isDeploy := stored == nil || next.GetPromotion() != nil || !spec.SameButScale(stored.GetSpec(), next.GetSpec())
 	hasFailed := isSeen(stored) && status.GetState() == pb.CanaryStatus_FAILED
 	triesAgain := hasFailed && !control.GetOrder().GetAbort() && !proto.Equal(stored.GetRestartTime(), next.GetRestartTime())
@@ -91,7 +89,10 @@ func Advance(app *pb.AppService, step int32, all bool) (*pb.AppService, error) {
 
 // Abort returns the app with an order to fail its canary, or that very app if it has had that order.
 func Abort(app *pb.AppService) (*pb.AppService, error) {
-	if order := app.GetCanary().GetOrder(); order.GetAbort() && order.GetId() == app.GetStatus().GetCanary().GetId() && isSeen(app) {
+	order, status := app.GetCanary().GetOrder(), app.GetStatus().GetCanary()
+	// An abort that came too late counts only within the rollout in which it was given.
+	counts := !HasPassed(status) || app.GetCanary().GetAbortedGeneration() == app.GetRolloutGeneration()
+	if order.GetAbort() && order.GetId() == status.GetId() && isSeen(app) && counts {
 		return app, nil
 	}
 	next, _, err := withOrder(app)
@@ -117,7 +118,7 @@ func withOrder(app *pb.AppService) (*pb.AppService, *pb.CanaryStatus, error) {
 	}
 	next := proto.CloneOf(app)
 	if next.Canary = cmp.Or(next.GetCanary(), new(pb.CanaryControl)); next.GetCanary().GetOrder().GetId() != status.GetId() {
-		next.Canary.Order = &pb.CanaryOrder{Id: status.GetId()}
+		next.Canary.Order, next.Canary.AbortedGeneration = &pb.CanaryOrder{Id: status.GetId()}, 0
 	}
 	return next, status, nil
 }

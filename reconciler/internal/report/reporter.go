@@ -200,6 +200,9 @@ func (r *Reporter) reportOn(ctx context.Context, key types.NamespacedName, entry
 			// What ran before still does.
 			status.Replicas, status.Addresses, status.Jobs = object.Status.Replicas, object.Status.Addresses, object.Status.Jobs
 			status.Repairs, status.Images = object.Status.Repairs, object.Status.Images
+			if object.Observed() && object.AppGeneration() >= int64(app.GetRolloutGeneration()) {
+				status.Canary = object.Status.Canary
+			}
 		}
 		report.News = &pb.AppReport_Status{Status: convertStatus(&status, app.GetGeneration())}
 		if app.GetDeleteTime() != nil {

@@ -39,9 +39,10 @@ func AwaitAborted(ctx context.Context, s *session.Session, app *pb.AppService, t
 			continue
 		}
 		app = event.GetAppService()
-		status := app.GetStatus()
+		status, rollout := app.GetStatus(), app.GetRolloutGeneration()
+		isAboutAborted := rollout == aborted.GetRolloutGeneration() || status.GetObservedGeneration() < rollout
 		switch c := status.GetCanary(); {
-		case c.GetId() == id && canary.HasPassed(c), c == nil && status.GetObservedGeneration() <= aborted.GetGeneration():
+		case c.GetId() == id && canary.HasPassed(c), c == nil && isAboutAborted:
 			return app, failure(exit.Error, nil, "the canary of %s passed its last step before the abort arrived, so Berth rolls the app back if it can; berth events shows how that goes", short)
 		case c.GetId() != id, c.GetState() == pb.CanaryStatus_FAILED && c.GetPercent() == 0, event.GetType() == pb.WatchAppServicesResponse_DELETED:
 			s.Print.Notef("%s: the stable pods have all the traffic", short)
