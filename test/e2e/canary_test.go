@@ -100,6 +100,38 @@ func TestACanaryPassesItsStepsThroughACrashARestartAndARotation(t *testing.T) {
 	require.Empty(t, stored.Repairs)
 }
 
+func TestAnAbortThatACutOffClusterMissedRollsBack(t *testing.T) {
+	s := newServer(t)
+	lag := s.lagBehind("pods")
+	s.startReconciler()
+	s.deploy("web", `{"image": "app:1", "replicas": 1, "rollout": {"drainSeconds": 0, "canary": {"steps": [{"percent": 50, "manual": true}]}}}`)
+	s.patch("web", `{"image": "app:2"}`)
+	s.canaryAt("web", "WAITING", 1)
+
+	// The cluster has the order to go on, and carries it out only once the server can no longer hear.
+	undo := s.holdOperator(lag)
+	s.call(http.MethodPost, "web:advance", "")
+	until(s, "web", func(c *assert.CollectT, app *berthv1.AppService) {
+		require.NotEmpty(c, app.Spec.Control.Canary.Order.ID)
+	})
+	s.front.Retarget("")
+	s.front.Cut()
+	s.reconciler.Await(`(?s)"connected to the server".*not connected to the server`)
+	abort := harness.Start(t, program("berth"), "canary", "abort", "web", "--server", s.server.GRPC, "--token", harness.Token, "-e", "dev")
+	abort.Await("canary aborted")
+	undo()
+	until(s, "web", func(c *assert.CollectT, app *berthv1.AppService) {
+		require.EqualValues(c, 2, app.Status.ReadyGeneration)
+	})
+
+	s.front.Retarget(s.server.GRPC)
+	require.ErrorContains(t, abort.Wait(), "exit status 1")
+	require.Contains(t, abort.Output(), "passed its last step")
+	s.wait("web", "generation=2", "FAILED")
+	until(s, "web", func(c *assert.CollectT, d *appsv1.Deployment) { require.Contains(c, image(d), "app:1") })
+	s.wait("web", "generation=3", "READY")
+}
+
 func TestAWaveWaitsForItsCanariesAndFailsWithThem(t *testing.T) {
 	s, _ := newMeasuredStack(t)
 	const spec = `{"image": "app:1", "replicas": 1, "ports": [{"containerPort": 8080}], "rollout": {"drainSeconds": 0, "canary": {"steps": [%s], "checks": [%s]}}}`

@@ -12,10 +12,14 @@ import (
 	"path"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"berth.dev/berth/internal/testkit"
 )
 
 // lag is a proxy for the API server that can hold back or refuse the watches of one resource, while all else goes through.
@@ -80,6 +84,16 @@ func (l *lag) refuse() (undo func()) {
 		_ = watch.Close()
 	}
 	return func() { l.refusing.Store(false) }
+}
+
+// holdOperator refuses a lag's watches, and returns once the operator waits for them.
+func (s *stack) holdOperator(l *lag) (undo func()) {
+	undo = l.refuse()
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		s.kubectl("annotate", "--overwrite", "replicasets", "--all", "poke="+time.Now().String())
+		require.Contains(c, s.reconciler.Output(), "waiting for a watch to come back")
+	})
+	return undo
 }
 
 // hold stops the events of the watches that are open now.

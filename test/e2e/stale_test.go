@@ -2,12 +2,10 @@ package e2e
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"berth.dev/berth/internal/testkit"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 )
 
@@ -62,11 +60,7 @@ func TestARolloutWaitsWhileItsPodsCannotBeWatched(t *testing.T) {
 	lag := s.lagBehind("pods")
 	s.startReconciler()
 	s.deploy("web", webSpec)
-	undo := lag.refuse()
-	testkit.Eventually(t, func(c *assert.CollectT) {
-		s.kubectl("annotate", "--overwrite", "replicasets", "--all", "poke="+time.Now().String())
-		require.Contains(c, s.reconciler.Output(), "waiting for a watch to come back")
-	})
+	undo := s.holdOperator(lag)
 	s.patch("web", `{"image": "nginx:1.28"}`)
 	s.settle()
 	require.Equal(t, "nginx:1.27", image(s.deployment("web")))
