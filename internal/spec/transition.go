@@ -35,6 +35,7 @@ func checkTransition(stored, next *pb.AppService, lastReady *pb.AppServiceSpec) 
 		lastReady = nil
 	}
 	v.checkFromEither(old, lastReady, func(v *Violations, from *pb.AppServiceSpec) { v.checkHeadless(names.ID(stored.GetName()), from, spec) })
+	v.checkFromEither(old, lastReady, func(v *Violations, from *pb.AppServiceSpec) { v.checkNodePorts(names.ID(stored.GetName()), from, spec) })
 	if rollsBack := next.GetRollback() != nil && !proto.Equal(stored.GetRollback(), next.GetRollback()); settled || !rollsBack {
 		v.checkFromEither(old, lastReady, func(v *Violations, from *pb.AppServiceSpec) { v.checkRenumbering(from, spec) })
 	}
@@ -60,10 +61,23 @@ func (v *Violations) checkFromEither(stored, other *pb.AppServiceSpec, check fun
 }
 
 func (v *Violations) checkHeadless(id string, old, spec *pb.AppServiceSpec) {
-	if HasService(old) && HasService(spec) && old.GetService().GetHeadless() != spec.GetService().GetHeadless() &&
-		cmp.Or(old.GetService().GetName(), id) == cmp.Or(spec.GetService().GetName(), id) {
+	if HasService(old) && HasService(spec) && old.GetService().GetHeadless() != spec.GetService().GetHeadless() && !renamesService(id, old, spec) {
 		v.Addf("spec.service.headless", "cannot change on a live Service; give service.name another value too")
 	}
+}
+
+// checkNodePorts keeps a renamed Service from asking for a port that its predecessor holds until the new one exists.
+func (v *Violations) checkNodePorts(id string, old, spec *pb.AppServiceSpec) {
+	for i, port := range spec.GetPorts() {
+		isSame := func(before *pb.Port) bool { return before.GetNodePort() == port.GetNodePort() }
+		if port.GetNodePort() != 0 && renamesService(id, old, spec) && slices.ContainsFunc(old.GetPorts(), isSame) {
+			v.Addf(Path("spec.ports").Index(i).Field("nodePort"), "is held by the Service under its old name; rename it without the node port in one write, and add that in the next")
+		}
+	}
+}
+
+func renamesService(id string, old, spec *pb.AppServiceSpec) bool {
+	return cmp.Or(old.GetService().GetName(), id) != cmp.Or(spec.GetService().GetName(), id)
 }
 
 // checkRenumbering keeps a Service port working through a rolling update. It has

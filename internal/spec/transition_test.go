@@ -17,6 +17,9 @@ func TestChangesThatKubernetesCannotMakeInPlace(t *testing.T) {
 		autoscaled = `"autoscaling": {"maxReplicas": 3}`
 	)
 	disk := func(fields string) string { return `"storage": [{"name": "data", ` + fields + `}]` }
+	nodePort := func(number, service string) string {
+		return `"ports": [{"containerPort": 80, "nodePort": ` + number + `}], "service": {"type": "NodePort", "name": "` + service + `"}`
+	}
 	for name, c := range map[string]struct{ stored, applied, want string }{
 		"keeps the selector":              {`"selector": {"app": "a"}`, `"selector": {"app": "a"}, ` + port, ""},
 		"changes the selector":            {`"selector": {"app": "a"}`, `"selector": {"app": "b"}`, "spec.selector"},
@@ -24,6 +27,9 @@ func TestChangesThatKubernetesCannotMakeInPlace(t *testing.T) {
 		"turns headless":                  {port, port + `, "service": {"headless": true}`, "spec.service.headless"},
 		"spells out the same name":        {port, port + `, "service": {"headless": true, "name": "web"}`, "spec.service.headless"},
 		"turns headless by a new name":    {port, port + `, "service": {"headless": true, "name": "pods"}`, ""},
+		"renames and keeps a node port":   {nodePort("30080", "a"), nodePort("30080", "b"), "spec.ports[0].nodePort"},
+		"renames with another node port":  {nodePort("30080", "a"), nodePort("30081", "b"), ""},
+		"keeps a name and a node port":    {nodePort("30080", "a"), nodePort("30080", "a"), ""},
 		"gains a headless Service":        {`"replicas": 1`, port + `, "service": {"headless": true}`, ""},
 		"grows a disk":                    {disk(`"size": "1G"`), disk(`"size": "1Gi"`), ""},
 		"shrinks a disk":                  {disk(`"size": "1Gi"`), disk(`"size": "1G"`), "spec.storage[0].size"},
