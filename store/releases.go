@@ -275,6 +275,17 @@ func (tx *ReleaseTx) WriteApps(ctx context.Context, origin Origin, writes ...App
 	return apps, err
 }
 
+// PretendGone drops the rows of some apps, as if their cluster had confirmed their deletes. It is only for work that [ReleaseTx.Try] takes back.
+func (tx *ReleaseTx) PretendGone(ctx context.Context, apps []*pb.AppService) error {
+	for _, app := range apps {
+		name, _ := names.ParseApp(app.GetName())
+		if _, err := tx.q.Exec(ctx, `delete from app_services where environment = $1 and id = $2`, name.Environment, name.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Try takes back what some work has written, unless the work succeeds and asks to keep it.
 func (tx *ReleaseTx) Try(ctx context.Context, work func() (keep bool, err error)) error {
 	if _, err := tx.q.Exec(ctx, `savepoint try`); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/migration"
 )
 
@@ -23,7 +24,8 @@ func NoteMigrations(restored *pb.AppService, history History) error {
 			return err
 		}
 		n = r.GetRevision() - 1
-		if !r.migratedPast(restored.GetSpec(), restored.GetPinnedDigest()) || slices.ContainsFunc(r.GetProblems(), hasReason(reason.PreDeployFailed)) {
+		if !r.migratedPast(restored.GetSpec(), restored.GetPinnedDigest()) || slices.ContainsFunc(r.GetProblems(), hasReason(reason.PreDeployFailed)) ||
+			r.Rollout == rollback.GetUndoneGeneration() && isHeldBeforeMigration(restored.GetStatus(), r.Rollout) {
 			continue
 		}
 		if later != nil && !later.migratedPast(r.GetSpec(), r.digest()) {
@@ -33,6 +35,14 @@ func NoteMigrations(restored *pb.AppService, history History) error {
 		rollback.Irreversible, later = rollback.GetIrreversible() || r.GetSpec().GetPreDeploy().GetIrreversible(), r
 	}
 	return nil
+}
+
+// isHeldBeforeMigration reports whether the cluster has seen a rollout, and holds it with no run of preDeploy begun.
+// A cluster that is away may have begun one since.
+func isHeldBeforeMigration(status *pb.AppServiceStatus, rollout int32) bool {
+	has := func(name reason.Reason) bool { return spec.HasProblem(status.GetProblems(), name) }
+	return status.GetObservedGeneration() >= rollout && status.GetPreDeploy().GetTask() == "" &&
+		(has(reason.DependencyNotReady) || has(reason.Paused)) && !has(reason.ClusterDisconnected)
 }
 
 // migratedPast reports whether the revision calls for a migration that an earlier spec and its bytes did not have.

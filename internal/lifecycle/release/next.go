@@ -264,11 +264,12 @@ func (s Subject) carries(c *pb.Change) (bool, error) {
 		}
 		pinned = target.Snapshot.GetPinnedDigest()
 	}
-	if c.GetRestart() || pinned != "" && pinned != c.GetTargetDigest() {
-		return false, nil
-	}
 	stored, err := s.revision(c.GetGeneration())
-	return stored != nil && spec.SameButScale(stored.GetSpec(), s.App.GetSpec()), err
+	if stored == nil || c.GetRestart() {
+		return false, err
+	}
+	sameBytes := pinned == "" || pinned == c.GetTargetDigest() || pinned == stored.Pin()
+	return sameBytes && spec.SameButScale(stored.GetSpec(), s.App.GetSpec()), nil
 }
 
 // rollbackOf returns the rollback by which someone else, or rollout.autoRollback, has undone a change, or nil.

@@ -147,7 +147,11 @@ func (r *Record) restore(c *pb.Change, s Subject) (*pb.AppService, error) {
 	next := s.App
 	// If the app's own rollback came first, that has left only the scale and the labels to restore.
 	if stored.Rollout == c.GetGeneration() && s.rollbackOf(c) == nil {
-		if next, err = s.rollBack(before); err != nil {
+		target, err := s.History.Proven(s.App, before)
+		if err != nil {
+			return nil, err
+		}
+		if next, err = s.rollBack(target); err != nil {
 			return nil, err
 		}
 		if next != s.App && next.GetRollback().GetIrreversible() && !r.IsUndoneByHand() {

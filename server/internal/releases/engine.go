@@ -65,6 +65,10 @@ func (e *engine) rehearse(ctx context.Context, world release.World) (all wave, _
 			}
 			maps.Copy(all.outcomes, written.outcomes)
 			maps.Copy(all.refusals, written.refusals)
+			// The next wave begins only once these have gone, with their hosts and their share of the quota.
+			if err := e.tx.PretendGone(ctx, written.deleted()); err != nil {
+				return false, err
+			}
 		}
 		return false, nil
 	})
@@ -132,7 +136,7 @@ func (e *engine) undoWave(ctx context.Context, world release.World, changes []in
 	for i, refusal := range written.refusals {
 		if skip, ok := errors.AsType[release.Skip](refusal); ok {
 			e.Skipped(i, skip)
-		} else {
+		} else if len(written.deleted()) == 0 { // Otherwise it is tried again once they have gone, as it may need their room.
 			e.UndoRefused(i, problemsOf(refusal))
 		}
 	}

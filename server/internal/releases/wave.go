@@ -27,6 +27,16 @@ type wave struct {
 
 func newWave() wave { return wave{map[int]release.Outcome{}, refusals{}} }
 
+// deleted returns the apps that the wave has begun to delete.
+func (w wave) deleted() (apps []*pb.AppService) {
+	for _, outcome := range w.outcomes {
+		if outcome.After.GetDeleteTime() != nil {
+			apps = append(apps, outcome.After)
+		}
+	}
+	return apps
+}
+
 // changeVerb says what one change, or its undoing, makes of its app.
 type changeVerb func(ctx context.Context, origin store.Origin, i int, basis store.Basis) (release.Outcome, error)
 
