@@ -60,6 +60,17 @@ func TestForkingAgainUpdatesAPreviewAndExtendsItsLife(t *testing.T) {
 	require.Equal(t, "shop/web:1", a.get(web).App(t).GetSpec().GetImage())
 }
 
+func TestAPreviewThatCannotFollowItsSourceSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	a, deployer := servePreviews(t)
+	const request = `{"environmentId": "pr-1"}`
+	deployer.fork(request)
+	for _, number := range []string{"80", "9090"} {
+		a.patch(web, `{"spec": {"ports": [{"name": "http", "servicePort": 80, "containerPort": `+number+`}]}}`).App(t)
+	}
+	requireRefusal(t, deployer.post(fork, request), 400, "spec.ports[0].containerPort", "delete the preview and make it again")
+}
+
 func TestAPreviewFollowsAHostToAnAppOfAnotherName(t *testing.T) {
 	t.Parallel()
 	a, deployer := servePreviews(t)

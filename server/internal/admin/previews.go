@@ -13,6 +13,7 @@ import (
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/lifecycle"
 	"berth.dev/berth/internal/names"
+	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/spec/preview"
 	"berth.dev/berth/server/internal/access"
 	"berth.dev/berth/server/internal/apps"
@@ -84,11 +85,23 @@ func copying(ctx context.Context, w store.Write, environment string, copies map[
 	for _, id := range slices.Compact(ids) {
 		verb := func(basis store.Basis) (*pb.AppService, error) { return lifecycle.Discard(basis.App, basis.Now), nil }
 		if copied := copies[id]; copied != nil {
-			verb = apps.Admitted(ctx, id, func(basis store.Basis) (*pb.AppService, error) { return preview.Apply(basis.App, copied), nil })
+			verb = copyOver(ctx, id, copied)
 		}
 		writes = append(writes, store.AppWrite{Name: names.App{Environment: environment, ID: id}, Verb: apps.Guarded(w, verb)})
 	}
 	return writes
+}
+
+// copyOver tells the way out when the source has come, in several steps, to a spec that its copy cannot reach in one.
+func copyOver(ctx context.Context, id string, copied *pb.AppService) store.AppVerb {
+	verb := apps.Admitted(ctx, id, func(basis store.Basis) (*pb.AppService, error) { return preview.Apply(basis.App, copied), nil })
+	return func(basis store.Basis) (*pb.AppService, error) {
+		next, err := verb(basis)
+		if _, isInvalid := errors.AsType[spec.Violations](err); isInvalid && basis.App != nil && spec.Admit(nil, preview.Apply(nil, copied), nil) == nil && !errors.Is(err, spec.ErrPolicy) {
+			err = fmt.Errorf("the preview's %s cannot follow its source, so delete the preview and make it again: %w", id, err)
+		}
+		return next, err
+	}
 }
 
 // RemoveNamespace returns what has a deleted preview's cluster delete its namespace.
