@@ -106,11 +106,33 @@ func (e *edits) variables(stored []*pb.EnvVar) ([]*pb.EnvVar, error) {
 		}
 		unset = slices.DeleteFunc(unset, func(other string) bool { return other == name })
 	}
-	return slices.DeleteFunc(variables, func(v *pb.EnvVar) bool { return slices.Contains(unset, v.GetName()) }), nil
+	return byReferences(slices.DeleteFunc(variables, func(v *pb.EnvVar) bool { return slices.Contains(unset, v.GetName()) }), asked), nil
 }
 
-// asked returns the variables that --set-env and --set-secret name. Those from secrets
-// come first, so that a plain value can refer to one.
+// byReferences moves a variable ahead of one that refers to it, if the command has set either. Kubernetes
+// would otherwise leave the reference as text. All else stays in its order.
+func byReferences(variables, set []*pb.EnvVar) (ordered []*pb.EnvVar) {
+	seen := map[*pb.EnvVar]bool{}
+	var place func(*pb.EnvVar)
+	place = func(variable *pb.EnvVar) {
+		if seen[variable] {
+			return
+		}
+		seen[variable] = true
+		for _, other := range variables {
+			if (slices.Contains(set, variable) || slices.Contains(set, other)) && strings.Contains(variable.GetValue(), "$("+other.GetName()+")") {
+				place(other)
+			}
+		}
+		ordered = append(ordered, variable)
+	}
+	for _, variable := range variables {
+		place(variable)
+	}
+	return ordered
+}
+
+// asked returns the variables that --set-env and --set-secret name.
 func (e *edits) asked() (variables []*pb.EnvVar, _ error) {
 	for _, text := range e.setSecret {
 		name, source, _ := strings.Cut(text, "=")
