@@ -80,7 +80,7 @@ func TestACustomResourceGoesOnlyToItsOwnNamespace(t *testing.T) {
 	t.Parallel()
 	b := startBerth(t)
 	const resource = "apiVersion: berth.dev/v1\nkind: AppService\nmetadata:\n  name: web\n  namespace: prod\nspec: {image: x}"
-	for _, command := range []string{"apply --no-wait", "diff"} {
+	for _, command := range []string{"apply --no-wait", "diff", "release create --no-wait", "release plan"} {
 		assert.Contains(t, b.fails(exit.Usage, command+" -e dev -f -", resource), `<stdin>:5: metadata.namespace: is "prod", but environment "dev" has the namespace "dev"`)
 	}
 	assert.Contains(t, b.ok("apply --no-wait -e prod -f -", resource), "prod/web created")

@@ -1,16 +1,25 @@
 package cli_test
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
+	"berth.dev/berth/cmd/berth/internal/cli/output"
+	"berth.dev/berth/cmd/berth/internal/cli/releases"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
+	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/testkit"
 )
 
 func fileWith(t *testing.T, content string) string {
@@ -43,7 +52,10 @@ func TestALargeApplySaysHowItWasSplit(t *testing.T) {
 	applied := b.start("apply -e dev -f - --no-wait --request-id big", set.String())(exit.Success)
 	assert.Contains(t, applied.err, "2 releases, each all or nothing:\n  1: 200 apps, from dev/app-0 to dev/app-199\n  2: 3 apps, from dev/app-200 to dev/app-202\n")
 	assert.Equal(t, 203, strings.Count(applied.out, "created"))
-	assert.Contains(t, b.fails(exit.Usage, "restart -e dev --filter image=x", ""), "203 apps match, and a release holds at most 200")
+	// The second release is missing now, as if the command had been stopped before it.
+	repeat := regexp.MustCompile(`app-(20\d)`).ReplaceAllString(set.String(), "late-$1")
+	assert.Equal(t, 3, strings.Count(b.ok("apply -e dev -f - --no-wait --request-id big", repeat), "created"))
+	assert.Contains(t, b.fails(exit.Usage, "restart -e dev --filter image=x", ""), "206 apps match, and a release holds at most 200")
 }
 
 func TestPatchesGoOnTopAndImagesCanBeKept(t *testing.T) {
@@ -70,6 +82,16 @@ func TestPatchesGoOnTopAndImagesCanBeKept(t *testing.T) {
 	assert.Equal(t, []string{"web:2", "web:2"}, []string{b.web().GetSpec().GetImage(), b.web().GetSpec().GetInitContainers()[0].GetImage()})
 }
 
+func TestAPatchThatAReleaseWouldNotUseIsRefused(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	create := "release create -e dev --no-wait --patch " + fileWith(t, "spec: {replicas: 6}")
+	assert.Contains(t, b.fails(exit.Usage, create+" -f -", "changes: [{app: web, spec: {image: x}}]"), "--patch goes on top of files of apps")
+	b.ok(create+" -f -", "{name: web, spec: {image: x}}")
+	assert.EqualValues(t, 6, b.web().GetSpec().GetReplicas())
+	assert.Contains(t, b.fails(exit.Usage, create+" --image web=y", ""), "--patch goes on top of files of apps")
+}
+
 func TestARequestIDRepeatsNoWrite(t *testing.T) {
 	t.Parallel()
 	b := startBerth(t)
@@ -85,6 +107,32 @@ func TestARequestIDRepeatsNoWrite(t *testing.T) {
 		b.ok("environment create qa --cluster local --request-id qa", "")
 	}
 	assert.Contains(t, b.fails(exit.Error, "scale dev/web 3 --request-id qa", ""), "was used for a different request")
+}
+
+func TestTheDefaultTimeoutOfAReleaseOutlastsACanary(t *testing.T) {
+	t.Parallel()
+	b := startBerth(t)
+	r, err := b.api.CreateRelease(t.Context(), &pb.CreateReleaseRequest{Release: &pb.Release{Changes: []*pb.Change{
+		{App: "environments/dev/appServices/web", Spec: &pb.AppServiceSpec{Image: "x"}},
+	}}})
+	require.NoError(t, err)
+	app := b.nextIntent()
+	b.report(&pb.AppReport{Name: app.GetName(), Uid: app.GetUid(), News: &pb.AppReport_Status{Status: &pb.AppServiceStatus{
+		State: pb.AppServiceStatus_PROGRESSING, ObservedGeneration: new(app.GetGeneration()),
+		Replicas: &pb.ReplicaCounts{Desired: new(int32(2))}, Canary: &pb.CanaryStatus{State: pb.CanaryStatus_RUNNING},
+	}}})
+	testkit.Eventually(t, func(c *assert.CollectT) { require.NotNil(c, b.web().GetStatus().GetCanary()) })
+
+	s := &session.Session{API: b.api, Print: &output.Printer{Out: io.Discard, Err: io.Discard}, HasTimeout: true}
+	const timeout = 20 * time.Millisecond
+	_, err = releases.Follow(t.Context(), s, r, pb.Release_SUCCEEDED, timeout)
+	require.Equal(t, exit.TimedOut, exit.CodeOf(err), "a timeout that the user chose")
+
+	s.HasTimeout = false
+	patient, giveUp := context.WithTimeout(t.Context(), 25*timeout)
+	defer giveUp()
+	_, err = releases.Follow(patient, s, r, pb.Release_SUCCEEDED, timeout)
+	require.Equal(t, exit.Interrupted, exit.CodeOf(err), "it waits for as long as its caller does")
 }
 
 func TestWritesOpenAReleaseWhereApprovalIsNeeded(t *testing.T) {

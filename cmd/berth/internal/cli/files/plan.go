@@ -131,18 +131,13 @@ func (p *plan) checkNamespace(ctx context.Context, i intent) (err error) {
 	if i.Kind != manifest.AppService || i.Namespace == "" {
 		return nil
 	}
-	id := i.app().Environment
 	environment, planned := p.parents[parentOf(i)].after.(*pb.Environment)
 	if !planned {
-		if environment, err = p.s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: id}); err != nil {
+		if environment, err = p.s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: i.app().Environment}); err != nil {
 			return err
 		}
 	}
-	if environment.GetNamespace() != i.Namespace {
-		return spec.Invalid("metadata.namespace", "is %q, but environment %q has the namespace %q; choose the right environment with -e, or remove this line",
-			spec.Clip(i.Namespace), id, environment.GetNamespace())
-	}
-	return nil
+	return i.CheckNamespace(environment)
 }
 
 func parentOf(i intent) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
@@ -32,10 +33,14 @@ type batch struct {
 }
 
 // batchesOf splits the apps that change into as few releases as hold them, and keeps their order.
-func batchesOf(changes []change) (batches []*batch) {
+func batchesOf(changes []change) []*batch {
+	return split(slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.verb() == view.Unchanged }))
+}
+
+func split(changes []change) (batches []*batch) {
 	var bytes, values int
 	for _, c := range changes {
-		if c.App() == nil || c.verb() == view.Unchanged {
+		if c.App() == nil {
 			continue
 		}
 		size, count := proto.Size(c.App())+len(c.name), spec.CountValues(c.App())
@@ -100,24 +105,34 @@ func (o *applyOptions) applyApps(ctx context.Context, s *session.Session, change
 			done.rollouts = append(done.rollouts, rollout.Of(app)...)
 		}
 	}
+	// A repeat leaves out the batches that were stored, so a batch's key cannot go by its place.
+	hasParts := len(split(changes)) > 1
 	for n, b := range batches {
 		if o.Write.DryRun {
 			break
 		}
 		part := ctx
-		if n > 0 {
-			part = session.Part(ctx, fmt.Sprint(n+1))
+		if hasParts {
+			part = session.Part(ctx, b.changes[0].name)
 		}
 		b.draft.OnFailure = pb.Release_OnFailure(o.onFailure)
 		r, err := o.Create(part, b.draft)
 		if err != nil {
-			return done, fmt.Errorf("%w\nNone of the %d apps in release %d of %d was stored; it is safe to apply again", s.Explain(b.draft.Blame(err)), len(b.changes), n+1, len(batches))
+			return done, fmt.Errorf("%w\n%s", s.Explain(b.draft.Blame(err)), whatWasStored(err, fmt.Sprintf("the %d apps in release %d of %d", len(b.changes), n+1, len(batches))))
 		}
 		if err := done.add(ctx, s, r); err != nil {
 			return done, err
 		}
 	}
 	return done, nil
+}
+
+// whatWasStored says what became of some apps whose release ended with an error.
+func whatWasStored(err error, apps string) string {
+	if errors.Is(err, client.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return fmt.Sprintf("No answer came for %s, so either all or none of them were stored; berth release list shows which", apps)
+	}
+	return fmt.Sprintf("None of %s was stored; it is safe to apply again", apps)
 }
 
 var verbs = map[pb.Change_Action]string{pb.Change_CREATE: "created", pb.Change_UPDATE: "updated", pb.Change_NONE: view.Unchanged}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	pb "berth.dev/berth/gen/berth/v1"
+	"berth.dev/berth/internal/names"
 	"berth.dev/berth/internal/spec"
 	"berth.dev/berth/internal/yamltree"
 )
@@ -45,6 +46,15 @@ func (d Document) App() *pb.AppService {
 func (d Document) Mentions(field string) bool {
 	_, ok := d.lines[field]
 	return ok
+}
+
+// CheckNamespace refuses a custom resource that names another namespace than its environment's.
+func (d Document) CheckNamespace(environment *pb.Environment) error {
+	if d.Namespace == "" || d.Namespace == environment.GetNamespace() {
+		return nil
+	}
+	return spec.Invalid("metadata.namespace", "is %q, but environment %q has the namespace %q; choose the right environment with -e, or remove this line",
+		spec.Clip(d.Namespace), names.ID(environment.GetName()), environment.GetNamespace())
 }
 
 // Fault places a complaint about a field, which has the API's spelling. A field

@@ -1,12 +1,14 @@
 package releases
 
 import (
+	"context"
 	"regexp"
 	"strconv"
 
 	"berth.dev/berth/client"
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/manifest"
+	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/view"
 	pb "berth.dev/berth/gen/berth/v1"
 	"berth.dev/berth/internal/names"
@@ -34,6 +36,26 @@ func (d *Draft) Add(c *pb.Change) { d.Changes = append(d.Changes, c) }
 func (d *Draft) AddApp(name names.App, document manifest.Document, keepImages bool) {
 	d.apps[len(d.Changes)] = document
 	d.Add(&pb.Change{App: name.String(), AppService: document.App(), Etag: document.Etag, KeepImages: keepImages})
+}
+
+// checkNamespaces refuses custom resources that were written for other environments.
+func (d *Draft) checkNamespaces(ctx context.Context, s *session.Session) error {
+	var refusals []error
+	for place, c := range d.GetChanges() {
+		document := d.apps[place]
+		if document.Namespace == "" {
+			continue
+		}
+		app, _ := names.ParseApp(c.GetApp())
+		environment, err := s.API.GetEnvironment(ctx, &pb.GetEnvironmentRequest{EnvironmentId: app.Environment})
+		if err != nil {
+			return err
+		}
+		if err := document.CheckNamespace(environment); err != nil {
+			refusals = append(refusals, exit.With(exit.Usage, document.Faults(err)))
+		}
+	}
+	return exit.Join(refusals...)
 }
 
 var changeField = regexp.MustCompile(`^changes\[(\d+)\]\.?(?:appService\.)?(.*)`)

@@ -13,6 +13,7 @@ import (
 
 	"berth.dev/berth/cmd/berth/internal/cli/exit"
 	"berth.dev/berth/cmd/berth/internal/cli/output"
+	"berth.dev/berth/cmd/berth/internal/cli/rollout"
 	"berth.dev/berth/cmd/berth/internal/cli/session"
 	"berth.dev/berth/cmd/berth/internal/cli/view"
 	pb "berth.dev/berth/gen/berth/v1"
@@ -23,16 +24,43 @@ import (
 func Follow(ctx context.Context, s *session.Session, r *pb.Release, wanted pb.Release_State, timeout time.Duration) (*pb.Release, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	waiting, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	told := map[string]string{}
-	for latest, err := range s.API.FollowRelease(waiting, r) {
-		switch {
+	told, hadCanary := map[string]string{}, false
+	for {
+		var err error
+		switch r, err = showFor(ctx, s, r, told, timeout); {
+		case err == nil:
+			return r, outcome(ctx, s, r, wanted)
 		case ctx.Err() != nil:
 			return r, exit.With(exit.Interrupted, fmt.Errorf("stopped waiting; the release goes on, and berth release wait %s follows it again", view.ID(r)))
-		case errors.Is(err, context.DeadlineExceeded):
+		case !errors.Is(err, context.DeadlineExceeded):
+			return r, err
+		}
+		// A canary's steps can well take longer than the default timeout. The waves after it get a whole one of their own.
+		hasCanary := !s.HasTimeout && hasMovingCanary(ctx, s, r)
+		if !hasCanary && !hadCanary && ctx.Err() == nil {
 			return r, exit.With(exit.TimedOut, fmt.Errorf("timed out waiting for %s, which goes on. %s", r.GetName(), output.Line(r.GetSummary())))
-		case err != nil:
+		}
+		hadCanary = hasCanary
+	}
+}
+
+func hasMovingCanary(ctx context.Context, s *session.Session, r *pb.Release) bool {
+	return slices.ContainsFunc(r.GetChanges(), func(c *pb.Change) bool {
+		if c.GetState() != pb.Change_STORED {
+			return false
+		}
+		name, _ := names.ParseApp(c.GetApp())
+		app, err := s.GetApp(ctx, name)
+		return err == nil && rollout.MovesByItself(app)
+	})
+}
+
+// showFor prints a release's news until it ends or the time is up, and returns it as it was last seen. told holds what has been printed.
+func showFor(ctx context.Context, s *session.Session, r *pb.Release, told map[string]string, timeout time.Duration) (*pb.Release, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for latest, err := range s.API.FollowRelease(ctx, r) {
+		if err != nil {
 			return r, err
 		}
 		r = latest
@@ -47,7 +75,7 @@ func Follow(ctx context.Context, s *session.Session, r *pb.Release, wanted pb.Re
 			s.Print.Notef("%s", r.GetSummary())
 		}
 	}
-	return r, outcome(ctx, s, r, wanted)
+	return r, nil
 }
 
 var progressWords = map[pb.Change_State]string{

@@ -78,6 +78,9 @@ func (in *input) read(ctx context.Context, s *session.Session) (*Draft, error) {
 			return nil, exit.With(exit.Usage, faults)
 		}
 	}
+	if len(in.overlay.Patches) > 0 && len(draft.apps) == 0 {
+		return nil, exit.Usagef("--patch goes on top of files of apps, and not of a release file or --image; put the patch in one of the release's changes")
+	}
 	for _, pair := range in.images {
 		app, image, _ := strings.Cut(pair, "=")
 		if image == "" {
@@ -93,7 +96,10 @@ func (in *input) read(ctx context.Context, s *session.Session) (*Draft, error) {
 	if in.waveTimeout != 0 {
 		draft.WaveTimeout = durationpb.New(in.waveTimeout)
 	}
-	return draft, s.Connect(ctx)
+	if err := s.Connect(ctx); err != nil {
+		return nil, err
+	}
+	return draft, draft.checkNamespaces(ctx, s)
 }
 
 func (in *input) readFiles(s *session.Session, draft *Draft) manifest.Faults {

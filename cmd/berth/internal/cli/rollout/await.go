@@ -92,7 +92,7 @@ func (r Rollout) awaitReady(ctx context.Context, s *session.Session, deadline ti
 	}
 	result, err := r.awaitOutcome(ctx, s, deadline)
 	// A canary's steps can well take longer than the default timeout, and a pipeline must not fail for that.
-	for !s.HasTimeout && result.GetOutcome() == pb.WaitAppServiceResponse_TIMEOUT && movesByItself(result.GetAppService()) {
+	for !s.HasTimeout && result.GetOutcome() == pb.WaitAppServiceResponse_TIMEOUT && MovesByItself(result.GetAppService()) {
 		result, err = r.awaitOutcome(ctx, s, time.Now().Add(longestWait))
 	}
 	if err != nil {

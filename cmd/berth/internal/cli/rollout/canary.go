@@ -13,8 +13,8 @@ import (
 	"berth.dev/berth/internal/spec/canary"
 )
 
-// movesByItself reports whether an app's canary is sure to end with no one's help, as its steps all have a deadline.
-func movesByItself(app *pb.AppService) bool {
+// MovesByItself reports whether an app's canary is sure to end with no one's help, as its steps all have a deadline.
+func MovesByItself(app *pb.AppService) bool {
 	status := app.GetStatus()
 	isHeld := spec.HasProblem(status.GetProblems(), reason.DependencyNotReady)
 	return status.GetState() == pb.AppServiceStatus_PROGRESSING && status.GetCanary() != nil && !isHeld &&

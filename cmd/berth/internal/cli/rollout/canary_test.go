@@ -15,6 +15,6 @@ func TestOnlyACanaryThatWaitsForNoOneOutlastsTheDefaultTimeout(t *testing.T) {
 		`"canary": {"state": "PROMOTING"}, "problems": [{"reason": "DEPENDENCY_NOT_READY"}]`: false,
 	} {
 		app := testkit.App(t, `{"status": {"state": "PROGRESSING", "replicas": {"desired": 1}, `+status+`}}`)
-		assert.Equal(t, want, movesByItself(app), status)
+		assert.Equal(t, want, MovesByItself(app), status)
 	}
 }

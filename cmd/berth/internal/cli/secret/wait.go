@@ -50,6 +50,9 @@ func followRotation(ctx context.Context, s *session.Session, name names.Secret, 
 	}
 	apps = slices.DeleteFunc(apps, func(app *pb.AppService) bool { return !slices.Contains(secret.GetUsedBy(), app.GetName()) })
 	_, err = rollout.Await(ctx, s, rollout.Of(apps...), timeout)
+	if !s.HasTimeout && time.Now().After(deadline) {
+		deadline = time.Now().Add(timeout) // The wait went on for a canary, and has left the proof no time.
+	}
 	switch code := exit.CodeOf(err); {
 	case err == nil, code == exit.Superseded: // A later deploy has the new version too.
 		return awaitProof(ctx, s, name, secret, deadline)

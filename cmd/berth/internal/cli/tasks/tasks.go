@@ -134,7 +134,7 @@ func logsCommand(s *session.Session) *cobra.Command {
 			return err
 		}
 		if printer.Lines == 0 {
-			s.Print.Asidef("There is no output. A task's pod has it, which is deleted a day after its end, or when it is cancelled.")
+			s.Print.Asidef("There is no output. A task's pod has it, which is deleted a day after its end.")
 		}
 		if *follows {
 			return judge(task, printer.Lines > 0)
