@@ -73,11 +73,28 @@ func TestStorageGrowsAndIsNeverLostByAccident(t *testing.T) {
 	absent[corev1.PersistentVolumeClaim](s, "db-data")
 }
 
-func TestADiskThatSomeoneDeletesIsReported(t *testing.T) {
+func TestADiskThatSomeoneDeletesIsReportedAndReplaced(t *testing.T) {
 	s := newStack(t)
 	s.deploy("db", diskSpec("1Gi"))
+	deleted, backup := read[corev1.PersistentVolumeClaim](s, "db-data").UID, s.startTask("db", &pb.Task{Command: []string{"backup"}})
+	s.awaitTask("db", backup, "SUCCEEDED")
 	s.kubectl("delete", "pvc", "db-data", "--wait=false")
 	require.Contains(t, s.reach("db", "PROGRESSING", "OBJECT_TERMINATING").GetProblems()[0].GetHint(), "copy the data now")
+
+	s.patch("db", `{"replicas": 0}`)
+	testkit.Eventually(t, func(c *assert.CollectT) { require.Empty(c, s.podNames("db")) })
+	s.patch("db", `{"replicas": 1}`)
+	s.ready("db")
+	require.NotEqual(t, deleted, read[corev1.PersistentVolumeClaim](s, "db-data").UID)
+	s.awaitTask("db", backup, "SUCCEEDED")
+}
+
+func TestTheLastDiskCanBeRemovedOnTheOnlyNode(t *testing.T) {
+	s := newStack(t)
+	const oneNode = `{"image": "db", "replicas": 1, "nodeSelector": {"kubernetes.io/hostname": "sim-a"}`
+	s.deploy("db", oneNode+`, "storage": [{"name": "data", "size": "1Gi", "mountPath": "/data"}]}`)
+	s.deploy("db", oneNode+`}`)
+	require.EqualValues(t, "RollingUpdate", s.deployment("db").Spec.Strategy.Type)
 }
 
 func TestADiskThatCannotGrowBlocksNoRollout(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	pb "berth.dev/berth/gen/berth/v1"
@@ -56,21 +55,6 @@ func TestAnEditThatNeverTurnsReadyLeavesRoutesWorkingAndCanBeTakenBack(t *testin
 		}
 	}
 	require.Greater(t, accepted, 2)
-}
-
-func TestOldPodsKeepTheirRouteWhileAnUnnamedPortMoves(t *testing.T) {
-	s := newStack(t)
-	spec := func(image, port string) string {
-		return `{"image": "` + image + `", "ports": [{"containerPort": ` + port + `}], "routes": [{"host": "a.example.com"}]}`
-	}
-	s.deploy("web", spec("app", "80"))
-	for _, image := range []string{"app:sim-never-ready", "app:2"} {
-		s.apply("web", spec(image, "8080"))
-		s.settle()
-		require.Equal(t, map[string]bool{"a.example.com/": true}, s.workingRoutes("web"), image)
-	}
-	s.ready("web")
-	require.Equal(t, []corev1.ServicePort{{Name: "port-8080", Protocol: "TCP", Port: 8080, TargetPort: intstr.FromInt32(8080)}}, read[corev1.Service](s, "web").Spec.Ports)
 }
 
 // workingRoutes says for each route whether it leads to ready endpoints, all on a port that their pod has.

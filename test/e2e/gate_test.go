@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -59,33 +58,13 @@ func TestASecondPodOfATaskOrAMigrationNeverStarts(t *testing.T) {
 	s.ready("web")
 }
 
-const frozenPods = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: %[1]s}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods]}]
-  validations: [{expression: "false", message: pods are never edited}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}
-`
-
 func TestATaskSaysWhyItsPodCannotBeLetStart(t *testing.T) {
 	s := newStack(t)
 	s.deploy("web", `{"image": "nginx:1.27", "replicas": 1}`)
-	s.kubectlApply(fmt.Sprintf(frozenPods, s.namespace))
-	testkit.Eventually(t, func(c *assert.CollectT) {
-		output, _ := s.tryKubectl("label", "pod", s.podNames("web")[0], "probe=1", "--dry-run=server")
-		require.Contains(c, output, "pods are never edited")
-	})
+	allow := s.refuseUpdates("", "pods", "true", "label", "pod", s.podNames("web")[0], "probe=1")
 	id := s.startTask("web", &pb.Task{Command: []string{"seed"}})
-	require.Contains(t, s.awaitTask("web", id, "PENDING", "TASK_NOT_STARTED").GetProblems()[0].GetMessage(), "pods are never edited")
-	s.kubectl("delete", "validatingadmissionpolicybinding", s.namespace)
+	require.Contains(t, s.awaitTask("web", id, "PENDING", "TASK_NOT_STARTED").GetProblems()[0].GetMessage(), refusedUpdate)
+	allow()
 	s.awaitTask("web", id, "SUCCEEDED")
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -66,6 +67,19 @@ func TestATaskOutlivesItsCustomResourceAndIsLostWithItsPod(t *testing.T) {
 
 	s.kubectl("delete", "pods", "--selector", batchv1.JobNameLabel+"="+id)
 	s.awaitTask("web", id, "LOST", "TASK_LOST")
+}
+
+func TestACancelledRunKeepsItsOutputAndIsNotTriedAgain(t *testing.T) {
+	s := newStack(t)
+	s.deploy("web", `{"image": "nginx:1.27", "replicas": 1, "jobs": [{"name": "nightly", "schedule": "0 0 1 1 *", "command": ["sleep", "1000"], "backoffLimit": 3}]}`)
+	s.kubectl("create", "job", "last-night", "--from=cronjob/web-nightly")
+	for _, id := range []string{s.startTask("web", &pb.Task{Command: []string{"sleep", "1000"}}), "last-night"} {
+		task := s.awaitTask("web", id, "RUNNING")
+		s.server.Call(http.MethodPost, "/v1/"+task.GetName()+":cancel", "").Into(t, task)
+		s.awaitTask("web", id, "CANCELLED")
+		require.Contains(t, textsOf(s.logs("web", &pb.StreamLogsRequest{Task: id})), "simulated stop: the time is up")
+		require.EqualValues(t, 1, read[batchv1.Job](s, id).Status.Failed, "pods that were made")
+	}
 }
 
 func TestATaskSaysWhyItsPodIsRefused(t *testing.T) {

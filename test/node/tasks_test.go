@@ -87,4 +87,5 @@ func tasks(t *trial) {
 	})
 	require.EqualValues(t, 1, web.get().GetStatus().GetReplicas().GetCurrent(), "a task is no replica")
 	require.Contains(t, t.berth(t, "task", "cancel", web.path(), id), "is CANCELLED")
+	require.Contains(t, t.berth(t, "task", "logs", web.path(), id), "starting up", "its output outlasts it")
 }

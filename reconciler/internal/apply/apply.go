@@ -90,6 +90,9 @@ func (w *Writer) Apply(ctx context.Context, app *berthv1.AppService, p plan.Plan
 			return outcome, fmt.Errorf("end Job %s: %w", ending.Run.Name, err)
 		}
 	}
+	if err := w.freeDisks(ctx, app, p.DoomedDisks); err != nil {
+		return outcome, fmt.Errorf("free a deleted disk: %w", err)
+	}
 	return outcome, p.Err
 }
 

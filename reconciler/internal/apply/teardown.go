@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
@@ -48,14 +44,14 @@ func (w *Writer) CleanUp(ctx context.Context, app *berthv1.AppService, kinds []c
 		if !child.Owns(app, object) {
 			continue
 		}
-		if err := client.IgnoreNotFound(w.dispose(ctx, app, object)); err != nil {
+		if err := client.IgnoreNotFound(w.dispose(ctx, app, object, objects)); err != nil {
 			return fmt.Errorf("clean up %s: %w", child.KeyOf(object), err)
 		}
 	}
 	return nil
 }
 
-func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object client.Object) error {
+func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object client.Object, all []child.Object) error {
 	deletion := ptr.Deref(app.Spec.Control.Deletion, berthv1.Deletion{})
 	switch {
 	case app.Mirrored() && (app.Spec.Control.Deletion == nil || !app.Sealed()):
@@ -66,7 +62,9 @@ func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object cl
 	case object.GetAnnotations()[render.AnnotationCanary] != "":
 		return w.remove(ctx, object) // Even an orphaned app leaves no canary behind, as no one would judge it.
 	case deletion.Orphan || isOrphanedByKubernetes(app, object):
-		endSteering(app, object)
+		if err := w.endSteering(ctx, object, all); err != nil {
+			return err
+		}
 		// The pod template keeps Berth's labels, as changing it would restart the pods.
 		labels := metadata.WithoutBerthKeys(object.GetLabels())
 		delete(labels, render.LabelManagedBy)
@@ -88,29 +86,4 @@ func (w *Writer) dispose(ctx context.Context, app *berthv1.AppService, object cl
 func isOrphanedByKubernetes(app *berthv1.AppService, object client.Object) bool {
 	return controllerutil.ContainsFinalizer(app, metav1.FinalizerOrphanDependents) ||
 		!app.Mirrored() && !child.IsClaim(object) && metav1.GetControllerOfNoCopy(object) == nil
-}
-
-// endSteering takes back what Berth does only for the length of a rollout, as no one else would know to.
-func endSteering(app *berthv1.AppService, object child.Object) {
-	switch object := object.(type) {
-	case *appsv1.Deployment:
-		object.Spec.Paused = object.Spec.Paused && object.Annotations[child.AnnotationHalted] == ""
-	case *gatewayv1.HTTPRoute:
-		if render.IsWeighted(object) {
-			render.Weigh(object, nil, 0)
-		}
-	case *autoscalingv2.HorizontalPodAutoscaler:
-		render.LetShrink(object)
-	case *corev1.Service:
-		if object.Annotations[child.AnnotationOldPorts] == "" {
-			return
-		}
-		delete(object.Spec.Selector, appsv1.DefaultDeploymentUniqueLabelKey)
-		objects, _ := render.Objects(app) // If the spec is invalid, the ports stay as they are.
-		if desired := child.First[*corev1.Service](objects); desired != nil {
-			next := object.DeepCopy()
-			child.Services.Replace(next, desired)
-			object.Spec.Ports = next.Spec.Ports
-		}
-	}
 }

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,11 +10,8 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/adopt"
 	"berth.dev/berth/reconciler/internal/child"
-	"berth.dev/berth/reconciler/internal/cluster"
 	"berth.dev/berth/reconciler/internal/drift"
 	"berth.dev/berth/reconciler/internal/metadata"
-	"berth.dev/berth/reconciler/internal/plan"
-	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // write makes one object what the spec asks for, with no request if it already is.
@@ -117,19 +113,5 @@ func (w *Writer) remove(ctx context.Context, object child.Object) error {
 		// By default, a Job would leave its pod running.
 		withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
 		return client.IgnoreNotFound(w.cluster.Delete(ctx, object, withPods, client.Preconditions{UID: new(object.GetUID())}))
-	})
-}
-
-// End gives a run a deadline that has passed. Deleting it would lose its result.
-func End(ctx context.Context, c *cluster.Client, ending plan.Ending) error {
-	run := ending.Run.DeepCopy()
-	run.Spec.ActiveDeadlineSeconds = new(int64(1))
-	metadata.Annotate(run, snapshot.AnnotationEnded, ending.Message)
-	metadata.Annotate(run, snapshot.AnnotationSucceeded, strconv.FormatBool(ending.Succeeded))
-	if ending.Unstarted {
-		metadata.Annotate(run, snapshot.AnnotationUnstarted, "true")
-	}
-	return c.Write(ctx, "patch", run, func(ctx context.Context) error {
-		return client.IgnoreNotFound(c.Patch(ctx, run, client.MergeFrom(ending.Run)))
 	})
 }

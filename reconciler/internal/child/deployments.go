@@ -18,11 +18,9 @@ const (
 	AnnotationRendered = "berth.dev/rendered"
 	// AnnotationPods says which spec the pod template came from, and with which options.
 	AnnotationPods = "berth.dev/pods"
-	// AnnotationHalted is set while Berth keeps a rollout from going further.
-	AnnotationHalted = "berth.dev/halted"
 )
 
-// Deployments keep their scale and their pause apart from their content, so that scaling sends the pod
+// Deployments keep their scale and their halt apart from their content, so that scaling sends the pod
 // template back untouched and cannot restart anything.
 var Deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
 	hashOf: hashDeployment,
@@ -32,18 +30,18 @@ var Deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
 		before := next.Spec
 		next.Spec = desired.Spec
 		next.Spec.Replicas, next.Spec.Paused = before.Replicas, before.Paused
+		stallAs(next, desired)
 		keepOthersPodMetadata(next, before.Template.ObjectMeta)
 		keepReloaderVariables(next.Spec.Template.Spec.Containers, before.Template.Spec.Containers)
 	},
 	adjustIn: func(next, desired *appsv1.Deployment) {
-		metadata.Annotate(next, AnnotationHalted, desired.Annotations[AnnotationHalted])
 		next.Spec.Replicas = desired.Spec.Replicas
-		next.Spec.Paused = desired.Annotations[AnnotationHalted] != "" || next.Spec.Paused && next.Annotations[reloaderPause] != ""
+		haltAs(next, desired)
 	},
 }
 
 func hashDeployment(deployment *appsv1.Deployment) string {
-	spec := deployment.Spec
+	spec := UnstalledSpec(deployment)
 	spec.Replicas, spec.Paused = nil, false
 	return berthv1.Hash(spec)
 }

@@ -10,15 +10,18 @@ import (
 
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
+	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
-func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet, readyPods int32, progress *berthv1.RolloutProgress, now time.Time) []finding.Finding {
+func diagnoseDeadline(w snapshot.Workload, current *appsv1.ReplicaSet, readyPods int32, progress *berthv1.RolloutProgress, now time.Time) []finding.Finding {
+	deployment := w.Deployment
 	deadline, last := deadlineOf(deployment), progress.ProgressTime
 	overdue := slices.ContainsFunc(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
 		// Kubernetes can miss a return to an earlier template, and then keeps no deadline. Nor does it for a halted rollout.
 		if c.Reason == "NewReplicaSetAvailable" || c.Reason == "DeploymentPaused" {
-			return last != nil && now.Sub(last.Time) > deadline && current.Status.AvailableReplicas < ptr.Deref(deployment.Spec.Replicas, 1)
+			return last != nil && now.Sub(last.Time) > deadline && w.Available(current, now) < ptr.Deref(deployment.Spec.Replicas, 1)
 		}
 		// The condition can outlive its rollout, but it names the ReplicaSet that it is about.
 		return c.Reason == "ProgressDeadlineExceeded" && strings.Contains(c.Message, current.Name)
@@ -37,5 +40,5 @@ func diagnoseDeadline(deployment *appsv1.Deployment, current *appsv1.ReplicaSet,
 }
 
 func deadlineOf(deployment *appsv1.Deployment) time.Duration {
-	return seconds(ptr.Deref(deployment.Spec.ProgressDeadlineSeconds, 0))
+	return seconds(ptr.Deref(child.UnstalledSpec(deployment).ProgressDeadlineSeconds, 0))
 }

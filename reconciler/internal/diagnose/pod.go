@@ -49,10 +49,8 @@ func (e examiner) diagnosePod(pod *corev1.Pod) (findings []finding.Finding) {
 	if snapshot.HasEnded(pod) {
 		return nil
 	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-			findings = append(findings, e.unschedulable(condition.Message))
-		}
+	if why := snapshot.Unschedulable(pod); why != "" {
+		findings = append(findings, e.unschedulable(why))
 	}
 	for _, status := range snapshot.ContainerStatuses(pod) {
 		c := e.container(pod, status.Name)

@@ -112,7 +112,7 @@ func (p Pass) diagnoseReplicaSet(w snapshot.Workload, current *appsv1.ReplicaSet
 	if failure := snapshot.CreateFailure(current); failure != nil {
 		findings = slices.Insert(findings, 0, finding.Finding{Problem: refusal.Denial(failure.Message)})
 	}
-	overdue := diagnoseDeadline(w.Deployment, current, readyPods, progress, p.Seen.Time)
+	overdue := diagnoseDeadline(w, current, readyPods, progress, p.Seen.Time)
 	progress.ReadyPods = readyPods
 	for i, f := range findings {
 		findings[i] = f.FatalIf(f.Reason == reason.NotListening && len(overdue) > 0 && overdue[0].Fatal)

@@ -55,11 +55,11 @@ func TestOnlyNewContentHasADeadlineThatKubernetesDoesNotKeep(t *testing.T) {
 	deployment, sets := twoPods()
 	deployment.Status.Conditions = []appsv1.DeploymentCondition{{Reason: "NewReplicaSetAvailable"}}
 	progress := &berthv1.RolloutProgress{StartTime: ago(time.Hour)}
-	require.Empty(t, diagnoseDeadline(deployment, &sets[0], 0, progress, time.Now()), "a scale")
+	require.Empty(t, diagnoseDeadline(snapshot.Workload{Deployment: deployment}, &sets[0], 0, progress, time.Now()), "a scale")
 	progress.ProgressTime = new(ago(time.Minute))
-	require.Empty(t, diagnoseDeadline(deployment, &sets[0], 0, progress, time.Now()), "recent progress")
+	require.Empty(t, diagnoseDeadline(snapshot.Workload{Deployment: deployment}, &sets[0], 0, progress, time.Now()), "recent progress")
 	progress.ProgressTime = new(ago(time.Hour))
-	require.True(t, diagnoseDeadline(deployment, &sets[0], 0, progress, time.Now())[0].Fatal)
+	require.True(t, diagnoseDeadline(snapshot.Workload{Deployment: deployment}, &sets[0], 0, progress, time.Now())[0].Fatal)
 }
 
 func TestEndedPodsAreFatalOnlyIfTheSpecKeepsEndingThem(t *testing.T) {

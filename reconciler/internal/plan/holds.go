@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,7 +15,6 @@ import (
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/finding"
-	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // hold decides whether the spec is held back, and notes why.
@@ -62,36 +60,6 @@ func startsRollout(deployment *child.Child) bool {
 
 func stopsOldPodsFirst(deployment *appsv1.Deployment) bool {
 	return deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
-}
-
-// awaitsEarlierPod reports whether a pod of a deleted Deployment may still write to the app's disks.
-func (p *planner) awaitsEarlierPod() bool {
-	w := p.seen.Stable()
-	for i := range w.Pods {
-		pod := &w.Pods[i]
-		// The new Deployment takes over a ReplicaSet that has no owner, so such a pod would never go.
-		isOrphan := slices.ContainsFunc(w.ReplicaSets, func(set appsv1.ReplicaSet) bool {
-			return metav1.IsControlledBy(pod, &set) && metav1.GetControllerOfNoCopy(&set) == nil
-		})
-		if len(p.app.Spec.Storage) > 0 && !snapshot.HasEnded(pod) && !isOrphan {
-			p.note(finding.New(reason.VolumePending, "An earlier pod of this app is still stopping, and may be using its disks.").
-				WithHint("The new pod starts once that one has gone. If this lasts, ask the cluster's operators about its node."))
-			return true
-		}
-	}
-	return false
-}
-
-// wouldLoseDisk reports whether only the present pod keeps a disk that someone has deleted.
-func (p *planner) wouldLoseDisk(plan Plan) bool {
-	for _, c := range plan.Children {
-		if child.IsClaim(c.Live) && !c.Exists() && len(p.seen.Stable().Active()) > 0 {
-			p.note(finding.New(reason.ObjectTerminating, "%s is being deleted, and its data would go with the present pod.", c.Key).
-				WithHint("The rollout waits, so copy the data now. Then scale the app to 0 and back, and it gets an empty disk."))
-			return true
-		}
-	}
-	return false
 }
 
 // awaitDependencies notes each dependency that is not ready.

@@ -49,6 +49,8 @@ type Plan struct {
 	Canary *Canary
 	// Endings are carried out last.
 	Endings []Ending
+	// DoomedDisks name the deleted claims that the app waits to see gone. The pods of ended runs must let go of them.
+	DoomedDisks []string
 	// ChangesPods says that the spec asks for other pods than the Deployment had.
 	ChangesPods bool
 	Findings    []finding.Finding
@@ -122,7 +124,9 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 	needsOldPods := p.followServingPods(desired, !pods.areCurrent)
 	p.shareTraffic(canary, desired)
 	p.skipPastRuns(desired)
+	var stalePods []child.Object
 	if pods.areCurrent {
+		stalePods = p.makeWayForNewPod(deployment)
 		p.steerRollout(deployment, needsOldPods)
 	}
 
@@ -137,9 +141,13 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		plan.Steps, plan.Endings = p.maintain(plan), p.endStuckRuns()
 	case None:
 		plan.Steps, plan.Unwanted = p.write(plan)
-		plan.Endings = p.endStuckRuns()
+		plan.Unwanted = append(plan.Unwanted, stalePods...)
+		plan.Endings, plan.DoomedDisks = p.endStuckRuns(), p.doomedDisks(plan)
 	}
 	p.runCanary(&plan, desired)
+	if needsOldPods {
+		p.protectOldPods(&plan)
+	}
 	p.servePreDeploy(&plan)
 	plan.Findings = p.findings
 	return plan

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -114,30 +113,4 @@ func (p *planner) canKeep(has, wanted podRecord, pods []*corev1.Pod) bool {
 func (p *planner) runsPinnedDigest(named string, pods []*corev1.Pod) bool {
 	pinned := p.app.Spec.Control.PinnedDigest
 	return named == pinned || named == "" && slices.Equal(snapshot.Digests(pods, render.MainContainer(p.app), p.app.Spec.Image), []string{pinned})
-}
-
-// annotationRetry changes now and then while Kubernetes is refused new pods.
-const annotationRetry = "berth.dev/retry"
-
-// steerRollout corrects what Kubernetes would do by itself with the present template.
-func (p *planner) steerRollout(desired *appsv1.Deployment, needsOldPods bool) {
-	w, now := p.seen.Stable(), p.seen.Time
-	current := w.Current()
-	if current == nil || ptr.Deref(current.Spec.Replicas, 1) == 0 {
-		return
-	}
-	// It would trade an old pod for each moment in which a crashing one looks available.
-	oldPodsServe := slices.ContainsFunc(w.Active(), func(set *appsv1.ReplicaSet) bool { return set != current && set.Status.ReadyReplicas > 0 })
-	if oldPodsServe && len(snapshot.RestartingContainers(now, w.PodsOf(current)...)) > 0 {
-		metadata.Annotate(desired, child.AnnotationHalted, "The new pods keep restarting, so no more old ones are replaced.")
-	}
-	// It would remove the pods that the Service selects, even while Berth is paused or down and cannot move the traffic.
-	if needsOldPods && !stopsOldPodsFirst(desired) {
-		metadata.Annotate(desired, child.AnnotationHalted, "The old pods stay until the new ones can take the traffic on their new port.")
-	}
-	// After a refusal, as by a quota, it waits up to 17 minutes. Any change of the ReplicaSet has it try at once.
-	const retryInterval = 30 * time.Second
-	if failure := snapshot.CreateFailure(current); failure != nil && now.Sub(failure.LastTransitionTime.Time) > retryInterval {
-		metadata.Annotate(desired, annotationRetry, now.UTC().Truncate(retryInterval).Format(time.RFC3339))
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/internal/reason"
 	berthv1 "berth.dev/berth/reconciler/api/v1"
@@ -13,7 +12,6 @@ import (
 	"berth.dev/berth/reconciler/internal/predeploy"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/runs"
-	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
 // followPreDeploy returns what is known of the runs of preDeploy, and has the Deployment remember it too.
@@ -38,6 +36,8 @@ func (p *planner) migrate(plan *Plan, missing missingConfig) {
 			WithHint("It is not stopped halfway. If it hangs, cancel its task."))
 	case seen == nil, missing.forContainers, missing.toPull, missing.forPreDeploy:
 		// A run that started now would spend its time waiting for a Secret.
+	case p.awaitsPlacement(child.As[*appsv1.Deployment](ChildOf[*appsv1.Deployment](*plan).Desired)):
+		p.note(finding.New(reason.PreDeployRunning, "Waiting for the app's pod to get a node, as preDeploy must run beside its disks."))
 	default:
 		// A rollout has asked about its dependencies by now, but a change of preDeploy alone has not.
 		if plan.Hold, plan.Err = p.awaitDependencies(); plan.Hold == None {
@@ -49,7 +49,6 @@ func (p *planner) migrate(plan *Plan, missing missingConfig) {
 
 func (p *planner) startPreDeploy(plan *Plan) {
 	plan.Start = plan.PreDeploy.Next(p.seen.Time)
-	isPlaced := func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" && !snapshot.HasEnded(&pod) }
 	if !slices.ContainsFunc(p.seen.Stable().Pods, isPlaced) {
 		// No pod holds the disks, and none will until this has run, so there is none to run beside.
 		plan.Start.Spec.Template.Spec.Affinity = nil

@@ -172,7 +172,9 @@ func TestPreDeployHasTheAppsFilesAndDiskAndNoneOfItsTraffic(t *testing.T) {
 	require.Nil(t, pod.Spec.Affinity, "there is no pod yet to run beside")
 
 	w.begin().end(0).settle()
-	require.Nil(t, w.set(migrating("app:2", rest)).plan.Start.Spec.Template.Spec.Affinity, "its pod has no node")
+	require.Nil(t, w.set(migrating("app:2", rest)).plan.Start, "its pod is about to get a node")
+	w.pods[0].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}}
+	require.Nil(t, w.pass().plan.Start.Spec.Template.Spec.Affinity, "no node takes its pod")
 
 	w.begin().end(0).settle()
 	w.pods[0].Spec.NodeName = "a"

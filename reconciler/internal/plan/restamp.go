@@ -89,6 +89,7 @@ func (p *planner) restampedPods(c *child.Child, live *appsv1.Deployment) child.O
 	stamps := render.StampsOf(live)
 	stamps.Restart = p.app.Spec.Control.RestartStamp
 	next := stamps.On(live)
+	next.Spec = child.UnstalledSpec(next)
 	render.PinSecrets(p.app, next)
 	if config := desired.Spec.Template.Annotations[render.AnnotationConfig]; config != "" && record.Config != "" {
 		metadata.Annotate(&next.Spec.Template, render.AnnotationConfig, config)
@@ -132,7 +133,9 @@ func (p *planner) testedDigest(desired *appsv1.Deployment, pods podChoice) strin
 // steerRestamped looks after the rollout that a restamp has begun, in which a new secret may crash the pods.
 func (p *planner) steerRestamped(c *child.Child) {
 	if record, _, _ := p.stableRecord(c.Last.Pods); record.Restamped != nil && c.Last.Rendered != "" {
-		metadata.Annotate(c.Desired, child.AnnotationHalted, "")
-		p.steerRollout(child.As[*appsv1.Deployment](c.Desired), false)
+		p.amend(c, func(desired *appsv1.Deployment) {
+			metadata.Annotate(desired, child.AnnotationHalted, "")
+			p.steerRollout(desired, false)
+		})
 	}
 }

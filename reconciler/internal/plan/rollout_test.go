@@ -154,6 +154,12 @@ func TestTrafficFollowsThePodsThatCanAnswerWhileAPortMoves(t *testing.T) {
 	require.Len(t, live[*corev1.Service](w).Spec.Ports, 1)
 }
 
+func TestAPortDoesNotBeginToMoveWhileItsServiceIsRefused(t *testing.T) {
+	w := newWorld(t, web+`image: "app:1"`).settle()
+	w.refused = "Service"
+	require.Equal(t, []int32{80, 80}, w.set(`ports: [{containerPort: 8080}], image: "app:2"`).settle().reach("web", 80))
+}
+
 func TestAPortThatWasKeptOffTheServiceNeverGetsItsTraffic(t *testing.T) {
 	w := newWorld(t, `image: "app:1", ports: [{containerPort: 80}, {containerPort: 6060, expose: false}]`).settle()
 	w.set(`image: "app:broken", ports: [{containerPort: 80}, {containerPort: 443}]`).settle()
@@ -233,6 +239,14 @@ func TestAPortMoveThatBerthStopsSteeringKeepsItsPods(t *testing.T) {
 		w.seen.Dependencies = make([]snapshot.Dependency, strings.Count(then, "dependsOn"))
 		require.Equal(t, []int32{80, 80}, w.set(moved + then).settle().routed()["a.example.com/"], then)
 	}
+}
+
+func TestARolloutIsHaltedEvenWhileTheNextOneIsHeldBack(t *testing.T) {
+	w := newWorld(t, `image: "app:1"`).settle()
+	w.set(`image: "app:2"`).advance()
+	w.seen.Dependencies = make([]snapshot.Dependency, 1)
+	w.set(`image: "app:3", dependsOn: [{appService: db}]`).crash(2)
+	require.True(t, live[*appsv1.Deployment](w).Spec.Paused)
 }
 
 func TestAFixThatIsHeldBackDoesNotLiftAHalt(t *testing.T) {

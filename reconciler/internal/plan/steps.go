@@ -9,7 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/reconciler/internal/child"
-	"berth.dev/berth/reconciler/internal/metadata"
 	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
@@ -31,8 +30,7 @@ func (p *planner) maintain(plan Plan) []Step {
 		return nil
 	}
 	if plan.ChangesPods {
-		// A rollout that Berth has halted stays so until the next one can begin.
-		metadata.Annotate(deployment.Desired, child.AnnotationHalted, deployment.Live.GetAnnotations()[child.AnnotationHalted])
+		p.steerEarlierRollout(deployment)
 	}
 	steps, _ := p.unwanted(plan)
 	steps = append(steps, Step{Adjust, deployment})

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -69,7 +70,7 @@ func (p *planner) selectServingPods(service *corev1.Service, movesOf map[*appsv1
 	// New pods that have proved themselves come first, then old ones by how many are ready, then any other that is ready.
 	rank := func(set *appsv1.ReplicaSet) int32 {
 		isSelected, status := live.Spec.Selector[hash] == set.Spec.Template.Labels[hash], set.Status
-		if len(movesOf[set]) == 0 && status.AvailableReplicas > 0 && (isSelected || status.AvailableReplicas >= ptr.Deref(set.Spec.Replicas, 1)) &&
+		if available := w.Available(set, p.seen.Time); len(movesOf[set]) == 0 && available > 0 && (isSelected || available >= ptr.Deref(set.Spec.Replicas, 1)) &&
 			len(snapshot.RestartingContainers(p.seen.Time, w.PodsOf(set)...)) == 0 {
 			return math.MaxInt32
 		}
@@ -86,7 +87,12 @@ func (p *planner) selectServingPods(service *corev1.Service, movesOf map[*appsv1
 	for _, m := range movesOf[serving] {
 		service.Spec.Ports[m.exposed].TargetPort = intstr.FromInt32(m.from.ContainerPort)
 	}
-	return len(movesOf[serving]) > 0
+	// The traffic has moved only once the live Service says so, and its write may be held back or refused.
+	if selected := live.Spec.Selector[hash]; selected != "" || live.Name == "" {
+		return len(movesOf[serving]) > 0 || selected != service.Spec.Selector[hash]
+	}
+	targetsOldPort := func(m move) bool { return slices.ContainsFunc(live.Spec.Ports, move{from: m.from}.isTargetOf) }
+	return len(movesOf[serving]) > 0 || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(movesOf))...), targetsOldPort)
 }
 
 // comparePorts pairs each exposed port that old pods lack with one that only they have.

@@ -177,6 +177,13 @@ func keepApart(app *berthv1.AppService, spec *appsv1.DeploymentSpec) {
 	pod.Affinity.PodAntiAffinity = &apart
 }
 
+// KeepsNodeForDisks reports whether a pod has disks, and so lets no other pod of its app onto its node.
+func KeepsNodeForDisks(pod *corev1.PodSpec) bool {
+	apart := ptr.Deref(ptr.Deref(pod.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
+	return len(apart.RequiredDuringSchedulingIgnoredDuringExecution) > 0 &&
+		slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+}
+
 func rolloutOf(app *berthv1.AppService) berthv1.Rollout {
 	return ptr.Deref(app.Spec.Rollout, berthv1.Rollout{})
 }

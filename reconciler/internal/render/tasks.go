@@ -95,6 +95,11 @@ func LastDeadline(pod *corev1.PodSpec, startWithin time.Duration) *int64 {
 	return new(int64((startWithin + time.Minute).Seconds()) + *pod.ActiveDeadlineSeconds)
 }
 
+// RunPods selects the pods of every run under an app's name, whatever started it.
+func RunPods(app *berthv1.AppService) map[string]string {
+	return map[string]string{labelJobOf: app.Name}
+}
+
 // PreDeployPods selects the pods of every run of preDeploy under an app's name.
 func PreDeployPods(app *berthv1.AppService) map[string]string {
 	return map[string]string{labelJobOf: app.Name, LabelTaskKind: KindPreDeploy}

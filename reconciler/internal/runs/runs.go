@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +12,6 @@ import (
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/refusal"
-	"berth.dev/berth/reconciler/internal/render"
 	"berth.dev/berth/reconciler/internal/snapshot"
 )
 
@@ -99,6 +97,9 @@ func Ended(run snapshot.Run, end *batchv1.JobCondition, main string) Result {
 		r.Message = "Its command started just as Berth gave up waiting for that, and was stopped."
 	case ending != "":
 		r.Message, r.Cancelled, r.NeverStarted = ending, ending == Cancelled, isUnstarted
+		if r.Start != nil {
+			r.Pod = pod.Name
+		}
 	case IsHeld(run.Job):
 		r.Message, r.NeverStarted = "The cluster did not get the order to start it in time.", true
 	case end.Reason == batchv1.JobReasonDeadlineExceeded:
@@ -126,29 +127,3 @@ const AnnotationHeld = "berth.dev/held"
 
 // IsHeld reports whether a Job has never been let make a pod.
 func IsHeld(job *batchv1.Job) bool { return job.Annotations[AnnotationHeld] != "" }
-
-// Ending stops a run before its Job would end by itself.
-type Ending struct {
-	Run       *batchv1.Job
-	Succeeded bool
-	// Unstarted says that its command had not started.
-	Unstarted bool
-	Message   string
-}
-
-// Cancelled is the message of the ending that a caller asks for.
-const Cancelled = "It was cancelled."
-
-// IsEnding reports whether a Job has ended, or has been told to.
-func IsEnding(job *batchv1.Job) bool {
-	return snapshot.RunEnd(job) != nil || job.Annotations[snapshot.AnnotationEnded] != ""
-}
-
-// Overdue returns the ending of a task that has not started in time, or nil.
-func Overdue(run snapshot.Run, main string, now time.Time) *Ending {
-	startBy, err := time.Parse(time.RFC3339, run.Annotations[render.AnnotationStartBy])
-	if err != nil || !now.After(startBy) || IsEnding(run.Job) || HasLostPod(run) || startOf(run, main) != nil {
-		return nil
-	}
-	return &Ending{Run: run.Job, Unstarted: true, Message: "It did not start within 10 minutes. " + Obstacle(run)}
-}

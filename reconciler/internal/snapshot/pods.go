@@ -108,12 +108,20 @@ func Digests(pods []*corev1.Pod, container, image string) (digests []string) {
 	return digests
 }
 
-// StartObstacle returns, in Kubernetes' words, what keeps a pod from being placed or a container from being started, or "".
-func StartObstacle(pod *corev1.Pod) string {
+// Unschedulable returns the scheduler's words for why no node takes a pod, or "".
+func Unschedulable(pod *corev1.Pod) string {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
 			return cmp.Or(condition.Message, condition.Reason)
 		}
+	}
+	return ""
+}
+
+// StartObstacle returns, in Kubernetes' words, what keeps a pod from being placed or a container from being started, or "".
+func StartObstacle(pod *corev1.Pod) string {
+	if why := Unschedulable(pod); why != "" {
+		return why
 	}
 	for _, c := range ContainerStatuses(pod) {
 		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {

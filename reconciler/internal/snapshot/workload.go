@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"berth.dev/berth/reconciler/internal/child"
 	"berth.dev/berth/reconciler/internal/render"
 )
 
@@ -81,6 +83,20 @@ func (w Workload) Current() *appsv1.ReplicaSet {
 		return &w.ReplicaSets[i]
 	}
 	return nil
+}
+
+// Available counts a ReplicaSet's pods that have been ready for the whole soak. Kubernetes counts none of the new ones during a stall.
+func (w Workload) Available(set *appsv1.ReplicaSet, now time.Time) (count int32) {
+	if !child.IsStalled(w.Deployment) || !w.IsCurrent(set) {
+		return set.Status.AvailableReplicas
+	}
+	soak := time.Duration(child.UnstalledSpec(w.Deployment).MinReadySeconds) * time.Second
+	for _, pod := range w.PodsOf(set) {
+		if since := ReadySince(pod); since != nil && (soak == 0 || now.Sub(since.Time) >= soak) {
+			count++
+		}
+	}
+	return count
 }
 
 // Active returns the Deployment's ReplicaSets that have or want pods, by name.

@@ -1,0 +1,39 @@
+package e2e
+
+import (
+	"fmt"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"berth.dev/berth/internal/testkit"
+)
+
+const refusedUpdate = "this update is not allowed"
+
+const updatePolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: [%[2]q], apiVersions: [v1], operations: [UPDATE], resources: [%[3]s]}]
+  validations: [{expression: "!(%[4]s)", message: %[5]s}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`
+
+// refuseUpdates has the API server refuse a resource's updates for which a CEL condition holds.
+// It returns once a dry run of the given kubectl command is refused.
+func (s *stack) refuseUpdates(group, resource, condition string, probe ...string) (allow func()) {
+	s.kubectlApply(fmt.Sprintf(updatePolicy, s.namespace, group, resource, condition, refusedUpdate))
+	testkit.Eventually(s.t, func(c *assert.CollectT) {
+		output, _ := s.tryKubectl(append(probe, "--dry-run=server")...)
+		require.Contains(c, output, refusedUpdate)
+	})
+	return func() { s.kubectl("delete", "validatingadmissionpolicybinding", s.namespace) }
+}
