@@ -21,7 +21,11 @@ test("an admin adds a cluster and an environment, and sets its quota", async ({ 
   await page.getByRole("link", { name: "Settings" }).click();
   await deploy("web", { spec: { image: "nginx:1.27", resources: { requests: { cpu: "250m" } } } }, "metered");
   await page.getByRole("button", { name: "Edit" }).click();
-  await page.getByRole("textbox", { name: "Settings, as YAML" }).fill("policy: {quota: {cpu: 2}}");
+  const settings = page.getByRole("textbox", { name: "Settings, as YAML" });
+  await settings.fill("policy: {maxApps: 010}");
+  await submit(page);
+  await expect(page.getByRole("dialog")).toContainText("010 is not a clear number");
+  await settings.fill("policy: {quota: {cpu: 2}}");
   await submit(page);
   await expect(rowOf(page, "CPU").first().getByRole("cell")).toHaveText(["CPU", "500m", "2"]);
 

@@ -51,6 +51,12 @@ test("a promotion is planned, approved by a second person, and undone", { tag: "
   await act(page, "Cancel the release");
   await expect(stateOf(page)).toHaveText("Cancelled");
 
+  await page.goto("/environments/live");
+  await expect(rowOf(page, "web")).toBeVisible();
+  await expect(await act(page, "New app", { Name: "web", Image: "nginx:4" })).toContainText(
+    "already has an app named web",
+  );
+
   const changes = [{ app: "environments/live/appServices/web", delete: { deleteStorage: true } }];
   await admin.createRelease({ query: { releaseId: "wipe" }, body: { changes } });
   await page.goto("/releases/wipe");

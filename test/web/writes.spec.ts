@@ -167,6 +167,7 @@ test("pasted .env lines are read as a shell would read them", () => {
     ['\uFEFFexport A="1"\r\n\r\n# comment\r\nB = two words \r\n', { A: "1", B: "two words" }],
     ["A=p#ss # comment\nB=#hash\nC= # nothing\nD=", { A: "p#ss", B: "#hash", C: "", D: "" }],
     [`A="x\\n\\"y\\"" # comment\nB='$raw\\n'\nC="two\nlines"`, { A: 'x\n"y"', B: "$raw\\n", C: "two\nlines" }],
+    [`A="it\\'s"`, { A: "it's" }],
     ["URL=postgres://u:p@h/db?a=b\n  # indented\nexport=1", { URL: "postgres://u:p@h/db?a=b", export: "1" }],
   ];
   for (const [text, want] of cases) expect(Object.fromEntries(parseDotenv(text)), text).toEqual(want);

@@ -2,7 +2,7 @@ import type { AppServiceSpec, Environment } from "@berth/client";
 import { useState } from "preact/hooks";
 import { idOf, nameOf, pageOf } from "../names";
 import { needsApproval } from "../state/access";
-import { findEnvironment, offer } from "../state/fleet";
+import { apps, findEnvironment, offer } from "../state/fleet";
 import { navigate } from "../state/router";
 import { berth } from "../state/session";
 import type { Keyed } from "../write/attempt";
@@ -20,7 +20,10 @@ export function CreateDialog({ targets }: { targets: Environment[] }) {
     const [appServiceId = "", message, spec] = [form.text("appServiceId"), form.text("message"), specOf(form)];
     const call = { path: { environment }, body: { spec } };
     if (reviewed) {
-      return openRelease({ message, changes: [{ app: nameOf({ environment, appServiceId }), spec }] }, headers);
+      const app = nameOf({ environment, appServiceId });
+      // A release's spec would replace that of an app which exists.
+      if (apps.value?.has(app)) throw new Error(`${environment} already has an app named ${appServiceId}.`);
+      return openRelease({ message, changes: [{ app, spec }] }, headers);
     }
     const app = await berth.createAppService({ ...call, query: { appServiceId, message }, headers });
     offer(app);

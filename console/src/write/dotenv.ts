@@ -2,7 +2,7 @@
 const entry =
   /[ \t]*(?:(?:export[ \t]+)?([^\s=#]+)[ \t]*=(?:[ \t]*"((?:\\[^]|[^"\\])*)"|[ \t]*'([^']*)'|(?![ \t]*["'])(.*?)))?(?:(?:^|[ \t]+)#.*|[ \t]*)(?:\n|$(?![^]))/my;
 
-const escapes: Record<string, string> = { n: "\n", r: "\r", t: "\t", '"': '"', "\\": "\\", $: "$" };
+const escapes: Record<string, string> = { n: "\n", r: "\r", t: "\t", '"': '"', "'": "'", "\\": "\\", $: "$" };
 
 /**
  * Reads pasted lines of a .env file. The libraries for this skip a line that they cannot

@@ -1,4 +1,4 @@
-import { parse } from "yaml";
+import { parseYAML } from "../../../integrations/common/yaml";
 import { nonce, Widget } from "../ui/widget";
 
 /** A value that is being edited, or why what has been typed is not one yet. */
@@ -26,7 +26,7 @@ interface Props<T> {
 
 /** Edits an object as YAML. Only the syntax is checked here, as the server checks the rest. */
 export function YAMLEditor<T extends object>({ label, text, onChange }: Props<T>) {
-  const read = (typed: string) => onChange(draftOf(() => (parse(typed, { merge: true }) ?? {}) as T));
+  const read = (typed: string) => onChange(draftOf(() => (parseYAML(typed) ?? {}) as T));
   return (
     <Widget
       name="editor"

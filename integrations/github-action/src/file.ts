@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import type { ChangeWritable, ReleaseWritable } from "@berth/client";
-import { parseDocument, visit } from "yaml";
+import { parseYAML } from "../../common/yaml";
 import { imagesOf, type Inputs, runMessage } from "./inputs";
 
 /** The server takes no larger request. */
@@ -38,18 +38,7 @@ async function readRelease(file: string): Promise<ReleaseWritable> {
   try {
     if ((await stat(file)).size > mostBytes) throw new Error("it is larger than 4 MiB");
     const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
-    const document = parseDocument(text, { merge: true });
-    // An unknown tag, such as !Ref, is only a warning, and its value would be sent as text.
-    const [fault] = [...document.errors, ...document.warnings];
-    if (fault) throw fault;
-    visit(document, {
-      Scalar(_, { value, source = "" }) {
-        if (typeof value === "number" && (/^[-+]?0\d/.test(source) || !Number.isFinite(value))) {
-          throw new Error(`${source} is not a clear number; write it in decimal with no leading 0, or quote it`);
-        }
-      },
-    });
-    const release = document.toJS() as { changes?: ({ app?: unknown } | null)[] } | null;
+    const release = parseYAML(text) as { changes?: ({ app?: unknown } | null)[] } | null;
     if (!Array.isArray(release?.changes) || !release.changes.every((change) => typeof change?.app === "string")) {
       throw new Error("it must hold one release, with a list of changes that each name an app");
     }
