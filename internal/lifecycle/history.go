@@ -9,8 +9,8 @@ import (
 // History returns the newest kept revision of an app whose number is at most n, or nil.
 type History func(n int32) (*Revision, error)
 
-// Proven returns the revision to go back to in place of one that was never ready, such as an aborted
-// canary's. That is the last good one before it, or the revision itself if there is none.
+// Proven returns the revision to go back to in place of one that has failed or was never ready, such as an
+// aborted canary's. That is the last good one before it, or the revision itself if there is none.
 func (h History) Proven(app *pb.AppService, wanted *Revision) (*Revision, error) {
 	if wanted.GetOutcome() == pb.Revision_READY {
 		return wanted, nil

@@ -25,7 +25,7 @@ func NoteMigrations(restored *pb.AppService, history History) error {
 		}
 		n = r.GetRevision() - 1
 		if !r.migratedPast(restored.GetSpec(), restored.GetPinnedDigest()) || slices.ContainsFunc(r.GetProblems(), hasReason(reason.PreDeployFailed)) ||
-			r.Rollout == rollback.GetUndoneGeneration() && isHeldBeforeMigration(restored.GetStatus(), r.Rollout) {
+			r.Rollout == rollback.GetUndoneGeneration() && isHeldBeforeMigration(restored, r.Rollout) {
 			continue
 		}
 		if later != nil && !later.migratedPast(r.GetSpec(), r.digest()) {
@@ -38,11 +38,12 @@ func NoteMigrations(restored *pb.AppService, history History) error {
 }
 
 // isHeldBeforeMigration reports whether the cluster has seen a rollout, and holds it with no run of preDeploy begun.
-// A cluster that is away may have begun one since.
-func isHeldBeforeMigration(status *pb.AppServiceStatus, rollout int32) bool {
+// A cluster that is away may have begun one since, and an order to a canary takes an ended run out of the status.
+func isHeldBeforeMigration(app *pb.AppService, rollout int32) bool {
+	status := app.GetStatus()
 	has := func(name reason.Reason) bool { return spec.HasProblem(status.GetProblems(), name) }
-	return status.GetObservedGeneration() >= rollout && status.GetPreDeploy().GetTask() == "" &&
-		(has(reason.DependencyNotReady) || has(reason.Paused)) && !has(reason.ClusterDisconnected)
+	isHeld := status.GetReadyGeneration() < rollout && rollout <= status.GetObservedGeneration() && (has(reason.DependencyNotReady) || has(reason.Paused))
+	return isHeld && status.GetPreDeploy().GetTask() == "" && app.GetCanary().GetOrder() == nil && !has(reason.ClusterDisconnected)
 }
 
 // migratedPast reports whether the revision calls for a migration that an earlier spec and its bytes did not have.

@@ -23,7 +23,7 @@ const templateHash = appsv1.DefaultDeploymentUniqueLabelKey
 func (w *Writer) endSteering(ctx context.Context, object child.Object, all []child.Object) error {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
-		if child.IsStalled(object) {
+		if child.KeepsOldPods(object) {
 			return w.returnToServingPods(ctx, object, all)
 		}
 	case *gatewayv1.HTTPRoute:

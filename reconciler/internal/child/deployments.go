@@ -30,7 +30,7 @@ var Deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
 		before := next.Spec
 		next.Spec = desired.Spec
 		next.Spec.Replicas, next.Spec.Paused = before.Replicas, before.Paused
-		stallAs(next, desired)
+		soakAs(next, desired)
 		keepOthersPodMetadata(next, before.Template.ObjectMeta)
 		keepReloaderVariables(next.Spec.Template.Spec.Containers, before.Template.Spec.Containers)
 	},
@@ -41,7 +41,7 @@ var Deployments = kindFor[*appsv1.Deployment, *appsv1.DeploymentList]{
 }
 
 func hashDeployment(deployment *appsv1.Deployment) string {
-	spec := UnstalledSpec(deployment)
+	spec := SpecWithRealTimes(deployment)
 	spec.Replicas, spec.Paused = nil, false
 	return berthv1.Hash(spec)
 }

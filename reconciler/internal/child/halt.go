@@ -11,12 +11,12 @@ import (
 
 // Berth has two ways to keep a rollout from stopping old pods. Each annotation holds the reason.
 const (
-	// AnnotationStalled is set while the soak is endless, so that Kubernetes starts new pods but counts none as available.
-	AnnotationStalled = "berth.dev/stalled"
-	// AnnotationHalted is set while the Deployment is both stalled and paused. A pause alone
+	// AnnotationEndlessSoak is set while minReadySeconds, the soak, is so long that Kubernetes counts no new pod as available.
+	AnnotationEndlessSoak = "berth.dev/endless-soak"
+	// AnnotationHalted is set while the Deployment is paused as well. A pause alone
 	// would not do: Kubernetes still stops the old pods once there is a full set of available new ones.
 	AnnotationHalted = "berth.dev/halted"
-	// annotationTimes holds the [rolloutTimes] that a stall has replaced.
+	// annotationTimes holds the [rolloutTimes] that an endless soak has replaced.
 	annotationTimes = "berth.dev/rollout-times"
 )
 
@@ -28,13 +28,13 @@ type rolloutTimes struct {
 	Deadline *int32 `json:"progressDeadlineSeconds"`
 }
 
-// IsStalled reports whether Berth keeps a Deployment from stopping its old pods, in either way.
-func IsStalled(deployment *appsv1.Deployment) bool {
-	return deployment.Annotations[AnnotationStalled] != "" || deployment.Annotations[AnnotationHalted] != ""
+// KeepsOldPods reports whether Berth keeps a Deployment from stopping its old pods, in either way.
+func KeepsOldPods(deployment *appsv1.Deployment) bool {
+	return deployment.Annotations[AnnotationEndlessSoak] != "" || deployment.Annotations[AnnotationHalted] != ""
 }
 
-// UnstalledSpec returns a shallow copy of a Deployment's spec, with its real soak and deadline.
-func UnstalledSpec(deployment *appsv1.Deployment) appsv1.DeploymentSpec {
+// SpecWithRealTimes returns a shallow copy of a Deployment's spec, with its real soak and deadline.
+func SpecWithRealTimes(deployment *appsv1.Deployment) appsv1.DeploymentSpec {
 	spec := deployment.Spec
 	var times rolloutTimes
 	if saved := deployment.Annotations[annotationTimes]; saved != "" && json.Unmarshal([]byte(saved), &times) == nil {
@@ -43,25 +43,25 @@ func UnstalledSpec(deployment *appsv1.Deployment) appsv1.DeploymentSpec {
 	return spec
 }
 
-// Release ends a stall or a halt, and leaves a pause that is someone else's.
+// Release ends an endless soak or a halt, and leaves a pause that is someone else's.
 func Release(deployment *appsv1.Deployment) {
-	if IsStalled(deployment) {
+	if KeepsOldPods(deployment) {
 		haltAs(deployment, new(appsv1.Deployment))
 	}
 }
 
 func haltAs(next, desired *appsv1.Deployment) {
-	next.Spec = UnstalledSpec(next)
-	stallAs(next, desired)
-	metadata.Annotate(next, AnnotationStalled, desired.Annotations[AnnotationStalled])
+	next.Spec = SpecWithRealTimes(next)
+	soakAs(next, desired)
+	metadata.Annotate(next, AnnotationEndlessSoak, desired.Annotations[AnnotationEndlessSoak])
 	metadata.Annotate(next, AnnotationHalted, desired.Annotations[AnnotationHalted])
 	next.Spec.Paused = desired.Annotations[AnnotationHalted] != "" || next.Spec.Paused && next.Annotations[reloaderPause] != ""
 }
 
-// stallAs takes a Deployment whose spec has the real times.
-func stallAs(next, desired *appsv1.Deployment) {
+// soakAs takes a Deployment whose spec has the real times.
+func soakAs(next, desired *appsv1.Deployment) {
 	var saved []byte
-	if IsStalled(desired) {
+	if KeepsOldPods(desired) {
 		saved, _ = json.Marshal(rolloutTimes{next.Spec.MinReadySeconds, next.Spec.ProgressDeadlineSeconds}) // It has only numbers.
 		next.Spec.MinReadySeconds, next.Spec.ProgressDeadlineSeconds = endless, new(int32(endless+1))
 	}

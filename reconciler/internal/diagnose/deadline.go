@@ -40,5 +40,5 @@ func diagnoseDeadline(w snapshot.Workload, current *appsv1.ReplicaSet, readyPods
 }
 
 func deadlineOf(deployment *appsv1.Deployment) time.Duration {
-	return seconds(ptr.Deref(child.UnstalledSpec(deployment).ProgressDeadlineSeconds, 0))
+	return seconds(ptr.Deref(child.SpecWithRealTimes(deployment).ProgressDeadlineSeconds, 0))
 }

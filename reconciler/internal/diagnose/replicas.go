@@ -30,7 +30,7 @@ func (p Pass) countReplicas(w snapshot.Workload, deployment *child.Child) berthv
 	}
 	status := w.Deployment.Status
 	counts.Ready, counts.Available, counts.Current = status.ReadyReplicas, status.AvailableReplicas, status.Replicas
-	if current := w.Current(); current != nil && child.IsStalled(w.Deployment) {
+	if current := w.Current(); current != nil && child.KeepsOldPods(w.Deployment) {
 		counts.Available = min(counts.Ready, counts.Available+w.Available(current, p.Seen.Time)-current.Status.AvailableReplicas)
 	}
 	if !p.hasOldPods(deployment) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -61,10 +62,12 @@ func (p *planner) doomedDisks(plan Plan) (claims []string) {
 }
 
 // awaitsPlacement reports whether a pod is about to take the app's disks to a node, as after a scale from 0.
+// Not everything that keeps a pod from a node is reported, so the wait has an end.
 func (p *planner) awaitsPlacement(desired *appsv1.Deployment) bool {
 	w := p.seen.Stable()
 	isRefused := func(set *appsv1.ReplicaSet) bool { return snapshot.CreateFailure(set) != nil }
-	return len(p.app.Spec.Storage) > 0 && w.Deployment != nil && *desired.Spec.Replicas > 0 &&
+	isOverdue := p.app.Observed() && p.app.Status.ObservedTime != nil && p.seen.Time.Sub(p.app.Status.ObservedTime.Time) > time.Minute
+	return len(p.app.Spec.Storage) > 0 && w.Deployment != nil && *desired.Spec.Replicas > 0 && !isOverdue &&
 		!slices.ContainsFunc(w.Pods, isPlaced) && !slices.ContainsFunc(w.Pods, isUnschedulable) && !slices.ContainsFunc(w.Active(), isRefused)
 }
 

@@ -100,6 +100,8 @@ type planner struct {
 	findings []finding.Finding
 	// holdsRoutes says that the live routes stay as they are, and so need the Service that they lead to.
 	holdsRoutes bool
+	// needsOldPods says that the traffic is on old pods, whose port the new ones lack.
+	needsOldPods bool
 }
 
 func (p *planner) note(f finding.Finding) { p.findings = append(p.findings, f) }
@@ -121,13 +123,13 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		App: app, Seen: seen, KeepsPods: pods.exist, LacksConfig: missing.forContainers, ScaledByOthers: scaledByOthers,
 	}.PreserveFields(desired)
 	pods.AddTo(app, desired...)
-	needsOldPods := p.followServingPods(desired, !pods.areCurrent)
+	p.needsOldPods = p.followServingPods(desired, !pods.areCurrent)
 	p.shareTraffic(canary, desired)
 	p.skipPastRuns(desired)
 	var stalePods []child.Object
 	if pods.areCurrent {
 		stalePods = p.makeWayForNewPod(deployment)
-		p.steerRollout(deployment, needsOldPods)
+		p.steerRollout(deployment, p.needsOldPods)
 	}
 
 	record := p.followPreDeploy(deployment)
@@ -145,7 +147,7 @@ func Make(app *berthv1.AppService, desired []child.Object, seen *snapshot.Snapsh
 		plan.Endings, plan.DoomedDisks = p.endStuckRuns(), p.doomedDisks(plan)
 	}
 	p.runCanary(&plan, desired)
-	if needsOldPods {
+	if p.needsOldPods {
 		p.protectOldPods(&plan)
 	}
 	p.servePreDeploy(&plan)

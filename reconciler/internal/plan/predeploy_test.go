@@ -173,6 +173,8 @@ func TestPreDeployHasTheAppsFilesAndDiskAndNoneOfItsTraffic(t *testing.T) {
 
 	w.begin().end(0).settle()
 	require.Nil(t, w.set(migrating("app:2", rest)).plan.Start, "its pod is about to get a node")
+	require.NotNil(t, w.after(2*time.Minute).plan.Start, "its pod never got one")
+	require.Nil(t, w.set(migrating("app:2b", rest)).plan.Start)
 	w.pods[0].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}}
 	require.Nil(t, w.pass().plan.Start.Spec.Template.Spec.Affinity, "no node takes its pod")
 

@@ -89,7 +89,7 @@ func (p *planner) restampedPods(c *child.Child, live *appsv1.Deployment) child.O
 	stamps := render.StampsOf(live)
 	stamps.Restart = p.app.Spec.Control.RestartStamp
 	next := stamps.On(live)
-	next.Spec = child.UnstalledSpec(next)
+	next.Spec = child.SpecWithRealTimes(next)
 	render.PinSecrets(p.app, next)
 	if config := desired.Spec.Template.Annotations[render.AnnotationConfig]; config != "" && record.Config != "" {
 		metadata.Annotate(&next.Spec.Template, render.AnnotationConfig, config)
@@ -135,6 +135,9 @@ func (p *planner) steerRestamped(c *child.Child) {
 	if record, _, _ := p.stableRecord(c.Last.Pods); record.Restamped != nil && c.Last.Rendered != "" {
 		p.amend(c, func(desired *appsv1.Deployment) {
 			metadata.Annotate(desired, child.AnnotationHalted, "")
+			if !p.needsOldPods {
+				metadata.Annotate(desired, child.AnnotationEndlessSoak, "")
+			}
 			p.steerRollout(desired, false)
 		})
 	}

@@ -154,6 +154,15 @@ func TestTrafficFollowsThePodsThatCanAnswerWhileAPortMoves(t *testing.T) {
 	require.Len(t, live[*corev1.Service](w).Spec.Ports, 1)
 }
 
+func TestTrafficStaysOnTheNewPortWhileKubernetesCatchesUp(t *testing.T) {
+	w := newWorld(t, web+`image: "app:1"`).settle()
+	w.set(`ports: [{containerPort: 8080}], image: "app:2"`).advance().pass()
+	d := live[*appsv1.Deployment](w)
+	require.False(t, child.KeepsOldPods(d))
+	w.currentSet(d).Status.AvailableReplicas = 0
+	require.Equal(t, []int32{8080}, w.pass().reach("web", 8080))
+}
+
 func TestAPortDoesNotBeginToMoveWhileItsServiceIsRefused(t *testing.T) {
 	w := newWorld(t, web+`image: "app:1"`).settle()
 	w.refused = "Service"

@@ -28,7 +28,7 @@ func (p *planner) steerRollout(desired *appsv1.Deployment, needsOldPods bool) {
 	// It would trade an old pod for each moment in which a crashing one looks available.
 	oldPodsServe := slices.ContainsFunc(w.Active(), func(set *appsv1.ReplicaSet) bool { return set != current && set.Status.ReadyReplicas > 0 })
 	if oldPodsServe && len(snapshot.RestartingContainers(now, w.PodsOf(current)...)) > 0 {
-		metadata.Annotate(desired, child.AnnotationHalted, "The new pods keep restarting, so no more old ones are replaced.")
+		metadata.Annotate(desired, child.AnnotationHalted, "The new pods keep restarting, so the old ones stay.")
 	}
 	// It would remove the pods that the Service selects, even while Berth is paused or down and cannot move the traffic.
 	if needsOldPods && !stopsOldPodsFirst(desired) {
@@ -49,7 +49,7 @@ func (p *planner) protectOldPods(plan *Plan) {
 	}
 	// A halt has to wait for the new ReplicaSet, which a paused Deployment would not get.
 	p.amend(c, func(desired *appsv1.Deployment) {
-		metadata.Annotate(desired, child.AnnotationStalled, oldPodsHaveTraffic)
+		metadata.Annotate(desired, child.AnnotationEndlessSoak, oldPodsHaveTraffic)
 	})
 	// Until the Service has singled out the old pods, it would send a new one requests on a port that it lacks.
 	if i := slices.IndexFunc(plan.Steps, func(step Step) bool { return child.Is[*corev1.Service](step.Desired) }); i >= 0 && plan.ChangesPods {
@@ -61,14 +61,14 @@ func (p *planner) protectOldPods(plan *Plan) {
 // steerEarlierRollout looks after the rollout that is under way while the next one is held. A halt stays until that can begin.
 func (p *planner) steerEarlierRollout(c *child.Child) {
 	p.amend(c, func(desired *appsv1.Deployment) {
-		for _, key := range []string{child.AnnotationStalled, child.AnnotationHalted} {
+		for _, key := range []string{child.AnnotationEndlessSoak, child.AnnotationHalted} {
 			metadata.Annotate(desired, key, c.Live.GetAnnotations()[key])
 		}
 		p.steerRollout(desired, false)
 	})
 }
 
-// amend edits a copy of the desired Deployment, so that a canary gets none of the edit and its write does not pass for a repair.
+// amend edits the desired Deployment and brings its hashes up to date, so that the write does not pass for a repair.
 func (p *planner) amend(c *child.Child, edit func(desired *appsv1.Deployment)) {
 	desired := child.As[*appsv1.Deployment](c.Desired).DeepCopy()
 	edit(desired)

@@ -130,9 +130,9 @@ func (w *world) fails(step plan.Step) bool {
 // advance has Kubernetes take one step of the rollout, and makes a pass.
 func (w *world) advance() *world {
 	d := live[*appsv1.Deployment](w)
-	if w.roll(d); d != nil && d.Annotations[child.AnnotationStalled] != "" {
+	if w.roll(d); d != nil && d.Annotations[child.AnnotationEndlessSoak] != "" {
 		// Elsewhere a pod is available at once, but Berth times this soak itself.
-		return w.after(time.Duration(1+child.UnstalledSpec(d).MinReadySeconds) * time.Second)
+		return w.after(time.Duration(1+child.SpecWithRealTimes(d).MinReadySeconds) * time.Second)
 	}
 	return w.after(time.Second)
 }
@@ -148,7 +148,7 @@ func (w *world) roll(d *appsv1.Deployment) {
 		case fresh > want:
 			i := slices.IndexFunc(w.pods, func(pod corev1.Pod) bool { return !isOld(pod) })
 			w.pods = slices.Delete(w.pods, i, i+1)
-		case slices.ContainsFunc(w.pods, isOld) && (recreates || count(w.pods, isUp) > want && !child.IsStalled(d) || want == 0):
+		case slices.ContainsFunc(w.pods, isOld) && (recreates || count(w.pods, isUp) > want && !child.KeepsOldPods(d) || want == 0):
 			i := slices.IndexFunc(w.pods, isOld)
 			w.pods = slices.Delete(w.pods, i, i+1)
 		case count(w.pods, func(pod corev1.Pod) bool { return isOld(pod) && !isUp(pod) }) > 0:

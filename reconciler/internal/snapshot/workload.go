@@ -85,18 +85,17 @@ func (w Workload) Current() *appsv1.ReplicaSet {
 	return nil
 }
 
-// Available counts a ReplicaSet's pods that have been ready for the whole soak. Kubernetes counts none of the new ones during a stall.
-func (w Workload) Available(set *appsv1.ReplicaSet, now time.Time) (count int32) {
-	if !child.IsStalled(w.Deployment) || !w.IsCurrent(set) {
-		return set.Status.AvailableReplicas
-	}
-	soak := time.Duration(child.UnstalledSpec(w.Deployment).MinReadySeconds) * time.Second
+// Available counts a ReplicaSet's pods that have been ready for the app's minReadySeconds. The ReplicaSet's
+// own count leaves out new pods while their soak is endless, and for a moment afterwards.
+func (w Workload) Available(set *appsv1.ReplicaSet, now time.Time) int32 {
+	var soaked int32
+	soak := time.Duration(child.SpecWithRealTimes(w.Deployment).MinReadySeconds) * time.Second
 	for _, pod := range w.PodsOf(set) {
 		if since := ReadySince(pod); since != nil && (soak == 0 || now.Sub(since.Time) >= soak) {
-			count++
+			soaked++
 		}
 	}
-	return count
+	return max(soaked, set.Status.AvailableReplicas)
 }
 
 // Active returns the Deployment's ReplicaSets that have or want pods, by name.

@@ -64,13 +64,13 @@ func TestDeployKeepsAReferenceToASecretUnlessAskedNotTo(t *testing.T) {
 func TestDeployPutsAVariableBeforeThoseThatReferToIt(t *testing.T) {
 	t.Parallel()
 	b := startBerth(t)
-	b.ok("apply -e dev -f - --no-wait", web+`  env: [{name: TEXT, value: "$(LAST)"}, {name: URL, value: old}, {name: HOST, value: db}, {name: LAST, value: z}]`)
+	b.ok("apply -e dev -f - --no-wait", web+`  env: [{name: TEXT, value: "$(LAST)"}, {name: URL, value: old}, {name: NAME, value: db}, {name: HOST, value: "$(NAME).svc"}, {name: LAST, value: z}]`)
 	b.ok("deploy web -e dev --no-wait --set-env URL=$(LOGIN)@$(HOST) --set-env LOGIN=u:$(PASSWORD) --set-secret PASSWORD=db/password", "")
 	var order []string
 	for _, variable := range b.web().GetSpec().GetEnv() {
 		order = append(order, variable.GetName())
 	}
-	assert.Equal(t, []string{"TEXT", "HOST", "PASSWORD", "LOGIN", "URL", "LAST"}, order)
+	assert.Equal(t, []string{"TEXT", "NAME", "HOST", "PASSWORD", "LOGIN", "URL", "LAST"}, order)
 }
 
 func TestDeployCatchesAMisspeltName(t *testing.T) {

@@ -110,7 +110,7 @@ func (e *edits) variables(stored []*pb.EnvVar) ([]*pb.EnvVar, error) {
 }
 
 // byReferences moves a variable ahead of one that refers to it, if the command has set either. Kubernetes
-// would otherwise leave the reference as text. All else stays in its order.
+// would otherwise leave the reference as text. A reference that worked goes on working.
 func byReferences(variables, set []*pb.EnvVar) (ordered []*pb.EnvVar) {
 	seen := map[*pb.EnvVar]bool{}
 	var place func(*pb.EnvVar)
@@ -119,8 +119,9 @@ func byReferences(variables, set []*pb.EnvVar) (ordered []*pb.EnvVar) {
 			return
 		}
 		seen[variable] = true
+		earlier := variables[:slices.Index(variables, variable)]
 		for _, other := range variables {
-			if (slices.Contains(set, variable) || slices.Contains(set, other)) && strings.Contains(variable.GetValue(), "$("+other.GetName()+")") {
+			if strings.Contains(variable.GetValue(), "$("+other.GetName()+")") && (slices.Contains(set, variable) || slices.Contains(set, other) || slices.Contains(earlier, other)) {
 				place(other)
 			}
 		}
