@@ -165,7 +165,8 @@ func TestTheBudgetNeverBlocksADrain(t *testing.T) {
 		s.deploy("web", `{"image": "app", "podLabels": {"tier": "web"}, `+scale+`}`)
 		s.evictOnePod()
 	}
-	read[policyv1.PodDisruptionBudget](s, "web")
+	// Kubernetes tells only one of two budgets that a pod has become ready, so that must happen first.
+	s.kubectl("wait", "poddisruptionbudget/web", "--for=jsonpath={.status.disruptionsAllowed}=1", "--timeout=80s")
 
 	s.kubectl("create", "poddisruptionbudget", "theirs", "--selector=tier=web", "--max-unavailable=1")
 	absent[policyv1.PodDisruptionBudget](s, "web")
