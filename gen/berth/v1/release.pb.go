@@ -576,7 +576,7 @@ type Change struct {
 	Uid string `protobuf:"bytes,26,opt,name=uid,proto3" json:"uid,omitempty"`
 	// The generation that the change made, once it is stored.
 	Generation int32 `protobuf:"varint,27,opt,name=generation,proto3" json:"generation,omitempty"`
-	// The generation before that, to which undoing the release goes back.
+	// The generation before that, to which undoing the release goes back if it was ready.
 	PreviousGeneration int32 `protobuf:"varint,28,opt,name=previous_generation,json=previousGeneration,proto3" json:"previous_generation,omitempty"`
 	// Set if the caller is a viewer, so that variable values, file contents, commands and the
 	// like are left out. A viewer's plan does not say whether those would change either.
