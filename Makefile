@@ -1,6 +1,9 @@
 # Generators and linters are pinned in tools/ and built into .cache/tools on first use.
 TOOLS := .cache/tools
 
+# Berth has no C code, and a release is built without cgo. With it, whatever includes Kustomize links more slowly.
+export CGO_ENABLED ?= 0
+
 .DEFAULT_GOAL := help
 .PHONY: help dev build test test-web regenerate generate manifests web install run lint lint-web
 
@@ -17,11 +20,11 @@ build: ## Write bin/berthd, bin/berth and bin/berth-dev.
 	@tools/with-progress "Building Berth (the first build takes a few minutes)" go build -o bin/ ./cmd/...
 
 # The linker and the control planes spend much of their time collecting garbage, and a higher GOGC trades that for memory.
-# Many tests mostly wait, so more packages run at once than there are cores, and the two that wait longest start first.
+# Many tests mostly wait, so more packages run at once than there are cores, and those that wait longest start first.
 # make lint runs go vet.
 test: ## Run every test, on real Postgres and a real control plane.
 	@go run ./internal/local/fetch
-	GOGC=300 go test -count=1 -timeout 30m -vet=off -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) ./test/e2e ./test/node ./...
+	GOGC=300 go test -count=1 -timeout 30m -vet=off -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) ./test/e2e ./test/... ./...
 
 test-web: web $(TOOLS)/grpcurl ## Test the console and the TypeScript SDK. Needs Node and Chromium.
 	@go run ./internal/local/fetch

@@ -29,6 +29,7 @@ type Config struct {
 	// Host is the IP address to listen at. It is loopback by default.
 	Host string
 	// Disposable skips every flush to disk, which is most of the time that a new database takes.
+	// Nor does it vacuum, as it would keep visiting the database of every test that has ended.
 	// The data then survives a crash of Postgres, but not one of the machine.
 	Disposable bool
 }
@@ -128,6 +129,7 @@ func (s *Server) serve(ctx context.Context, listenPort int) (err error) {
 		"-c", "unix_socket_directories=",
 		"-c", "max_connections=300",
 		"-c", "fsync="+strconv.FormatBool(s.durable),
+		"-c", "autovacuum="+strconv.FormatBool(s.durable),
 	))
 	if err != nil {
 		return err
