@@ -33,14 +33,10 @@ func (r *release) programsOf(p platform) string { return filepath.Join(r.work, p
 
 func (r *release) build(ctx context.Context, p platform) error {
 	linkFlags := "-s -w -X berth.dev/berth/internal/version.release=" + r.version
-	if r.quick && r.static {
-		linkFlags += " -linkmode external -extldflags -static"
-	}
 	build := exec.CommandContext(ctx, "go", "build", "-o", r.programsOf(p)+string(filepath.Separator), "-ldflags", linkFlags)
-	build.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch)
+	build.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch, "CGO_ENABLED=0") // The image has no C library.
 	if !r.quick {
-		// The image has no C library, and the bytes must not depend on where the checkout is.
-		build.Env, build.Args = append(build.Env, "CGO_ENABLED=0"), append(build.Args, "-trimpath")
+		build.Args = append(build.Args, "-trimpath") // The bytes must not depend on where the checkout is.
 	}
 	build.Args = append(build.Args, "./cmd/berth")
 	if p.os != "windows" {

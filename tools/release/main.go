@@ -23,7 +23,7 @@ var versionForm = regexp.MustCompile(`^v(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)
 
 type release struct {
 	version, out, helm string
-	quick, static      bool
+	quick              bool
 	// packages is a folder of finished files, which join the release as they are.
 	packages string
 	// work holds the programs, in a folder for each platform.
@@ -37,8 +37,7 @@ func main() {
 	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
 	flag.StringVar(&r.helm, "helm", "helm", "the path of Helm")
 	flag.StringVar(&r.packages, "packages", "", "a folder of finished packages to include")
-	flag.BoolVar(&r.quick, "quick", false, "for tests: reuse what go build has cached, though the programs then need this machine's C library")
-	flag.BoolVar(&r.static, "static", false, "with -quick: link that C library in, so that the image runs")
+	flag.BoolVar(&r.quick, "quick", false, "for tests: reuse what go build has cached, though the programs then hold the checkout's path")
 	flag.Parse()
 	if err := r.make(context.Background(), flag.Args()); err != nil {
 		log.Fatal("release: ", err)
