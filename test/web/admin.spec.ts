@@ -23,7 +23,6 @@ test("an admin adds a cluster and an environment, and sets its quota", async ({ 
   await page.getByRole("button", { name: "Edit" }).click();
   const settings = page.getByRole("textbox", { name: "Settings, as YAML" });
   await settings.fill("policy: {maxApps: 010}");
-  await submit(page);
   await expect(page.getByRole("dialog")).toContainText("010 is not a clear number");
   await settings.fill("policy: {quota: {cpu: 2}}");
   await submit(page);
