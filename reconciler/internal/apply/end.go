@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,11 +20,11 @@ import (
 // Deleting the Job would lose the result, and a Job whose deadline has passed deletes its
 // pods. So each running pod gets a deadline of its own, and its node stops it and keeps its log.
 func End(ctx context.Context, c *cluster.Client, ending runs.Ending) error {
-	var pods corev1.PodList
-	if err := c.Live.List(ctx, &pods, client.InNamespace(ending.Run.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(ending.Run.UID)}); err != nil {
+	pods, err := c.PodsOf(ctx, ending.Run)
+	if err != nil {
 		return err
 	}
-	running := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
+	running := slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
 	patch := func(before, after client.Object) error {
 		return c.Write(ctx, "patch", after, func(ctx context.Context) error {
 			return client.IgnoreNotFound(c.Patch(ctx, after, client.MergeFrom(before)))

@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"go.opentelemetry.io/otel/trace"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -67,6 +69,13 @@ func (c *Client) Edit(ctx context.Context, object client.Object, edit func()) er
 	return c.Write(ctx, "patch", object, func(ctx context.Context) error {
 		return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
+}
+
+// PodsOf reads a Job's pods from the API server, as no cache holds them.
+func (c *Client) PodsOf(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := c.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)})
+	return pods.Items, err
 }
 
 // ListAll returns the objects of several kinds.

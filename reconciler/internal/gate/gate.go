@@ -83,20 +83,21 @@ func (c *controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 // reconcile reads from the API server, because a pod that a cache lacked would be taken for gone.
 func (c *controller) reconcile(ctx context.Context, key client.ObjectKey) (next time.Duration, _ error) {
-	job, pods := new(batchv1.Job), new(corev1.PodList)
+	job := new(batchv1.Job)
 	switch err := c.cluster.Live.Get(ctx, key, job); {
 	case apierrors.IsNotFound(err), job.DeletionTimestamp != nil:
 		return 0, c.deleteOrphans(ctx, key)
 	case err != nil:
 		return 0, err
 	}
-	if err := c.cluster.Live.List(ctx, pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
+	pods, err := c.cluster.PodsOf(ctx, job)
+	if err != nil {
 		return 0, err
 	}
-	if !slices.ContainsFunc(pods.Items, runs.IsGated) {
+	if !slices.ContainsFunc(pods, runs.IsGated) {
 		return 0, nil
 	}
-	return recheck, c.carryOut(ctx, job, runs.AtGate(job, pods.Items))
+	return recheck, c.carryOut(ctx, job, runs.AtGate(job, pods))
 }
 
 // deleteOrphans deletes the waiting pods that a deleted Job has left behind. They would hold up every later migration.

@@ -8,7 +8,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	berthv1 "berth.dev/berth/reconciler/api/v1"
 	"berth.dev/berth/reconciler/internal/child"
@@ -70,10 +69,9 @@ func (o *Observer) podsOf(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, 
 }
 
 func (o *Observer) listPods(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, error) {
-	var pods corev1.PodList
-	err := o.Cluster.Live.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)})
-	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return runs.IsSpare(job, pod) })
-	slices.SortStableFunc(pods.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	o.scrubStartErrors(ctx, pods.Items)
-	return pods.Items, err
+	pods, err := o.Cluster.PodsOf(ctx, job)
+	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return runs.IsSpare(job, pod) })
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	o.scrubStartErrors(ctx, pods)
+	return pods, err
 }
