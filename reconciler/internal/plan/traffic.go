@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func (p *planner) followServingPods(desired []child.Object, changesPods bool) (o
 			numbers = append(numbers, fmt.Sprint(m.from.ContainerPort))
 		}
 		metadata.Annotate(service, child.AnnotationOldPorts, strings.Join(numbers, " "))
-		onOldPods = p.selectServingPods(service, movesOf)
+		onOldPods = p.selectServingPods(service, all, movesOf)
 	}
 	// A route to a port that the old pods have nothing like waits until they have gone.
 	if p.holdsRoutes {
@@ -64,7 +63,7 @@ func (p *planner) followServingPods(desired []child.Object, changesPods bool) (o
 
 // selectServingPods has the Service select one ReplicaSet and target its ports, as no one
 // target fits both old and new pods. That is the new one from when all its pods are available.
-func (p *planner) selectServingPods(service *corev1.Service, movesOf map[*appsv1.ReplicaSet][]move) (isOld bool) {
+func (p *planner) selectServingPods(service *corev1.Service, all []move, movesOf map[*appsv1.ReplicaSet][]move) (isOld bool) {
 	const hash = appsv1.DefaultDeploymentUniqueLabelKey
 	w, live := p.seen.Stable(), ptr.Deref(child.As[*corev1.Service](p.seen.Live(service)), corev1.Service{})
 	// New pods that have proved themselves come first, then old ones by how many are ready, then any other that is ready.
@@ -92,7 +91,7 @@ func (p *planner) selectServingPods(service *corev1.Service, movesOf map[*appsv1
 		return len(movesOf[serving]) > 0 || selected != service.Spec.Selector[hash]
 	}
 	targetsOldPort := func(m move) bool { return slices.ContainsFunc(live.Spec.Ports, move{from: m.from}.isTargetOf) }
-	return len(movesOf[serving]) > 0 || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(movesOf))...), targetsOldPort)
+	return len(movesOf[serving]) > 0 || slices.ContainsFunc(all, targetsOldPort)
 }
 
 // comparePorts pairs each exposed port that old pods lack with one that only they have.
