@@ -266,19 +266,24 @@ func TestQueriesDoNotGrowWithWatchers(t *testing.T) {
 	t.Parallel()
 	s := open(t, Config{Poll: time.Hour})
 	var watchers []events
+	var writes int
 	queriesFor := func(audience int) int64 {
 		for len(watchers) < audience {
 			watchers = append(watchers, watch(t, s, Scope{Environment: "dev"}, "", ""))
 			watchers[len(watchers)-1].untilBookmark()
 		}
 		before := s.db.Stat().AcquireCount()
-		image := put(t, s, dev("web"), withImage(fmt.Sprint(audience))).GetSpec().GetImage()
+		writes++
+		image := put(t, s, dev("web"), withImage(fmt.Sprint(writes))).GetSpec().GetImage()
 		for _, watcher := range watchers {
 			require.Equal(t, image, watcher.change().App.GetSpec().GetImage())
 		}
 		return s.db.Stat().AcquireCount() - before
 	}
 	queriesFor(1)
-	// A change takes up to seven queries, and the store's timers can add a few at any moment.
-	require.Less(t, queriesFor(200), int64(20))
+	// The write's two, the sequencer's, and the hub's, which may come twice, also for the write before.
+	// Work in the background can add to one count, so the lowest of three is taken.
+	for _, audience := range []int{2, 200} {
+		require.LessOrEqual(t, min(queriesFor(audience), queriesFor(audience), queriesFor(audience)), int64(7))
+	}
 }
