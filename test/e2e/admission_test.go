@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,12 +29,18 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 `
 
 // refuseUpdates has the API server refuse a resource's updates for which a CEL condition holds.
-// It returns once a dry run of the given kubectl command is refused.
+// It returns once a dry run of the given kubectl command is refused, and allow once that passes again.
 func (s *stack) refuseUpdates(group, resource, condition string, probe ...string) (allow func()) {
+	await := func(refused bool) {
+		testkit.Eventually(s.t, func(c *assert.CollectT) {
+			output, _ := s.tryKubectl(append(probe, "--dry-run=server")...)
+			require.Equal(c, refused, strings.Contains(output, refusedUpdate), output)
+		})
+	}
 	s.kubectlApply(fmt.Sprintf(updatePolicy, s.namespace, group, resource, condition, refusedUpdate))
-	testkit.Eventually(s.t, func(c *assert.CollectT) {
-		output, _ := s.tryKubectl(append(probe, "--dry-run=server")...)
-		require.Contains(c, output, refusedUpdate)
-	})
-	return func() { s.kubectl("delete", "validatingadmissionpolicybinding", s.namespace) }
+	await(true)
+	return func() {
+		s.kubectl("delete", "validatingadmissionpolicybinding", s.namespace)
+		await(false)
+	}
 }

@@ -129,8 +129,8 @@ func TestTheDefaultTimeoutOfAReleaseOutlastsACanary(t *testing.T) {
 	require.Equal(t, exit.TimedOut, exit.CodeOf(err), "a timeout that the user chose")
 
 	s.HasTimeout = false
-	patient, giveUp := context.WithTimeout(t.Context(), 25*timeout)
-	defer giveUp()
+	patient, giveUp := context.WithCancel(t.Context())
+	defer time.AfterFunc(25*timeout, giveUp).Stop()
 	_, err = releases.Follow(patient, s, r, pb.Release_SUCCEEDED, timeout)
 	require.Equal(t, exit.Interrupted, exit.CodeOf(err), "it waits for as long as its caller does")
 }
